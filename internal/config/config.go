@@ -1,0 +1,154 @@
+// Package config reads and checks the YAML configuration.
+package config
+
+import (
+	"cmp"
+	"path"
+	"time"
+
+	"github.com/whoasked/whoasked/schema"
+)
+
+// Profile says how the gate answers.
+type Profile string
+
+// The profiles.
+const (
+	Balanced Profile = "balanced"
+	Strict   Profile = "strict"
+	Observe  Profile = "observe"
+)
+
+// Capture says how much text reaches ClickHouse and alerts.
+type Capture string
+
+// The capture levels.
+const (
+	Metadata Capture = "metadata"
+	Evidence Capture = "evidence"
+	Full     Capture = "full"
+)
+
+// Config is the whole file. Relative paths in it start at the file's folder.
+type Config struct {
+	Profile      Profile      `yaml:"profile"`
+	Capture      Capture      `yaml:"capture"`
+	Retention    Duration     `yaml:"retention"`
+	Organization Organization `yaml:"organization"`
+	Approvals    Approvals    `yaml:"approvals"`
+	Agents       []Agent      `yaml:"agents"`
+	Rules        []string     `yaml:"rules"`
+	Redaction    Redaction    `yaml:"redaction"`
+	Sessions     Sessions     `yaml:"sessions"`
+	Limits       Limits       `yaml:"limits"`
+	Keyring      string       `yaml:"keyring"`
+	PublicURL    string       `yaml:"public_url"`
+	TLS          ServerTLS    `yaml:"tls"`
+	NATS         NATS         `yaml:"nats"`
+	ClickHouse   ClickHouse   `yaml:"clickhouse"`
+	Checkpoints  Checkpoints  `yaml:"checkpoints"`
+	Alerts       []Receiver   `yaml:"alerts"`
+	// Fsync off trades durability against power loss for speed, on the embedded servers.
+	Fsync bool `yaml:"fsync"`
+}
+
+// Organization says which addresses are inside.
+type Organization struct {
+	Domains []string `yaml:"domains"`
+}
+
+// Approvals limits how long a held or allowed call may wait before it runs.
+type Approvals struct {
+	TTL Duration `yaml:"ttl"`
+}
+
+// Agent overrides settings for the agents whose name matches a pattern.
+type Agent struct {
+	Name      string    `yaml:"name"`
+	Profile   Profile   `yaml:"profile"`
+	Capture   Capture   `yaml:"capture"`
+	Requester string    `yaml:"requester"`
+	Approvals Approvals `yaml:"approvals"`
+	// Ceiling, unless nil, is the most that any request can permit.
+	Ceiling []schema.Grant `yaml:"ceiling"`
+}
+
+// UntrustedRequester reports whether strangers write this agent's requests.
+func (a Agent) UntrustedRequester() bool { return a.Requester == "untrusted" }
+
+// Redaction extends the built-in rules.
+type Redaction struct {
+	Patterns     []string `yaml:"patterns"`
+	LiteralsFile string   `yaml:"literals_file"`
+	Exceptions   []string `yaml:"exceptions"`
+	Personal     []string `yaml:"personal"`
+}
+
+// Sessions bounds what the gate remembers.
+type Sessions struct {
+	Idle   Duration `yaml:"idle"`
+	Memory Size     `yaml:"memory"`
+}
+
+// Limits bounds what agents may send and what waits on disk.
+type Limits struct {
+	AgentEventsPerSecond int  `yaml:"agent_events_per_second"`
+	AgentBytesPerSecond  Size `yaml:"agent_bytes_per_second"`
+	EventsStream         Size `yaml:"events_stream"`
+	JournalStream        Size `yaml:"journal_stream"`
+}
+
+// NATS points at an external server. An empty URL embeds one.
+type NATS struct {
+	URL             string    `yaml:"url"`
+	User            string    `yaml:"user"`
+	PasswordFile    string    `yaml:"password_file"`
+	PasswordEnv     string    `yaml:"password_env"`
+	CredentialsFile string    `yaml:"credentials_file"`
+	TLS             ClientTLS `yaml:"tls"`
+	Replicas        int       `yaml:"replicas"`
+}
+
+// ClickHouse points at an external server. An empty DSN embeds one.
+type ClickHouse struct {
+	DSN          string    `yaml:"dsn"`
+	PasswordFile string    `yaml:"password_file"`
+	PasswordEnv  string    `yaml:"password_env"`
+	TLS          ClientTLS `yaml:"tls"`
+	Cluster      string    `yaml:"cluster"`
+}
+
+// Checkpoints names a witness that is sent every signed checkpoint.
+type Checkpoints struct {
+	URL string `yaml:"url"`
+}
+
+// Default is the configuration of an empty file.
+func Default() Config {
+	return Config{
+		Profile:   Balanced,
+		Capture:   Evidence,
+		Retention: Duration(90 * day),
+		Approvals: Approvals{TTL: Duration(10 * time.Minute)},
+		Sessions:  Sessions{Idle: Duration(day), Memory: 192 << 20},
+		Limits:    Limits{AgentEventsPerSecond: 5000, AgentBytesPerSecond: 32 << 20, EventsStream: 1 << 30, JournalStream: 8 << 30},
+		NATS:      NATS{Replicas: 1},
+		Fsync:     true,
+	}
+}
+
+// For returns the settings in force for one agent, with every default filled in.
+func (c *Config) For(name string) Agent {
+	var agent Agent
+	for _, candidate := range c.Agents {
+		if matched, _ := path.Match(candidate.Name, name); matched {
+			agent = candidate
+			break
+		}
+	}
+	agent.Name = name
+	agent.Profile = cmp.Or(agent.Profile, c.Profile)
+	agent.Capture = cmp.Or(agent.Capture, c.Capture)
+	agent.Approvals.TTL = cmp.Or(agent.Approvals.TTL, c.Approvals.TTL)
+	return agent
+}
