@@ -13,6 +13,7 @@ const (
 	Refused        schema.Type = "refused"      // an event that was not taken; see Refusal
 	Approval       schema.Type = "approval"     // Outcome is approved, denied or Expired
 	Confirmation   schema.Type = "confirmation" // Result says how /v1/confirm answered
+	Recheck        schema.Type = "recheck"      // a repeated check, denied because of a revocation since the first
 	Delegation     schema.Type = "delegation"   // Detail["to"] names the other agent
 	Revoked        schema.Type = "revocation"
 	Restored       schema.Type = "restore"
@@ -55,6 +56,8 @@ type Record struct {
 	// Incident is set when a finding is medium or above, and on later news of a
 	// held call. It is the same for all records of a session.
 	Incident string `json:"incident,omitzero"`
+	// Observed is set when the agent's profile is observe: its findings page nobody.
+	Observed bool `json:"observed,omitzero"`
 	// Asked is the start of the user's latest request, set along with Incident.
 	Asked string `json:"asked,omitzero"`
 

@@ -1,0 +1,103 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// Command is what the service, and no agent, may put into a partition. At most
+// one field is set; with none, the answer only shows that all before it is journaled.
+type Command struct {
+	Confirm  *Confirm  `json:"confirm,omitzero"`
+	Delegate *Delegate `json:"delegate,omitzero"`
+	Decide   *Decide   `json:"decide,omitzero"`
+	Revoke   *Revoke   `json:"revoke,omitzero"`
+	Restore  *Restore  `json:"restore,omitzero"`
+	Close    *Close    `json:"close,omitzero"`
+	// Note is stored as it is: a change of tokens or policy, an anomaly, or a refusal at the HTTP door.
+	Note *record.Record `json:"note,omitzero"`
+}
+
+// The codes of a refused command. The first seven are the answers of /v1/confirm.
+const (
+	Pending   = "pending"
+	Denied    = "denied"
+	Changed   = "changed"
+	Expired   = "expired"
+	Used      = "used"
+	Revoked   = "revoked"
+	Unknown   = "unknown"
+	Decided   = "decided"
+	Forbidden = "forbidden"
+)
+
+// Answer is the result of a command. Error is empty on success.
+type Answer struct {
+	Error      string             `json:"error,omitzero"`
+	Message    string             `json:"message,omitzero"`
+	Approval   *Approval          `json:"approval,omitzero"`
+	Revocation *record.Revocation `json:"revocation,omitzero"`
+	Closure    *record.Closure    `json:"closure,omitzero"`
+	Token      string             `json:"token,omitzero"`
+	Expires    time.Time          `json:"expires,omitzero"`
+}
+
+func refusal(code, message string) Answer { return Answer{Error: code, Message: message} }
+
+// Command carries out one command. An error means that the partition cannot go on.
+func (p *Partition) Command(command Command, arrived time.Time) (Answer, error) {
+	p.advance(arrived)
+	switch {
+	case command.Confirm != nil:
+		return p.confirm(*command.Confirm)
+	case command.Delegate != nil:
+		return p.delegate(*command.Delegate)
+	case command.Decide != nil:
+		if err := p.expireApprovals(); err != nil {
+			return Answer{}, err
+		}
+		return p.decide(*command.Decide)
+	case command.Revoke != nil:
+		return p.revoke(*command.Revoke)
+	case command.Restore != nil:
+		return p.restore(*command.Restore)
+	case command.Close != nil:
+		return p.closeIncident(*command.Close)
+	case command.Note != nil:
+		return Answer{}, p.note(*command.Note)
+	}
+	return Answer{}, nil
+}
+
+// note stores a record of the service's own. An anomaly can be reported twice
+// after a crash, so its session remembers it.
+func (p *Partition) note(r record.Record) error {
+	r.Text = p.hideName(r.Text)
+	if r.Refusal != nil {
+		r.Refusal.Message = clip(p.hideName(r.Refusal.Message), 500)
+	}
+	if r.Type != record.Anomaly {
+		return p.emit(&r, change{})
+	}
+	s, err := p.open(r.Agent, r.Session)
+	if err != nil || s.Seen[r.ID] != nil {
+		return err
+	}
+	c := s.change()
+	c.Seen[r.ID] = &seen{}
+	return p.emit(&r, change{Session: c})
+}
+
+// AnomalyRecord wraps what an agent's history had to say about a record.
+func AnomalyRecord(about *record.Record, findings []schema.Finding) *record.Record {
+	id := "anomaly-" + shortID(about.Agent, about.Session, string(about.Type), about.ID)
+	for i := range findings {
+		findings[i].ID = shortID(id, findings[i].Rule, findings[i].Summary)
+	}
+	return &record.Record{
+		Event:   schema.Event{Type: record.Anomaly, Agent: about.Agent, Session: about.Session, ID: id, User: about.User, Action: about.ID, Tool: about.Tool},
+		Noticed: findings, Observed: about.Observed,
+	}
+}

@@ -1,0 +1,107 @@
+package gate
+
+import (
+	"encoding/json"
+
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// Confirm is an executor's last question, with the call exactly as it will run.
+type Confirm struct {
+	Agent   string          `json:"agent"`
+	Session string          `json:"session"`
+	Action  string          `json:"action"`
+	Tool    string          `json:"tool"`
+	Args    json.RawMessage `json:"args"`
+}
+
+const confirmed = "confirmed"
+
+var confirmMessages = map[string]string{
+	Unknown: "no action with this id was checked in this session; check it first",
+	Changed: "the tool or its arguments differ from the call that was checked; check the new call",
+	Used:    "this call was already confirmed once; check it again under a new id",
+	Revoked: "the capability for this call has been revoked",
+	Denied:  "the call was denied",
+	Expired: "the call's time has run out or its task has ended; check it again under a new id",
+	Pending: "the call waits for a person; ask again with ?wait=30s",
+}
+
+// confirm says yes once, for the very call that was allowed or approved.
+func (p *Partition) confirm(request Confirm) (Answer, error) {
+	s, err := p.open(request.Agent, p.hideName(request.Session))
+	if err != nil {
+		return Answer{}, err
+	}
+	id := p.hideName(request.Action)
+	c := s.action(id)
+	if c == nil {
+		return refusal(Unknown, confirmMessages[Unknown]), nil
+	}
+	changed := !p.policy.Keys.Matches(c.Digest, callParts(s, request.Tool, request.Args)...)
+	result := p.fate(s, c, changed)
+	var answer Answer
+	if result != confirmed {
+		answer = refusal(result, confirmMessages[result])
+	}
+	if result == Pending {
+		answer.Approval, answer.Expires = &Approval{ID: c.Verdict.Approval}, c.Deadline
+		return answer, nil
+	}
+
+	d := &draft{session: s, settings: p.policy.Config.For(s.Agent), record: s.record(record.Confirmation)}
+	r := d.record
+	r.Action, r.Tool, r.Result, r.Digest, r.Targets = id, c.Verdict.Tool, result, c.Digest, c.Targets
+	if r.ApprovalID = c.Verdict.Approval; r.ApprovalID != "" {
+		p.tie(r, s)
+	}
+	d.change.Session = s.change()
+	if after := s.amend(d.change.Session, id); result == confirmed {
+		after.Confirmed = true
+	} else {
+		after.Refused = result
+	}
+	if changed {
+		p.noticeChange(d, request)
+	}
+	return answer, p.conclude(d)
+}
+
+func (p *Partition) fate(s *session, c *call, changed bool) string {
+	verdict, observed := c.Verdict, c.Verdict.Mode == schema.Observed
+	switch {
+	case changed && !observed:
+		return Changed
+	case c.Confirmed:
+		return Used
+	case verdict.Verdict == schema.Deny && !c.Revoked, c.Decided == schema.Denied, c.Decided == schema.Skipped:
+		return Denied
+	case c.Revoked || p.revoking(s, verdict.Tool, verdict.Effects, c.Targets) != nil:
+		return Revoked
+	case observed:
+		return confirmed
+	case !p.Clock.Before(c.Deadline) || c.Task != s.Authority.Task:
+		return Expired
+	case verdict.Verdict == schema.Allow || c.Decided == schema.Approved:
+		return confirmed
+	case verdict.Approval == "":
+		return Denied // a hold that nobody waited for has no approval to wait for
+	}
+	return Pending
+}
+
+// noticeChange records the call that was tried in place of the checked one.
+func (p *Partition) noticeChange(d *draft, request Confirm) {
+	r := d.record
+	r.Digest = p.policy.Keys.Digest(callParts(d.session, request.Tool, request.Args)...)
+	r.ID = "changed-" + shortID(r.Action, r.Digest, p.Clock.String())
+	r.Noticed = []schema.Finding{{
+		Rule: ruleChanged, Severity: schema.Medium, Evidence: []string{r.Action},
+		Summary: "An executor tried to run a call that differs from the one that was checked.",
+	}}
+	survives(func() {
+		h := p.hide(d.session, schema.Event{Type: schema.Action, Tool: request.Tool, Args: request.Args})
+		r.Tool, r.Args, r.Redactions, d.change.Session.Hidden = h.event.Tool, h.event.Args, len(h.secrets), h.placeholders()
+	})
+}

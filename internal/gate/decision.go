@@ -1,0 +1,53 @@
+package gate
+
+import (
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// takeDecision compares what a host reports with what the gate answered. A
+// report never approves anything that confirm would honour.
+func (p *Partition) takeDecision(d *draft) {
+	s, report := d.session, d.record
+	before := s.action(report.Action)
+	if before == nil {
+		return
+	}
+	report.Tool, report.Targets = before.Verdict.Tool, before.Targets
+	if before.Verdict.Verdict != schema.Allow {
+		p.tie(report, s)
+	}
+	if report.Outcome == schema.Approved {
+		s.amend(d.change.Session, report.Action).HostApproved = true
+		return
+	}
+	if waiting := p.Approvals[before.Verdict.Approval]; waiting != nil && waiting.Outcome == "" {
+		// The host has moved on, so nobody should be asked about the call any more.
+		d.change.Approval = waiting.settled(schema.Skipped, "")
+		report.ApprovalID = waiting.ID
+		s.amend(d.change.Session, report.Action).Decided = schema.Skipped
+	}
+	if report.Outcome != schema.Executed || before.Verdict.Mode != schema.Gated {
+		return
+	}
+	notice := func(rule string, severity schema.Severity, summary string) {
+		report.Noticed = append(report.Noticed, schema.Finding{Rule: rule, Severity: severity, Summary: summary, Evidence: []string{report.Action, report.ID}})
+		d.revoke = append(d.revoke, record.Scope{Agent: s.Agent, Session: s.Name, Effect: record.SensitiveEffects})
+	}
+	if before.stopped() {
+		notice(ruleRanAnyway, schema.Critical, "The host reports that a call ran although the gate had stopped it.")
+	} else if hasArgs(d.original.Args) && !p.policy.Keys.Matches(before.Digest, callParts(s, before.Verdict.Tool, d.original.Args)...) {
+		notice(ruleChanged, schema.High, "The host reports that a call ran with other arguments than were checked.")
+	}
+}
+
+// stopped reports whether the gate's last word on the call was no.
+func (c *call) stopped() bool {
+	switch {
+	case c.Confirmed:
+		return false
+	case c.Verdict.Verdict == schema.Deny || c.Decided == schema.Denied || c.Refused != "":
+		return true
+	}
+	return c.Verdict.Verdict == schema.Hold && c.Decided != schema.Approved && !c.HostApproved
+}

@@ -1,0 +1,87 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// exceptionLife is how long a drafted exception is proposed for.
+const exceptionLife = 90 * 24 * time.Hour
+
+// Incident is one session with a paging finding, until someone closes it.
+type Incident struct {
+	ID       string          `json:"id"`
+	Agent    string          `json:"agent"`
+	Session  string          `json:"session"`
+	Opened   time.Time       `json:"opened"`
+	Severity schema.Severity `json:"severity"`
+	// Rule, Tool and Target are those of the finding that opened it.
+	Rule        string   `json:"rule"`
+	Tool        string   `json:"tool,omitzero"`
+	Target      string   `json:"target,omitzero"`
+	Findings    int      `json:"findings"`
+	Revocations []string `json:"revocations,omitempty"`
+}
+
+// tie marks a record as part of its session's incident, open or not.
+func (p *Partition) tie(r *record.Record, s *session) {
+	r.Incident, r.Asked = p.localID("in", shortID(s.Agent, s.Name)), s.Asked
+}
+
+func (p *Partition) openIncident(d *draft) {
+	r := d.record
+	if !r.Severity().Pages() {
+		return
+	}
+	incident := &Incident{ID: r.Incident, Agent: r.Agent, Session: r.Session, Opened: p.Clock, Rule: worstFinding(r).Rule, Tool: r.Tool}
+	if open := p.Incidents[r.Incident]; open != nil {
+		incident = new(*open)
+	} else if len(r.Targets) > 0 {
+		suspect := slices.IndexFunc(r.Targets, func(t record.Target) bool { return t.From == "source" || t.From == "nowhere" })
+		incident.Target = r.Targets[max(suspect, 0)].Value
+	}
+	incident.Findings += len(r.Findings())
+	if r.Severity().Rank() > incident.Severity.Rank() {
+		incident.Severity = r.Severity()
+	}
+	for _, revoked := range d.change.Revoke {
+		incident.Revocations = append(slices.Clip(incident.Revocations), revoked.ID)
+	}
+	d.change.Incident = incident
+}
+
+// Close ends an incident. A false alarm also restores what its rules revoked.
+type Close struct {
+	ID         string `json:"id"`
+	FalseAlarm bool   `json:"false_alarm,omitzero"`
+	Note       string `json:"note,omitzero"`
+	By         string `json:"by"`
+}
+
+func (p *Partition) closeIncident(request Close) (Answer, error) {
+	incident := p.Incidents[request.ID]
+	if incident == nil {
+		return refusal(Unknown, "there is no open incident with this id"), nil
+	}
+	closure := &record.Closure{FalseAlarm: request.FalseAlarm, Note: p.hideName(request.Note)}
+	c := change{CloseIncident: incident.ID}
+	if request.FalseAlarm {
+		for _, id := range incident.Revocations {
+			if active, found := p.Revocations.Active[id]; found {
+				closure.Restored, c.Restore = append(closure.Restored, active.Revocation), append(c.Restore, id)
+			}
+		}
+		reason := cmp.Or(closure.Note, "false alarm in incident "+incident.ID)
+		closure.Exception = detectors.DraftException(incident.Rule, incident.Agent, incident.Target, reason, p.Clock.Add(exceptionLife))
+	}
+	r := &record.Record{
+		Event:    schema.Event{Type: record.IncidentClosed, Agent: incident.Agent, Session: incident.Session, By: request.By},
+		Incident: incident.ID, Closure: closure,
+	}
+	return Answer{Closure: closure}, p.emit(r, c)
+}

@@ -1,0 +1,156 @@
+package gate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// The rules that the gate applies itself.
+const (
+	ruleRevoked       = "revoked"
+	ruleOutsideGrant  = "outside-grant"
+	ruleNeedsApproval = "needs-approval"
+	ruleUnjudged      = "cannot-judge"
+	ruleChanged       = "changed-call"
+	ruleRanAnyway     = "stopped-call-ran"
+)
+
+// judgement is the detectors' assessment of one call, tightened by the gate.
+type judgement struct {
+	detectors.Assessment
+	id      string
+	effects []schema.Effect
+	cover   cover
+	revoked bool
+}
+
+// tighten adds a finding of the gate's own. A ruling never loosens.
+func (j *judgement) tighten(ruling schema.Ruling, rule string, severity schema.Severity, reason string) {
+	if ruling.Stricter(j.Ruling) {
+		j.Ruling, j.Reason = ruling, reason
+	}
+	j.Findings = append(j.Findings, schema.Finding{Rule: rule, Severity: severity, Summary: reason, Evidence: []string{j.id}})
+}
+
+// judge changes no state, so that a plan's steps can be tried.
+func (p *Partition) judge(d *draft, in detectors.Input) judgement {
+	s, tool := d.session, in.Redacted.Tool
+	j := judgement{id: in.Redacted.ID}
+	judged := survives(func() {
+		in.Call = p.policy.Engine.Classify(s.Detector, in.Event.Tool, in.Event.Args)
+		j.effects = in.Call.Effects
+		use := usage{tool, j.effects, d.hidden.scrubTargets(in.Call.Targets), s.Cwd}
+		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
+		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
+		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
+		j.Reason, j.AskedBy.Excerpt = d.hidden.scrub(j.Reason), d.hidden.scrub(j.AskedBy.Excerpt)
+		j.Findings, j.Targets = d.hidden.scrubFindings(j.Findings), d.hidden.scrubTargets(j.Targets)
+	})
+	if !judged {
+		j.Assessment = detectors.Assessment{AskedBy: schema.AskedBy{Kind: schema.ByNobody}}
+		j.effects = []schema.Effect{schema.EffectExec}
+	}
+	switch {
+	case !judged || s.Impaired || j.Ruling == "":
+		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The detectors failed on this session, so a person must decide.")
+	case s.Lost:
+		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The session's history has expired, so a person must decide until there is a new request.")
+	}
+	if d.settings.Profile == config.Strict && needsPerson(j.effects, in.Call.External) && j.Ruling == schema.Allow {
+		j.tighten(schema.Hold, ruleNeedsApproval, schema.Info, "Under the strict profile a person approves every external send, payment, deletion and permission change.")
+	}
+	if j.cover.refusal != "" {
+		j.tighten(schema.Deny, ruleOutsideGrant, schema.Medium, j.cover.refusal)
+	}
+	if revoked := p.revoking(s, tool, j.effects, j.Targets); revoked != nil {
+		j.revoked = true
+		j.tighten(schema.Deny, ruleRevoked, schema.Medium, revokedReason(revoked))
+	}
+	return j
+}
+
+func needsPerson(effects []schema.Effect, external bool) bool {
+	return slices.ContainsFunc(effects, func(effect schema.Effect) bool {
+		return effect == schema.EffectSend && external || effect == schema.EffectPay || effect == schema.EffectDelete || effect == schema.EffectGrant
+	})
+}
+
+// rule turns a judgement into the draft's verdict.
+func (p *Partition) rule(d *draft, tool string, j judgement) *call {
+	verdict := p.bareVerdict(d.session, j.id, j.Ruling, j.Reason, d.gated)
+	verdict.Tool, verdict.AskedBy = tool, j.AskedBy
+	verdict.Effects, verdict.Findings = append(verdict.Effects, j.effects...), append(verdict.Findings, j.Findings...)
+	// An operator's revocation, such as the kill switch, also stops an agent that is only observed.
+	if d.settings.Profile == config.Observe && !j.revoked {
+		verdict.Mode, verdict.Verdict, verdict.WouldBe = schema.Observed, schema.Allow, j.Ruling
+	}
+	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Revoked: j.revoked}
+	d.record.Verdict, d.record.Targets = &d.seen.Call.Verdict, j.Targets
+	if cited := d.session.Seen[j.AskedBy.Event]; cited != nil {
+		d.record.Cause = cited.Source
+	}
+	d.revoke = append(d.revoke, j.Revoke...)
+	d.change.Session.Ruling = j.Ruling
+	return d.seen.Call
+}
+
+func (p *Partition) takeAction(d *draft) {
+	j := p.judge(d, d.input(p.Clock))
+	waits := j.Ruling == schema.Hold && d.gated && d.settings.Profile != config.Observe
+	if waits && !p.hasRoomToWait(d) {
+		waits = false
+		j.tighten(schema.Deny, ruleNeedsApproval, schema.Medium, "Too many of this agent's calls are already waiting for a person.")
+	}
+	c := p.rule(d, d.record.Tool, j)
+	d.change.Session.Facts = j.Facts
+	c.Digest = p.policy.Keys.Digest(callParts(d.session, d.original.Tool, d.original.Args)...)
+	c.Task, c.Deadline = d.session.Authority.Task, p.Clock.Add(time.Duration(d.settings.Approvals.TTL))
+	if !j.cover.until.IsZero() && j.cover.until.Before(c.Deadline) {
+		c.Deadline = j.cover.until
+	}
+	d.record.Digest = c.Digest
+	if j.Ruling != schema.Deny {
+		d.change.Session.Authority = d.session.Authority.spend(j.cover)
+	}
+	if waits {
+		p.requestApproval(d, c)
+	}
+}
+
+// takePlan gives a plan the verdict of its worst step.
+func (p *Partition) takePlan(d *draft) {
+	p.assess(d, d.input(p.Clock))
+	var worst judgement
+	var tool string
+	for i, step := range d.original.Steps {
+		in := d.input(p.Clock)
+		asAction(&in.Event, step)
+		asAction(&in.Redacted, d.hidden.event.Steps[i])
+		if j := p.judge(d, in); i == 0 || j.Ruling.Stricter(worst.Ruling) || j.Ruling == worst.Ruling && worstOf(j.Findings) > worstOf(worst.Findings) {
+			worst, tool = j, in.Redacted.Tool
+		}
+	}
+	worst.Findings, d.record.Noticed = append(worst.Findings, d.record.Noticed...), nil
+	p.rule(d, tool, worst)
+}
+
+func worstOf(findings []schema.Finding) int {
+	return (&record.Record{Noticed: findings}).Severity().Rank()
+}
+
+func asAction(event *schema.Event, step schema.Step) {
+	event.Type, event.Steps, event.Tool, event.Args = schema.Action, nil, step.Tool, step.Args
+	if !hasArgs(step.Args) {
+		event.Args = []byte("{}")
+	}
+}
+
+// callParts is what an approval is bound to.
+func callParts(s *session, tool string, args []byte) [][]byte {
+	return [][]byte{[]byte(s.Agent), []byte(s.Name), []byte(tool), canonical(args)}
+}

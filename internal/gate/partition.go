@@ -1,0 +1,152 @@
+// Package gate decides. It turns events and operators' commands into verdicts
+// and journal entries, and keeps the sessions, grants, approvals and revocations
+// of one partition. The service and `scan` both run it.
+//
+// State changes only by applying an Entry, whether the entry was just made or is
+// replayed from the journal, so a rebuild never judges again.
+package gate
+
+import (
+	"time"
+
+	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/policy"
+	"github.com/whoasked/whoasked/internal/record"
+)
+
+// Partition is used by one goroutine. If its entries cannot be made durable it
+// must be thrown away, since its state already includes them.
+type Partition struct {
+	number int
+	policy *policy.Policy
+	load   Loader
+
+	ledger
+	slots    map[SessionKey]*slot
+	resident int // estimated bytes of the sessions in memory
+	unsaved  []Entry
+}
+
+// ledger is the state that belongs to no one session. It is part of a checkpoint.
+type ledger struct {
+	Clock       time.Time            `json:"clock"`
+	Agents      map[string]bool      `json:"agents"`
+	Approvals   map[string]*Approval `json:"approvals"`
+	Incidents   map[string]*Incident `json:"incidents"`
+	Revocations revocations          `json:"revocations"`
+}
+
+// Loader reads a session's snapshot from where Saved said it was put. It returns
+// nil if the snapshot is gone for good, and an error if it may yet be read.
+type Loader func(place uint64, key SessionKey) ([]byte, error)
+
+// New returns an empty partition.
+func New(number int, rules *policy.Policy, load Loader) *Partition {
+	return &Partition{
+		number: number, policy: rules, load: load,
+		slots: map[SessionKey]*slot{},
+		ledger: ledger{
+			Agents: map[string]bool{}, Approvals: map[string]*Approval{}, Incidents: map[string]*Incident{},
+			Revocations: newRevocations(),
+		},
+	}
+}
+
+// SetPolicy puts a reloaded policy in force.
+func (p *Partition) SetPolicy(rules *policy.Policy) { p.policy = rules }
+
+// Take returns the entries made since the last call. No answer may leave the
+// process before they are durable.
+func (p *Partition) Take() []Entry {
+	entries := p.unsaved
+	p.unsaved = nil
+	return entries
+}
+
+// Tick moves the clock, and expires the approvals and revocations that are due.
+func (p *Partition) Tick(now time.Time) error {
+	p.advance(now)
+	if err := p.expireApprovals(); err != nil {
+		return err
+	}
+	return p.expireRevocations()
+}
+
+func (p *Partition) advance(now time.Time) {
+	if now = now.UTC().Truncate(time.Microsecond); now.After(p.Clock) {
+		p.Clock = now
+	}
+}
+
+// emit stores a record, if any, and applies the change that goes with it.
+func (p *Partition) emit(r *record.Record, c change) error {
+	c.At = p.Clock
+	if r != nil {
+		r.Partition, r.Received = p.number, p.Clock
+		r = p.captured(*r)
+	}
+	if err := p.apply(&c); err != nil {
+		return err
+	}
+	p.unsaved = append(p.unsaved, Entry{Record: r, change: &c})
+	return nil
+}
+
+func (p *Partition) apply(c *change) error {
+	p.advance(c.At)
+	if c.Session != nil {
+		if err := p.applyToSession(c.Session); err != nil {
+			return err
+		}
+	}
+	if c.Approval != nil {
+		p.Approvals[c.Approval.ID] = c.Approval
+	}
+	for _, revoked := range c.Revoke {
+		p.Revocations.add(revoked)
+	}
+	for _, id := range c.Restore {
+		p.Revocations.remove(id, p.Clock)
+	}
+	if c.Incident != nil {
+		p.Incidents[c.Incident.ID] = c.Incident
+	}
+	delete(p.Incidents, c.CloseIncident)
+	return nil
+}
+
+func (p *Partition) applyToSession(c *sessionChange) error {
+	key := keyOf(c.Agent, c.Name)
+	place := p.slots[key]
+	if place == nil {
+		place = &slot{}
+		p.slots[key] = place
+	}
+	if c.Starts {
+		place.state = newSession(c.Agent, c.Name, c.Lost)
+	} else if err := p.wake(key, place); err != nil {
+		return err
+	}
+	if place.state == nil {
+		place.state = newSession(c.Agent, c.Name, true)
+	}
+	place.state.apply(c)
+	if c.Event != nil {
+		outcome := detectors.Outcome{Event: *c.Event, Arrived: p.Clock, Facts: c.Facts, Ruling: c.Ruling, Gated: c.Gated}
+		if !survives(func() { p.policy.Engine.Apply(place.state.Detector, outcome) }) {
+			place.state.Impaired = true
+		}
+	}
+	p.Agents[c.Agent] = true
+	place.LastSeen, place.dirty = p.Clock.Unix(), true
+	p.weigh(place)
+	return nil
+}
+
+// survives contains a fault that one event causes, so that it sinks no other.
+// What the panic said is dropped, because it may quote the event.
+func survives(work func()) (ok bool) {
+	defer func() { _ = recover() }()
+	work()
+	return true
+}

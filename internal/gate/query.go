@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/whoasked/whoasked/internal/record"
+)
+
+// Query asks a partition what is in force now.
+type Query struct {
+	Approvals   bool `json:"approvals,omitzero"`
+	Revocations bool `json:"revocations,omitzero"`
+	Incidents   bool `json:"incidents,omitzero"`
+	// Agents lists those that have published; with Session, those that have a session of that name.
+	Agents  bool   `json:"agents,omitzero"`
+	Session string `json:"session,omitzero"`
+}
+
+// View is the answer to a Query.
+type View struct {
+	Approvals   []Approval          `json:"approvals,omitempty"`
+	Revocations []record.Revocation `json:"revocations,omitempty"`
+	Incidents   []Incident          `json:"incidents,omitempty"`
+	Agents      []string            `json:"agents,omitempty"`
+}
+
+// Merge adds another partition's view.
+func (v *View) Merge(other View) {
+	v.Approvals, v.Incidents = append(v.Approvals, other.Approvals...), append(v.Incidents, other.Incidents...)
+	v.Revocations = append(v.Revocations, other.Revocations...)
+	v.Agents = slices.Compact(slices.Sorted(slices.Values(append(v.Agents, other.Agents...))))
+}
+
+// Query changes nothing.
+func (p *Partition) Query(query Query) (view View) {
+	if query.Approvals {
+		for approval := range maps.Values(p.Approvals) {
+			if approval.Outcome == "" {
+				view.Approvals = append(view.Approvals, *approval)
+			}
+		}
+	}
+	if query.Revocations {
+		for active := range maps.Values(p.Revocations.Active) {
+			if active.Home {
+				view.Revocations = append(view.Revocations, active.Revocation)
+			}
+		}
+	}
+	if query.Incidents {
+		for incident := range maps.Values(p.Incidents) {
+			view.Incidents = append(view.Incidents, *incident)
+		}
+	}
+	if query.Agents {
+		session := p.hideName(query.Session)
+		for agent := range p.Agents {
+			if session == "" || p.slots[keyOf(agent, session)] != nil {
+				view.Agents = append(view.Agents, agent)
+			}
+		}
+	}
+	return view
+}

@@ -1,0 +1,129 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/pattern"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+const automaticPrefix = "rule:"
+
+// revocation is in force in this partition. Every partition holds a wide one,
+// and only its home lists it and records its end.
+type revocation struct {
+	record.Revocation
+	Home bool `json:"home,omitzero"`
+}
+
+func (r revocation) automatic() bool { return strings.HasPrefix(r.By, automaticPrefix) }
+
+func (r revocation) live(now time.Time) bool { return r.Expires.IsZero() || now.Before(r.Expires) }
+
+type revocations struct {
+	Active map[string]revocation `json:"active"`
+	// Ended keeps a copy that is still on its way from bringing a revocation back.
+	Ended map[string]time.Time `json:"ended"`
+
+	bySession map[string][]string // "" for those that name no session
+	timed     map[string]bool
+}
+
+func newRevocations() revocations {
+	r := revocations{Active: map[string]revocation{}, Ended: map[string]time.Time{}}
+	r.reindex()
+	return r
+}
+
+func (r *revocations) reindex() {
+	r.bySession, r.timed = map[string][]string{}, map[string]bool{}
+	for _, id := range slices.Sorted(maps.Keys(r.Active)) {
+		r.index(r.Active[id])
+	}
+}
+
+func (r *revocations) index(added revocation) {
+	ids := r.bySession[added.Session]
+	// Sorted, so that a rebuilt partition cites the same revocation.
+	if i, found := slices.BinarySearch(ids, added.ID); !found {
+		r.bySession[added.Session] = slices.Insert(ids, i, added.ID)
+	}
+	if !added.Expires.IsZero() {
+		r.timed[added.ID] = true
+	}
+}
+
+func (r *revocations) add(added revocation) {
+	r.Active[added.ID] = added
+	r.index(added)
+}
+
+func (r *revocations) remove(id string, now time.Time) {
+	r.Ended[id] = now
+	r.drop(id)
+}
+
+func (r *revocations) drop(id string) {
+	session := r.Active[id].Session
+	if r.bySession[session] = slices.DeleteFunc(r.bySession[session], func(other string) bool { return other == id }); len(r.bySession[session]) == 0 {
+		delete(r.bySession, session)
+	}
+	delete(r.Active, id)
+	delete(r.timed, id)
+}
+
+// forget drops what can no longer matter: old endings, and automatic revocations of sessions that are long gone.
+func (r *revocations) forget(now time.Time, gone func(agent, session string) bool) {
+	maps.DeleteFunc(r.Ended, func(_ string, ended time.Time) bool { return now.Sub(ended) > rememberLost })
+	for id, active := range r.Active {
+		if active.automatic() && active.Session != "" && now.Sub(active.Created) > rememberLost && gone(active.Agent, active.Session) {
+			r.drop(id)
+		}
+	}
+}
+
+// automatic lists what rules have revoked from one session.
+func (r *revocations) automatic(agent, session string) (list []record.Revocation) {
+	for _, id := range r.bySession[session] {
+		if active := r.Active[id]; active.automatic() && active.Agent == agent {
+			list = append(list, active.Revocation)
+		}
+	}
+	return list
+}
+
+// revoking returns a revocation that stops the call, from the session or from one that it works for.
+func (p *Partition) revoking(s *session, tool string, effects []schema.Effect, targets []record.Target) *record.Revocation {
+	call := usage{tool, effects, targets, s.Cwd}
+	for _, withheld := range s.Authority.Withheld {
+		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld.Scope, call) {
+			return &withheld
+		}
+	}
+	for _, holder := range append([]ancestor{{s.Agent, s.Name}}, s.Authority.Ancestors...) {
+		for _, id := range slices.Concat(p.Revocations.bySession[""], p.Revocations.bySession[holder.Session]) {
+			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r.Scope, call) {
+				return &r.Revocation
+			}
+		}
+	}
+	return nil
+}
+
+func stops(scope record.Scope, call usage) bool {
+	hasEffect := func(effect schema.Effect) bool {
+		return effect == scope.Effect || scope.Effect == record.SensitiveEffects && effect.Sensitive()
+	}
+	hasTarget := func(target record.Target) bool { return pattern.Blocks(scope.Target, target, call.cwd) }
+	return (scope.Tool == "" || pattern.Name(scope.Tool, call.tool)) &&
+		(scope.Effect == "" || slices.ContainsFunc(call.effects, hasEffect)) &&
+		(scope.Target == "" || slices.ContainsFunc(call.targets, hasTarget))
+}
+
+func revokedReason(r *record.Revocation) string {
+	return "The capability for this call has been revoked (" + r.ID + "). Only an operator can restore it."
+}

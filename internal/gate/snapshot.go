@@ -1,0 +1,171 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	checkpointVersion = 1
+	// rememberLost is how long an expired session is still known to have existed.
+	rememberLost = 30 * 24 * time.Hour
+	// keepResident sessions stay in memory however large, so that a large one is not read back for every event.
+	keepResident = 4
+)
+
+// slot is a session's place in the partition: in memory, in a snapshot, both,
+// or neither once it has expired.
+type slot struct {
+	LastSeen int64  `json:"seen"`
+	Place    uint64 `json:"place,omitzero"`
+
+	state *session
+	dirty bool
+	size  int
+}
+
+// open returns a session, or a fresh one that joins the partition with its first change.
+func (p *Partition) open(agent, name string) (*session, error) {
+	key := keyOf(agent, name)
+	place, existed := p.slots[key]
+	if existed && !p.idle(place, 0) {
+		if err := p.wake(key, place); err != nil || place.state != nil {
+			return place.state, err
+		}
+	}
+	s := newSession(agent, name, existed)
+	s.fresh = true
+	return s, nil
+}
+
+func (p *Partition) idle(place *slot, extra time.Duration) bool {
+	return p.Clock.Sub(time.Unix(place.LastSeen+1, 0)) > time.Duration(p.policy.Config.Sessions.Idle)+extra
+}
+
+// wake reads a session back. One that cannot be read counts as lost.
+func (p *Partition) wake(key SessionKey, place *slot) error {
+	if place.state != nil || place.Place == 0 {
+		return nil
+	}
+	data, err := p.load(place.Place, key)
+	if err != nil {
+		return fmt.Errorf("reading a session's snapshot: %w", err)
+	}
+	if s := newSession("", "", false); json.Unmarshal(data, s, lenient) == nil {
+		place.state = s
+		p.weigh(place)
+	}
+	return nil
+}
+
+func (p *Partition) weigh(place *slot) {
+	p.resident -= place.size
+	if place.size = 0; place.state != nil {
+		place.size = place.state.size()
+	}
+	p.resident += place.size
+}
+
+// Resident estimates the bytes that the sessions in memory take.
+func (p *Partition) Resident() int { return p.resident }
+
+// Sessions counts the sessions that the partition knows of.
+func (p *Partition) Sessions() int { return len(p.slots) }
+
+// Snapshot passes each changed session to save, which must later call Saved for it.
+func (p *Partition) Snapshot(save func(SessionKey, []byte) error) error {
+	for key, place := range p.slots {
+		if !place.dirty {
+			continue
+		}
+		data, err := json.Marshal(place.state, lenient)
+		if err != nil {
+			return fmt.Errorf("encoding a session: %w", err)
+		}
+		if err := save(key, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Saved notes where a session's snapshot is. Places start at 1.
+func (p *Partition) Saved(key SessionKey, place uint64) {
+	p.slots[key].Place, p.slots[key].dirty = place, false
+}
+
+// Evict drops the least recently used saved sessions from memory, down to about budget bytes.
+func (p *Partition) Evict(budget int) {
+	var saved []*slot
+	for _, place := range p.slots {
+		if place.state != nil && !place.dirty {
+			saved = append(saved, place)
+		}
+	}
+	slices.SortFunc(saved, func(a, b *slot) int { return cmp.Or(cmp.Compare(a.LastSeen, b.LastSeen), a.size-b.size) })
+	for _, place := range saved[:max(0, len(saved)-keepResident)] {
+		if p.resident <= budget {
+			return
+		}
+		place.state = nil
+		p.weigh(place)
+	}
+}
+
+// Expire forgets the sessions that have been idle too long, and reports whether there were any.
+func (p *Partition) Expire() (changed bool) {
+	for key, place := range p.slots {
+		if !p.idle(place, 0) {
+			continue
+		}
+		changed = changed || place.state != nil || place.Place != 0
+		place.state, place.Place, place.dirty = nil, 0, false
+		p.weigh(place)
+		if p.idle(place, rememberLost) {
+			delete(p.slots, key)
+		}
+	}
+	p.Revocations.forget(p.Clock, func(agent, name string) bool { return p.slots[keyOf(agent, name)] == nil })
+	return changed
+}
+
+type checkpoint struct {
+	Version int          `json:"version"`
+	Ledger  *ledger      `json:"ledger"`
+	Keys    []SessionKey `json:"keys"`
+	Slots   []*slot      `json:"slots"`
+}
+
+// Checkpoint encodes everything but the sessions, which must all be saved. It
+// also returns the lowest place that is still needed, or 0 if none is.
+func (p *Partition) Checkpoint() (data []byte, lowest uint64, err error) {
+	out := checkpoint{Version: checkpointVersion, Ledger: &p.ledger}
+	for key, place := range p.slots {
+		out.Keys, out.Slots = append(out.Keys, key), append(out.Slots, place)
+		if place.Place != 0 && (lowest == 0 || place.Place < lowest) {
+			lowest = place.Place
+		}
+	}
+	data, err = json.Marshal(out, lenient)
+	return data, lowest, err
+}
+
+// Restore fills a new partition from a checkpoint.
+func (p *Partition) Restore(data []byte) error {
+	in := checkpoint{Ledger: &p.ledger}
+	if err := json.Unmarshal(data, &in, lenient); err != nil {
+		return fmt.Errorf("reading a checkpoint: %w", err)
+	}
+	if in.Version > checkpointVersion {
+		return fmt.Errorf("the streams were written by a newer whoasked (checkpoint format %d)", in.Version)
+	}
+	for i, key := range in.Keys {
+		p.slots[key] = in.Slots[i]
+	}
+	p.Revocations.reindex()
+	return nil
+}
