@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whoasked/whoasked/internal/adapters/transcript"
+	"github.com/whoasked/whoasked/internal/progress"
+	"github.com/whoasked/whoasked/internal/report"
+	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/schema"
+)
+
+const importAgent = "import"
+
+var errBadAgent = errors.New(`--agent must be 1 to 64 letters, digits, "_" or "-"`)
+
+func needFiles(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return fmt.Errorf("name a file or folder, or - for standard input; see '%s --help'", cmd.CommandPath())
+	}
+	return nil
+}
+
+// eventReader feeds the events of files to a command. A bad line is reported, and the rest is still read.
+type eventReader struct {
+	cmd      *cobra.Command
+	bar      progress.Bar
+	problems int
+}
+
+func (r *eventReader) each(label string, paths []string, take func(item transcript.Item, data []byte) error) error {
+	r.bar = progress.Bytes(r.cmd.ErrOrStderr(), label, transcript.Size(paths))
+	defer r.bar.Done()
+	for item := range transcript.Read(paths, r.cmd.InOrStdin(), r.bar.Set) {
+		data := item.Raw
+		if data == nil && item.Err == nil {
+			data, item.Err = item.Event.Encode()
+		}
+		if item.Err != nil {
+			r.complain(item.Err.Error())
+		} else if err := take(item, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *eventReader) complain(problem string) {
+	r.problems++
+	r.bar.Clear()
+	fmt.Fprintln(r.cmd.ErrOrStderr(), visible.Line(problem))
+}
+
+func (r *eventReader) refused(item transcript.Item, message string) {
+	r.complain(fmt.Sprintf("%s:%d: refused: %s", item.File, item.Line, message))
+}
+
+func (r *eventReader) err() error {
+	if r.problems == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s in the input; the rest was read", report.Count(r.problems, "problem"))
+}
+
+func isCall(event schema.Event) bool { return event.Type == schema.Action || event.Type == schema.Plan }

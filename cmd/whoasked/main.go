@@ -1,0 +1,59 @@
+// Command whoasked is an audit log and anomaly detector for AI agents.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whoasked/whoasked/internal/visible"
+)
+
+// errFound ends a command with status 1: it worked, and has printed what it found.
+var errFound = errors.New("something was found")
+
+func main() {
+	os.Exit(run())
+}
+
+func run() int {
+	err := rootCommand().ExecuteContext(context.Background())
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFound):
+		return 1
+	}
+	prefix := "whoasked: "
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(os.Stderr, prefix+visible.Line(line))
+		prefix = "  "
+	}
+	return 2
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "whoasked",
+		Short:         "An audit log for AI agents that answers, for each action: who asked for this?",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Start", scanCommand())
+	group("Check", redactCommand(), rulesCommand(), configCommand())
+	return root
+}

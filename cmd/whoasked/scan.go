@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whoasked/whoasked/internal/adapters/transcript"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/report"
+	"github.com/whoasked/whoasked/internal/scan"
+	"github.com/whoasked/whoasked/schema"
+)
+
+func scanCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "scan FILE...",
+		Short: "Judge events or transcripts, with no servers and no network",
+		Long: `Judge events or transcripts, with no servers and no network.
+
+A FILE is a file or folder of whoasked events, or of OpenAI, Anthropic, Claude Code or Codex
+transcripts, plain or compressed; - is standard input. The exit status is 1 if a call would have
+been stopped, and 2 if part of the input could not be read.`,
+		Example: "  whoasked scan ~/.claude/projects",
+		Args:    needFiles,
+	}
+	asJSON, loadPolicy := jsonFlag(cmd), policyFlag(cmd)
+	agent := cmd.Flags().String("agent", "", `the agent's name (default: the events' own, or "import")`)
+	show := cmd.Flags().Uint("show", 10, "how many flagged sessions to write out")
+	explain := cmd.Flags().String("explain", "", "write this session as a timeline")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if *agent != "" && !schema.ValidAgent(*agent) {
+			return errBadAgent
+		}
+		rules, err := loadPolicy()
+		if err != nil {
+			return err
+		}
+		scanner, summary, reader := scan.New(rules), report.NewSummary(int(*show)), eventReader{cmd: cmd}
+		defer scanner.Close()
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		var story []record.Record
+		err = reader.each("scanning", paths, func(item transcript.Item, data []byte) error {
+			verdict, records, err := scanner.Event(cmp.Or(*agent, item.Event.Agent, importAgent), item.Event.Session, data)
+			if err != nil {
+				return err
+			}
+			if verdict.Error != "" {
+				reader.refused(item, verdict.Message)
+			}
+			for _, r := range records {
+				if summary.Add(r); *explain != "" && r.Session == *explain {
+					story = append(story, *r)
+				}
+			}
+			if *asJSON && isCall(item.Event) && (*explain == "" || verdict.Session == *explain) {
+				return printJSON(out, verdict)
+			}
+			return nil
+		})
+		switch {
+		case err != nil || *asJSON:
+		case *explain == "":
+			summary.Write(out)
+		case len(story) == 0:
+			err = fmt.Errorf("the input has no session %q", *explain)
+		default:
+			report.Timeline(out, story)
+		}
+		if err = cmp.Or(err, out.Flush(), reader.err()); err == nil && summary.Flagged() > 0 {
+			return errFound
+		}
+		return err
+	}
+	return cmd
+}
