@@ -1,0 +1,92 @@
+package redact
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"hash"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/whoasked/whoasked/redact/internal/find"
+	"github.com/whoasked/whoasked/redact/internal/personal"
+	"github.com/whoasked/whoasked/redact/internal/shape"
+)
+
+const (
+	opening        = "[REDACTED:"
+	maxPlaceholder = 96
+)
+
+// An id is the part of a placeholder that tells one value from another.
+type id struct {
+	fingerprint uint64
+	length      int
+}
+
+func format(kind string, fingerprint uint64, length int) string {
+	return fmt.Sprintf("%s%s:%016x:%d]", opening, kind, fingerprint, length)
+}
+
+// parse reads the placeholder that text starts with, and returns its size or 0.
+// Only kinds of our own pass, so a forged placeholder has no room for a secret.
+func parse(text string) (value id, size int) {
+	inner, opened := strings.CutPrefix(shape.Clip(text, 0, maxPlaceholder), opening)
+	inner, _, closed := strings.Cut(inner, "]")
+	kind, rest, _ := strings.Cut(inner, ":")
+	fingerprint, length, _ := strings.Cut(rest, ":")
+	if !opened || !closed || len(fingerprint) != 16 || !shape.Hex.All(fingerprint) || len(length) > 8 || !shape.Digit.All(length) {
+		return id{}, 0
+	}
+	if !find.IsKind(kind) && !slices.Contains(personal.Kinds, kind) {
+		return id{}, 0
+	}
+	value.fingerprint, _ = strconv.ParseUint(fingerprint, 16, 64)
+	value.length, _ = strconv.Atoi(length)
+	return value, len(opening) + len(inner) + 1
+}
+
+func kindOf(placeholder string) string {
+	kind, _, _ := strings.Cut(placeholder[len(opening):], ":")
+	return kind
+}
+
+// mask blanks out the placeholders in text, keeping every offset, and says where they are.
+func mask(text string) (masked string, holes []find.Span) {
+	for i := 0; ; i++ {
+		n := strings.Index(text[i:], opening)
+		if n < 0 {
+			break
+		}
+		i += n
+		if _, size := parse(text[i:]); size > 0 {
+			holes = append(holes, find.Span{Start: i, End: i + size})
+		}
+	}
+	blank := func(_, placeholder string) string { return strings.Repeat(string(shape.Mask), len(placeholder)) }
+	return replace(text, holes, blank), holes
+}
+
+// A key makes fingerprints: the first 64 bits of HMAC-SHA-256.
+type key struct{ macs sync.Pool }
+
+type mac struct {
+	hash.Hash
+	buffer [maxRecalled]byte
+}
+
+func newKey(secret []byte) *key {
+	secret = slices.Clone(secret)
+	return &key{sync.Pool{New: func() any { return &mac{Hash: hmac.New(sha256.New, secret)} }}}
+}
+
+func (k *key) fingerprint(value string) uint64 {
+	m := k.macs.Get().(*mac)
+	defer k.macs.Put(m)
+	m.Reset()
+	m.Write(append(m.buffer[:0], value...))
+	return binary.BigEndian.Uint64(m.Sum(m.buffer[:0]))
+}
