@@ -1,0 +1,182 @@
+package ingest
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/record"
+)
+
+const (
+	feedRecords = 5000
+	feedBytes   = 16 << 20
+)
+
+// cursor is a follower's durable position in the journal, and its own state.
+type cursor struct {
+	sequence uint64
+	state    []byte
+	revision uint64
+}
+
+func (c cursor) encode() []byte {
+	return append(binary.BigEndian.AppendUint64(nil, c.sequence), s2.EncodeBetter(nil, c.state)...)
+}
+
+func (n *node) readCursor(ctx context.Context, name string) (cursor, error) {
+	entry, err := n.cursors.Get(ctx, name)
+	if err != nil {
+		return cursor{}, fmt.Errorf("reading the position of %s: %w", name, err)
+	}
+	if len(entry.Value()) < 8 {
+		return cursor{}, errDamaged
+	}
+	state, err := s2.Decode(nil, entry.Value()[8:])
+	if len(state) == 0 {
+		state = nil
+	}
+	return cursor{binary.BigEndian.Uint64(entry.Value()), state, entry.Revision()}, err
+}
+
+// createCursors runs before any worker, so that a new follower misses nothing of this run.
+func (n *node) createCursors(ctx context.Context) error {
+	for _, follower := range n.Followers {
+		var start cursor
+		if follower.Wants != pipeline.All {
+			start.sequence = n.journal.CachedInfo().State.LastSeq
+		}
+		if _, err := n.cursors.Create(ctx, follower.Name, start.encode()); err != nil && !errors.Is(err, jetstream.ErrKeyExists) {
+			return err
+		}
+	}
+	return nil
+}
+
+// feed is a record.Feed on the journal.
+type feed struct {
+	*node
+	pipeline.Follower
+	commits <-chan delivery
+	cursor
+	saved    time.Time
+	readTo   uint64
+	returned bool // records that are not yet committed
+}
+
+func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f := &feed{node: n, Follower: follower}
+	if f.cursor, err = n.readCursor(ctx, follower.Name); err != nil {
+		return err
+	}
+	// Writing the cursor back fences out the follower before, and fails if what was read was stale.
+	if f.readTo = f.sequence; n.Shared {
+		if err := f.Commit(ctx, f.state); err != nil {
+			return err
+		}
+	}
+	if f.commits, err = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo); err != nil {
+		return err
+	}
+	return follower.Run(ctx, f)
+}
+
+func (f *feed) State() []byte { return f.state }
+
+func (f *feed) Next(ctx context.Context, wait time.Duration) (records []record.Record, err error) {
+	timeout, size := time.NewTimer(wait), 0
+	defer timeout.Stop()
+	for len(records) < feedRecords && size < feedBytes && (len(records) == 0 || len(f.commits) > 0) {
+		var commit delivery
+		select {
+		case commit = <-f.commits:
+		default:
+			if commit, err = f.await(ctx, timeout.C); err != nil || commit.Msg == nil {
+				return nil, err
+			}
+		}
+		err := f.eachEntry(ctx, commit, f.Wants, func(stored, _ []byte) error {
+			if len(stored) == 0 {
+				return nil
+			}
+			records, size = append(records, record.Record{}), size+len(stored)
+			return json.Unmarshal(stored, &records[len(records)-1], lenient)
+		})
+		if err != nil {
+			return nil, err
+		}
+		f.readTo = commit.sequence
+	}
+	f.returned = true
+	return records, nil
+}
+
+// await also moves the cursor past commits that held nothing for this follower, so that they can be trimmed.
+func (f *feed) await(ctx context.Context, timeout <-chan time.Time) (delivery, error) {
+	var skip <-chan time.Time
+	if !f.returned && f.readTo > f.sequence {
+		every := time.Second
+		if f.Wants == pipeline.All {
+			every = 50 * time.Millisecond
+		}
+		skip = time.After(every - time.Since(f.saved))
+	}
+	for {
+		select {
+		case commit := <-f.commits:
+			return commit, nil
+		case <-skip:
+			if err := f.Commit(ctx, f.state); err != nil {
+				return delivery{}, err
+			}
+		case <-timeout:
+			return delivery{}, nil
+		case <-ctx.Done():
+			return delivery{}, ctx.Err()
+		}
+	}
+}
+
+func (f *feed) Commit(ctx context.Context, state []byte) (err error) {
+	next := cursor{sequence: f.readTo, state: state}
+	next.revision, err = f.cursors.Update(ctx, f.Name, next.encode(), f.revision)
+	if errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		return errFenced
+	}
+	if err != nil {
+		return fmt.Errorf("saving the position of %s: %w", f.Name, err)
+	}
+	f.cursor, f.saved, f.returned = next, time.Now(), false
+	return nil
+}
+
+func (n *node) Sync(ctx context.Context, follower string) error {
+	for {
+		if _, err := n.Broadcast(ctx, gate.Command{}); err == nil {
+			break
+		} else if !errors.Is(err, errNoAnswer) { // a long backlog is no failure
+			return err
+		}
+	}
+	state, err := n.stateOf(ctx, journalStream)
+	for err == nil {
+		var at cursor
+		if at, err = n.readCursor(ctx, follower); err == nil && at.sequence >= state.LastSeq {
+			return nil
+		}
+		if !pause(ctx, 20*time.Millisecond) {
+			return ctx.Err()
+		}
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+// Package ingest carries events from NATS through the gate to the journal.
+//
+// An event is acknowledged once the EVENTS stream has it on disk. Its partition's
+// worker judges it and commits the result to the JOURNAL stream together with its
+// own position in EVENTS, so after any crash an event is either wholly journaled
+// or read again. A verdict is answered only after its commit. Followers take the
+// journal to ClickHouse and to alert receivers.
+package ingest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+// node is this process's part of the pipeline.
+type node struct {
+	pipeline.Options
+	id string
+	js jetstream.JetStream
+	streams
+
+	door    *door
+	mailbox *mailbox
+	watches watches
+
+	workers     [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
+	assigned    [pipeline.Partitions]atomic.Bool
+	members     atomic.Int64 // 0 until duties are first assigned
+	journalFull atomic.Bool
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start creates the streams if need be and begins to work. It serves the
+// whoasked command: other programs publish with the client package.
+func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, error) {
+	js, err := jetstream.New(options.Conn)
+	if err != nil {
+		return nil, err
+	}
+	n := &node{Options: options, id: rand.Text()[:12], js: js}
+	if n.streams, err = openStreams(ctx, js, options.Policy().Config); err != nil {
+		return nil, fmt.Errorf("setting up JetStream: %w", err)
+	}
+	if err := n.createCursors(ctx); err != nil {
+		return nil, fmt.Errorf("setting up JetStream: %w", err)
+	}
+	if n.mailbox, err = openMailbox(n.Conn, n.id); err != nil {
+		return nil, err
+	}
+	if err := n.watches.listen(n.Conn); err != nil {
+		return nil, err
+	}
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	n.stop = stop
+	if n.door, err = openDoor(life, n); err != nil {
+		stop()
+		return nil, err
+	}
+	n.running.Go(func() { n.watchJournalSize(life) })
+	n.running.Go(func() { n.supervise(life, n.duties()) })
+	return n, nil
+}
+
+func (n *node) duties() []duty {
+	var duties []duty
+	for number := range pipeline.Partitions {
+		duties = append(duties, duty{
+			name: "partition " + strconv.Itoa(number), assigned: &n.assigned[number],
+			run: func(ctx context.Context) error { return n.work(ctx, number) },
+		})
+	}
+	duties = append(duties, duty{name: "trimming", run: n.trimForever})
+	for _, follower := range n.Followers {
+		duties = append(duties, duty{name: follower.Name, run: func(ctx context.Context) error { return n.follow(ctx, follower) }})
+	}
+	return duties
+}
+
+func (n *node) Ready() error {
+	switch {
+	case !n.Conn.IsConnected():
+		return errors.New("not connected to NATS")
+	case n.members.Load() == 0:
+		return errors.New("looking for other workers")
+	case n.journalFull.Load():
+		return errors.New("the journal is full, because the store or an alert receiver is behind")
+	}
+	for number := range n.workers {
+		if n.assigned[number].Load() && n.workers[number].Load() == nil {
+			return fmt.Errorf("partition %d is being rebuilt", number)
+		}
+	}
+	return nil
+}
+
+func (n *node) Close() {
+	n.door.close()
+	n.stop()
+	n.running.Wait()
+}

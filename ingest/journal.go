@@ -1,0 +1,126 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+// A commit is one JOURNAL message: compressed frames of (selections, record,
+// private change), under these headers.
+const (
+	positionHeader   = "Whoasked-Position"
+	checkpointHeader = "Whoasked-Checkpoint"
+	coveredHeader    = "Whoasked-Covered"
+	selectionsHeader = "Whoasked-Selections"
+	overflowHeader   = "Whoasked-Overflow"
+)
+
+// head is what a partition's last commit says, which is all that a rebuild starts from.
+type head struct {
+	sequence   uint64 // of the commit itself
+	position   uint64 // the last EVENTS message that is journaled
+	checkpoint uint64 // the blob with the partition's state
+	covered    uint64 // the last commit whose effect is in that state
+}
+
+func (n *node) readHead(ctx context.Context, partition int) (head, error) {
+	last, err := n.journal.GetLastMsgForSubject(ctx, journalSubject(partition))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return head{}, nil
+	}
+	if err != nil {
+		return head{}, err
+	}
+	h := head{last.Sequence, number(last.Header, positionHeader), number(last.Header, checkpointHeader), last.Sequence}
+	if last.Header.Get(coveredHeader) != "" {
+		h.covered = number(last.Header, coveredHeader)
+	}
+	return h, nil
+}
+
+// batch is the entries of the next commit.
+type batch struct {
+	frames     []byte
+	selections pipeline.Selection
+}
+
+func (b *batch) add(entry gate.Entry) error {
+	stored, private, err := entry.Encode()
+	if err != nil {
+		return errors.New("an entry could not be encoded") // the encoder's error might quote it
+	}
+	var selections pipeline.Selection
+	if entry.Record != nil && entry.Record.Notable() {
+		selections |= pipeline.Notable
+	}
+	if entry.Record != nil && entry.Record.Verdict != nil {
+		selections |= pipeline.Verdicts
+	}
+	b.frames, b.selections = appendFrame(b.frames, []byte{byte(selections)}, stored, private), b.selections|selections
+	return nil
+}
+
+// errFenced means that another worker has written to the partition since this one last did.
+var errFenced = errors.New("another worker has taken over")
+
+// writeCommit appends to a partition's journal, unless its last commit is no
+// longer h. With coversAll, h's checkpoint holds the effect of every commit so far.
+func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, coversAll bool) (head, error) {
+	msg := nats.NewMsg(journalSubject(partition))
+	setNumber(msg.Header, jetstream.ExpectedLastSubjSeqHeader, h.sequence)
+	setNumber(msg.Header, positionHeader, h.position)
+	setNumber(msg.Header, checkpointHeader, h.checkpoint)
+	setNumber(msg.Header, selectionsHeader, uint64(b.selections))
+	if !coversAll {
+		setNumber(msg.Header, coveredHeader, h.covered)
+	}
+	if msg.Data = s2.Encode(nil, b.frames); len(msg.Data) > n.payloadLimit() {
+		name, _, err := n.putBlob(ctx, overflowSubject, b.frames)
+		if err != nil {
+			return h, err
+		}
+		msg.Data = nil
+		setNumber(msg.Header, overflowHeader, name)
+	}
+	sequence, err := n.store(ctx, msg)
+	if problem, ok := errors.AsType[*jetstream.APIError](err); ok && problem.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
+		return h, errFenced
+	}
+	if err != nil {
+		return h, fmt.Errorf("writing the journal: %w", err)
+	}
+	if h.sequence = sequence; coversAll {
+		h.covered = sequence
+	}
+	return h, nil
+}
+
+// eachEntry visits the wanted entries of a commit.
+func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
+	if pipeline.Selection(number(commit.Headers(), selectionsHeader))&wants != wants {
+		return nil
+	}
+	var frames []byte
+	if name := number(commit.Headers(), overflowHeader); name != 0 {
+		frames, _, err = n.getBlob(ctx, name)
+	} else {
+		frames, err = s2.Decode(nil, commit.Data())
+	}
+	if err != nil {
+		return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)
+	}
+	return eachFrame(frames, 3, func(fields [][]byte) error {
+		if len(fields[0]) == 0 || pipeline.Selection(fields[0][0])&wants != wants {
+			return nil
+		}
+		return visit(fields[1], fields[2])
+	})
+}

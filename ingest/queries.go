@@ -1,0 +1,113 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+
+	"github.com/whoasked/whoasked/internal/gate"
+)
+
+// Queries change nothing, so they go straight to the partition's worker and not through the stream.
+const (
+	queryToken = "query"
+	takenToken = "taken"
+	// A view can be larger than a message, so it is sent in parts that count down.
+	remainingHeader = "Whoasked-Remaining"
+)
+
+func workerSubject(partition int, token string) string {
+	return "whoasked.worker." + strconv.Itoa(partition) + "." + token
+}
+
+// listen tells the partition's last worker to stop answering, and takes its place.
+func (w *worker) listen(ctx context.Context) (<-chan *nats.Msg, error) {
+	requests := make(chan *nats.Msg, 256)
+	listener, err := w.Conn.ChanSubscribe(workerSubject(w.number, "*"), requests)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = listener.Unsubscribe() })
+	notice := nats.NewMsg(workerSubject(w.number, takenToken))
+	setNumber(notice.Header, positionHeader, w.head.sequence)
+	return requests, w.Conn.PublishMsg(notice)
+}
+
+func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
+	if lastToken(request.Subject) == takenToken {
+		if number(request.Header, positionHeader) > w.head.sequence {
+			return errFenced
+		}
+		return nil
+	}
+	var query gate.Query
+	if json.Unmarshal(request.Data, &query, lenient) != nil {
+		return nil //nolint:nilerr // one bad message must not stop its partition
+	}
+	if err := w.commit(ctx); err != nil {
+		return err
+	}
+	view, err := json.Marshal(w.gate.Query(query), lenient)
+	if err != nil {
+		return errors.New("a view could not be encoded")
+	}
+	parts := slices.Collect(slices.Chunk(view, w.payloadLimit()))
+	for i, part := range parts {
+		msg := nats.NewMsg(request.Reply)
+		msg.Data = part
+		setNumber(msg.Header, remainingHeader, uint64(len(parts)-1-i))
+		_ = w.Conn.PublishMsg(msg) // the asker tries again
+	}
+	return nil
+}
+
+func (n *node) Query(ctx context.Context, query gate.Query) (merged gate.View, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	data, err := json.Marshal(query, lenient)
+	if err != nil {
+		return merged, err
+	}
+	views, err := everyPartition(ctx, func(ctx context.Context, partition int) (gate.View, error) {
+		for {
+			if view, err := n.ask(ctx, partition, data); err == nil {
+				return view, nil
+			}
+			if !pause(ctx, 100*time.Millisecond) {
+				return gate.View{}, errNoAnswer
+			}
+		}
+	})
+	for _, view := range views {
+		merged.Merge(view)
+	}
+	return merged, err
+}
+
+func (n *node) ask(ctx context.Context, partition int, query []byte) (view gate.View, err error) {
+	ctx, cancel := context.WithTimeout(ctx, askAgain)
+	defer cancel()
+	inbox, err := n.Conn.SubscribeSync(n.Conn.NewInbox())
+	if err != nil {
+		return view, err
+	}
+	defer func() { _ = inbox.Unsubscribe() }()
+	if err := n.Conn.PublishRequest(workerSubject(partition, queryToken), inbox.Subject, query); err != nil {
+		return view, err
+	}
+	for data := []byte(nil); ; {
+		part, err := inbox.NextMsgWithContext(ctx)
+		if err != nil {
+			return view, err
+		}
+		if data = append(data, part.Data...); number(part.Header, remainingHeader) == 0 {
+			err = json.Unmarshal(data, &view, lenient)
+			return view, err
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/subject"
+	"github.com/whoasked/whoasked/schema"
+)
+
+const (
+	answersPrefix = "whoasked.answers."
+	// patience covers a takeover. Past it the caller gets an error, never a guess.
+	patience = 15 * time.Second
+	// askAgain is for a check whose worker died between its commit and its answer.
+	askAgain = 5 * time.Second
+)
+
+var errNoAnswer = errors.New("no worker answered in time")
+
+// mailbox receives this process's answers: verdicts in the asking agent's inbox, the rest in the core's.
+type mailbox struct {
+	id      string
+	mu      sync.Mutex
+	count   uint64
+	waiting map[string]chan []byte
+}
+
+func openMailbox(conn *nats.Conn, id string) (*mailbox, error) {
+	m := &mailbox{id: id, waiting: map[string]chan []byte{}}
+	for _, prefix := range []string{answersPrefix, subject.Inbox("*") + "."} {
+		if _, err := conn.Subscribe(prefix+id+".*", m.deliver); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+func (m *mailbox) deliver(msg *nats.Msg) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	select {
+	case m.waiting[msg.Subject] <- msg.Data:
+	default:
+	}
+}
+
+func (m *mailbox) expect(prefix string) (address string, answer <-chan []byte, forget func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.count++
+	address = prefix + m.id + "." + strconv.FormatUint(m.count, 36)
+	m.waiting[address] = make(chan []byte, 1)
+	return address, m.waiting[address], func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.waiting, address)
+	}
+}
+
+func (n *node) Publish(ctx context.Context, agent string, events ...pipeline.Event) error {
+	return n.publish(ctx, agent, "", events...)
+}
+
+func (n *node) publish(ctx context.Context, agent, replyTo string, events ...pipeline.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	results := make(chan error, len(events))
+	stored := func(_ uint64, err error) { results <- err }
+	parcels := make([]parcel, len(events))
+	for i, event := range events {
+		if len(event.Data) > n.payloadLimit() {
+			return pipeline.ErrTooLarge
+		}
+		parcels[i] = parcel{agent, subject.Escape(event.Session), replyTo, event.Data, stored}
+	}
+	if err := n.door.admit(parcels...); err != nil {
+		return err
+	}
+	for range events {
+		select {
+		case err := <-results:
+			if err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (n *node) Check(ctx context.Context, agent string, event pipeline.Event) (*schema.Verdict, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
+	defer cancel()
+	address, answer, forget := n.mailbox.expect(subject.Inbox(agent) + ".")
+	defer forget()
+	for {
+		if err := n.publish(ctx, agent, address, event); err != nil {
+			return nil, err
+		}
+		select {
+		case data := <-answer:
+			var verdict schema.Verdict
+			return &verdict, json.Unmarshal(data, &verdict, lenient)
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(askAgain):
+		}
+	}
+}
+
+func (n *node) Command(ctx context.Context, partition int, command gate.Command) (result gate.Answer, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
+	defer cancel()
+	address, answer, forget := n.mailbox.expect(answersPrefix)
+	defer forget()
+	msg := nats.NewMsg(partitionPrefix(partition) + commandToken)
+	msg.Header.Set(subject.ReplyHeader, address)
+	if msg.Data, err = json.Marshal(command, lenient); err != nil {
+		return result, errors.New("the command could not be encoded")
+	}
+	if _, err := n.store(ctx, msg); err != nil {
+		return result, err
+	}
+	select {
+	case data := <-answer:
+		err = json.Unmarshal(data, &result, lenient)
+		return result, err
+	case <-ctx.Done():
+		return result, context.Cause(ctx)
+	}
+}
+
+// everyPartition asks all partitions at once.
+func everyPartition[T any](ctx context.Context, ask func(ctx context.Context, partition int) (T, error)) ([]T, error) {
+	results := make([]T, pipeline.Partitions)
+	var group errgroup.Group
+	for partition := range results {
+		group.Go(func() (err error) {
+			if results[partition], err = ask(ctx, partition); err != nil {
+				return fmt.Errorf("partition %d: %w", partition, err)
+			}
+			return nil
+		})
+	}
+	return results, group.Wait()
+}
+
+func (n *node) Broadcast(ctx context.Context, command gate.Command) ([]gate.Answer, error) {
+	return everyPartition(ctx, func(ctx context.Context, partition int) (gate.Answer, error) {
+		return n.Command(ctx, partition, command)
+	})
+}
+
+func lastToken(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }

@@ -1,0 +1,165 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/subject"
+)
+
+// The names below are a stored format.
+const (
+	eventsStream    = "EVENTS"
+	journalStream   = "JOURNAL"
+	snapshotsStream = "SNAPSHOTS"
+	cursorsBucket   = "whoasked_followers"
+
+	formatKey     = "whoasked_format"
+	streamsFormat = 1
+
+	// An agent's event has two tokens after its partition, so it can never pass for one of these.
+	commandToken = "command"
+	packToken    = "pack"
+
+	overflowSubject = "whoasked.snapshots.overflow"
+)
+
+func partitionPrefix(number int) string { return "whoasked.part." + strconv.Itoa(number) + "." }
+func journalSubject(number int) string  { return "whoasked.journal." + strconv.Itoa(number) }
+func sessionsSubject(number int) string { return "whoasked.snapshots.sessions." + strconv.Itoa(number) }
+func indexSubject(number int) string    { return "whoasked.snapshots.index." + strconv.Itoa(number) }
+
+func (n *node) PartitionOf(agent, session string) int {
+	return partitionOf(agent, subject.Escape(session))
+}
+
+// partitionOf agrees with the server's own partition() mapping.
+func partitionOf(agent, sessionToken string) int {
+	hash := fnv.New32a()
+	hash.Write([]byte(agent + sessionToken))
+	return int(hash.Sum32() % pipeline.Partitions)
+}
+
+type streams struct {
+	events, journal, snapshots jetstream.Stream
+	cursors                    jetstream.KeyValue
+}
+
+func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.Config) (s streams, err error) {
+	for stream, want := range map[*jetstream.Stream]jetstream.StreamConfig{
+		&s.events: {
+			Name: eventsStream, Subjects: []string{subject.AgentEvents("*"), "whoasked.part.>"},
+			SubjectTransform: &jetstream.SubjectTransformConfig{
+				Source:      subject.AgentEvents("*"),
+				Destination: fmt.Sprintf("whoasked.part.{{partition(%d,1,2)}}.{{wildcard(1)}}.{{wildcard(2)}}", pipeline.Partitions),
+			},
+			MaxBytes: int64(settings.Limits.EventsStream),
+		},
+		// Workers keep the journal's limit themselves: a stream that refused writes
+		// would also refuse the checkpoints that let it be trimmed.
+		&s.journal:   {Name: journalStream, Subjects: []string{"whoasked.journal.*"}},
+		&s.snapshots: {Name: snapshotsStream, Subjects: []string{"whoasked.snapshots.>"}},
+	} {
+		if *stream, err = openStream(ctx, js, want, settings.NATS.Replicas); err != nil {
+			return s, fmt.Errorf("stream %s: %w", want.Name, err)
+		}
+	}
+	s.cursors, err = js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: cursorsBucket, Replicas: settings.NATS.Replicas})
+	return s, err
+}
+
+func openStream(ctx context.Context, js jetstream.JetStream, want jetstream.StreamConfig, replicas int) (jetstream.Stream, error) {
+	existing, err := js.Stream(ctx, want.Name)
+	if err == nil {
+		format, _ := strconv.Atoi(existing.CachedInfo().Config.Metadata[formatKey])
+		if format == 0 {
+			return nil, errors.New("it belongs to another program; give whoasked a NATS account of its own")
+		}
+		if format > streamsFormat {
+			return nil, errors.New("it was written by a newer whoasked")
+		}
+	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, err
+	}
+	want.Storage, want.Discard, want.Replicas = jetstream.FileStorage, jetstream.DiscardNew, replicas
+	// Nats-Msg-Id is shared by all agents, so the server's own window is as short as it can be.
+	want.Duplicates = 100 * time.Millisecond
+	want.Metadata = map[string]string{formatKey: strconv.Itoa(streamsFormat)}
+	return js.CreateOrUpdateStream(ctx, want)
+}
+
+// delivery is a stream message with its place.
+type delivery struct {
+	jetstream.Msg
+	sequence, pending uint64
+	stored            time.Time
+}
+
+// read delivers a stream's messages in order, without acks, until ctx ends.
+func (n *node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) (<-chan delivery, error) {
+	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
+		FilterSubjects: []string{filter}, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
+		InactiveThreshold: 30 * time.Second,
+	})
+	if err != nil {
+		return nil, err
+	}
+	deliveries := make(chan delivery, 2)
+	reading, err := consumer.Consume(func(msg jetstream.Msg) {
+		meta, err := msg.Metadata()
+		if err != nil || meta.Sequence.Stream <= after {
+			return
+		}
+		after = meta.Sequence.Stream
+		select {
+		case deliveries <- delivery{msg, after, meta.NumPending, meta.Timestamp}:
+		case <-ctx.Done():
+		}
+	}, jetstream.PullMaxBytes(int(n.Conn.MaxPayload())+1<<20), jetstream.PullHeartbeat(time.Second), jetstream.PullExpiry(10*time.Second))
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, reading.Stop)
+	return deliveries, nil
+}
+
+// store publishes to a stream and waits until the message is durable.
+func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	// A cluster that is electing a leader has no responder, and has stored nothing.
+	ack, err := n.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(-1), jetstream.WithRetryWait(100*time.Millisecond))
+	const storeFailed, outOfResources = 10077, 10023
+	if problem, ok := errors.AsType[*jetstream.APIError](err); ok && (problem.ErrorCode == storeFailed || problem.ErrorCode == outOfResources) {
+		return 0, fmt.Errorf("%w (%s)", pipeline.ErrFull, problem.Description)
+	}
+	if errors.Is(err, nats.ErrMaxPayload) {
+		return 0, pipeline.ErrTooLarge
+	}
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// payloadLimit leaves room for headers in one message.
+func (n *node) payloadLimit() int { return int(n.Conn.MaxPayload()) - 2048 }
+
+func setNumber(header nats.Header, key string, value uint64) {
+	header.Set(key, strconv.FormatUint(value, 10))
+}
+
+func number(header nats.Header, key string) uint64 {
+	value, _ := strconv.ParseUint(header.Get(key), 10, 64)
+	return value
+}

@@ -1,0 +1,139 @@
+// Package nats runs a NATS server inside the process, with JetStream encrypted
+// on disk and an account of its own for each agent.
+package nats
+
+import (
+	"crypto/rand"
+	"crypto/tls"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// MaxPayload is the largest event, and room for what travels with it.
+const MaxPayload = schema.MaxEventBytes + 64<<10
+
+// Options configures a server.
+type Options struct {
+	Dir    string
+	Listen string // host:port; port 0 picks a free one
+	TLS    *tls.Config
+	Keys   *keyring.Keyring
+	// Fsync makes every acknowledgement wait for the disk.
+	Fsync bool
+	Log   *slog.Logger
+}
+
+// Server is a running NATS server.
+type Server struct {
+	server *server.Server
+	*accounts
+	failure *logger
+}
+
+// Start returns once the server takes connections. No agent gets in until Admit is called.
+func Start(options Options) (*Server, error) {
+	host, portText, err := net.SplitHostPort(options.Listen)
+	port, portErr := strconv.ParseUint(portText, 10, 16)
+	if err != nil || portErr != nil {
+		return nil, fmt.Errorf("the NATS address %q is not HOST:PORT", options.Listen)
+	}
+	key, oldKey, err := streamKeys(options)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{accounts: newAccounts(rand.Text()), failure: newLogger(options.Log)}
+	settings := &server.Options{
+		ServerName: "whoasked", Host: host, Port: int(port), NoSigs: true, TLSConfig: options.TLS,
+		MaxPayload: MaxPayload, MaxPending: 256 << 20,
+		Accounts:                   []*server.Account{server.NewAccount(coreAccount)},
+		CustomClientAuthentication: s.accounts,
+		JetStream:                  true, StoreDir: options.Dir, SyncAlways: options.Fsync,
+		JetStreamKey: key, JetStreamOldKey: oldKey, JetStreamCipher: server.AES,
+		// The streams have their own limits. The server would refuse to start if these exceeded the free disk.
+		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 256 << 20,
+	}
+	if port == 0 {
+		settings.Port = server.RANDOM_PORT
+	}
+	if s.server, err = server.NewServer(settings); err != nil {
+		return nil, fmt.Errorf("starting NATS: %w", err)
+	}
+	s.server.SetLogger(s.failure, false, false)
+	if err := s.start(); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("starting NATS: %w", err)
+	}
+	if err := renameio.WriteFile(keyIDFile(options.Dir), []byte(options.Keys.Current().ID), 0o600); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) start() error {
+	s.server.Start()
+	for !s.server.ReadyForConnections(50 * time.Millisecond) {
+		select {
+		case err := <-s.failure.fatal:
+			return err
+		default:
+		}
+	}
+	return s.open(s.server)
+}
+
+func keyIDFile(dir string) string { return filepath.Join(dir, "key-id") }
+
+// streamKeys returns the key to encrypt with and, after a rotation, the one that the files are still under.
+// With a wrong key the server would start with empty streams, so that is refused here.
+func streamKeys(options Options) (key, oldKey string, err error) {
+	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
+		return "", "", err
+	}
+	current := options.Keys.Current()
+	key = hex.EncodeToString(current.Derive(keyring.Streams))
+	id, err := os.ReadFile(keyIDFile(options.Dir))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && string(id) == current.ID {
+		return key, "", nil
+	}
+	if err != nil {
+		return "", "", err
+	}
+	old, found := options.Keys.Find(string(id))
+	if !found {
+		return "", "", fmt.Errorf("the streams in %s are encrypted with key %s, which is not in the keyring; restore the keyring from a backup", options.Dir, id)
+	}
+	return key, hex.EncodeToString(old.Derive(keyring.Streams)), nil
+}
+
+// URL is where agents connect.
+func (s *Server) URL() string { return s.server.ClientURL() }
+
+// Connect opens an in-process connection to the core account.
+func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
+	return nats.Connect("", append(options, nats.InProcessServer(s.server), nats.UserInfo(coreUser, s.corePassword))...)
+}
+
+// Working reports whether JetStream still runs. The server turns it off for good when the disk fails or fills.
+func (s *Server) Working() bool { return s.server.JetStreamEnabled() }
+
+// Close stops the server and waits until its files are closed.
+func (s *Server) Close() {
+	s.server.Shutdown()
+	s.server.WaitForShutdown()
+}

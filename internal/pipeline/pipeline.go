@@ -1,0 +1,117 @@
+// Package pipeline describes what ingest offers the rest of the service.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/policy"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// Partitions is part of the stored format: another count would move sessions.
+const Partitions = 16
+
+// DoorSubject is where the embedded server hands over what an agent publishes.
+func DoorSubject(agent string) string { return "whoasked.door." + agent + ".*" }
+
+// Errors that tell a publisher what to do. Nothing that got one was acknowledged.
+var (
+	ErrFlood    = errors.New("this agent has too many events waiting; slow down and send them again")
+	ErrFull     = errors.New("the event stream is full; try again when the store has caught up")
+	ErrTooLarge = errors.New("the event is larger than the NATS server's max_payload")
+	ErrStopping = errors.New("the service is shutting down; try again")
+)
+
+// Options configures a pipeline.
+type Options struct {
+	// Conn belongs to the core account.
+	Conn *nats.Conn
+	// Shared says that other processes may work on the same streams.
+	Shared bool
+	// Policy returns the policy in force. It is called for every batch.
+	Policy    func() *policy.Policy
+	Followers []Follower
+	Log       *slog.Logger
+	// OnRecord sees each record of this process's partitions once it is durable.
+	OnRecord func(*record.Record)
+	// OnVerdict gets the time from a check's arrival to its answer.
+	OnVerdict func(time.Duration)
+	// OnFlood is called for each event that is turned away with ErrFlood.
+	OnFlood func(agent string)
+}
+
+// Follower is one reader of the journal. One process at a time runs it.
+type Follower struct {
+	// Name keys its position: letters, digits, "_" and "-".
+	Name string
+	Run  record.Follower
+	// Wants picks its records.
+	Wants Selection
+}
+
+// Selection is a set of records that can be picked without decoding them.
+type Selection byte
+
+// The selections. Only a follower of All starts at the journal's beginning; others start with their first run.
+const (
+	All      Selection = 0
+	Notable  Selection = 1
+	Verdicts Selection = 2
+)
+
+// Event is an encoded event and its session.
+type Event struct {
+	Session string
+	Data    []byte
+}
+
+// Pipeline is the one way into the log.
+type Pipeline interface {
+	// Publish returns nil once all events are durable, in order. After an error some may be.
+	Publish(ctx context.Context, agent string, events ...Event) error
+	// Check publishes an event, which must have an id, and waits for its durable verdict.
+	Check(ctx context.Context, agent string, event Event) (*schema.Verdict, error)
+	// Command is carried out after all that the partition has acknowledged, and is answered once journaled.
+	Command(ctx context.Context, partition int, command gate.Command) (gate.Answer, error)
+	// Broadcast returns when every partition has journaled the command.
+	Broadcast(ctx context.Context, command gate.Command) ([]gate.Answer, error)
+	// Query merges the views of all partitions.
+	Query(ctx context.Context, query gate.Query) (gate.View, error)
+	// PartitionOf is where a session lives.
+	PartitionOf(agent, session string) int
+	// Watch signals when the approval is settled or anything is revoked, until stop is called.
+	Watch(approval string) (changed <-chan struct{}, stop func())
+	// Sync waits until a follower has dealt with all that was acknowledged before the call.
+	Sync(ctx context.Context, follower string) error
+	// Ready returns nil when this process can take events and answer checks.
+	Ready() error
+	Status(ctx context.Context) (Status, error)
+	// Close finishes what was accepted and stops.
+	Close()
+}
+
+// Status is the pipeline's health, as one process sees it.
+type Status struct {
+	Workers      int `json:"workers"`
+	Partitions   int `json:"partitions"`
+	Sessions     int `json:"sessions"`
+	SessionBytes int `json:"session_bytes"`
+	// Lag counts the stream messages that this process's partitions have yet to read.
+	Lag          uint64             `json:"lag"`
+	EventsBytes  uint64             `json:"events_bytes"`
+	JournalBytes uint64             `json:"journal_bytes"`
+	Followers    map[string]Backlog `json:"followers"`
+}
+
+// Backlog is how far a follower is behind the journal.
+type Backlog struct {
+	Commits uint64  `json:"commits"`
+	Seconds float64 `json:"seconds"`
+}
