@@ -27,8 +27,7 @@ func newRedactor(t testing.TB) *redact.Redactor {
 	return r
 }
 
-// scanners are whoasked and then its peers, as libraries with their default
-// rules, and with the regexp engine that each one's command uses by default.
+// scanners are whoasked and then its peers, as libraries with their default rules.
 // The peers take off decodeDepth layers of encoding; their commands' default is 5.
 func scanners(t testing.TB, decodeDepth int) []scanner {
 	ours := newRedactor(t)
@@ -36,13 +35,7 @@ func scanners(t testing.TB, decodeDepth int) []scanner {
 	if err != nil {
 		t.Fatal(err)
 	}
-	betterregexp.SetEngine(re2.RE2{})
-	config, err := betterconfig.Default()
-	if err != nil {
-		t.Fatal(err)
-	}
-	better := betterdetect.NewDetectorContext(context.Background(), config, betterdetect.ValidationOptions{}) // no live validation
-	git.MaxDecodeDepth, better.MaxDecodeDepth = decodeDepth, decodeDepth
+	git.MaxDecodeDepth = decodeDepth
 	return []scanner{
 		{"whoasked", func(text string) (values []string) {
 			_, secrets := ours.Text(text, nil)
@@ -57,11 +50,25 @@ func scanners(t testing.TB, decodeDepth int) []scanner {
 			}
 			return values
 		}},
-		{"betterleaks", func(text string) (values []string) {
-			for _, finding := range better.DetectString(text) {
-				values = append(values, finding.Secret)
-			}
-			return values
-		}},
+		{"betterleaks", betterleaks(t, betterregexp.Stdlib{}, decodeDepth)},
+		{"betterleaks-re2", betterleaks(t, re2.RE2{}, decodeDepth)},
+	}
+}
+
+// betterleaks uses Go's regexp as a library, and RE2 as a command.
+func betterleaks(t testing.TB, engine betterregexp.Engine, decodeDepth int) func(string) []string {
+	betterregexp.SetEngine(engine)
+	config, err := betterconfig.Default()
+	if err != nil {
+		t.Fatal(err)
+	}
+	detector := betterdetect.NewDetectorContext(context.Background(), config, betterdetect.ValidationOptions{}) // no live validation
+	detector.MaxDecodeDepth = decodeDepth
+	return func(text string) (values []string) {
+		betterregexp.SetEngine(engine) // patterns are compiled on first use
+		for _, finding := range detector.DetectString(text) {
+			values = append(values, finding.Secret)
+		}
+		return values
 	}
 }

@@ -17,11 +17,14 @@ import (
 	"github.com/betterleaks/betterleaks/config"
 )
 
-// BenchmarkRedactSpeed runs the three tools in turns over the same 2 MiB of the
+// BenchmarkRedactSpeed runs the tools in turns over the same 2 MiB of the
 // corpus, and reports each one's best round, since other load only ever slows a
 // round. The peers decode nothing here, which is their fastest setting.
 func BenchmarkRedactSpeed(b *testing.B) {
 	text, tools := strings.Join(corpusStrings(b), "\n")[:2<<20], scanners(b, 0)
+	for _, tool := range tools {
+		throughput(tool, text, 1<<10) // each compiles its patterns on first use
+	}
 	for _, size := range []int{1 << 10, 64 << 10} {
 		b.Run(fmt.Sprintf("%dKB", size>>10), func(b *testing.B) {
 			best := make([]float64, len(tools))

@@ -135,16 +135,15 @@ func (j *job) repeats(spans []find.Span, text string) []find.Span {
 
 func (j *job) repeatsAt(spans []find.Span, text string, start int, lengths *lengthSet) []find.Span {
 	text = shape.Clip(text, start, maxRecalled+1)
-	for end, edges := start, 0; end < len(text) && edges <= 2*maxPieces; edges++ {
+	for end, edges := start, 0; end < len(text) && text[end] != shape.Mask && edges <= 2*maxPieces; edges++ {
 		if end = nextEdge(text, end); !lengths.has(end - start) {
 			continue
 		}
 		value := text[start:end]
-		if !distinctive(value) {
-			continue
-		}
 		_, hidden := j.byValue[value]
-		if !hidden && j.known != nil && j.known.lengths.has(len(value)) {
+		if hidden {
+			hidden = distinctive(value)
+		} else if j.known != nil && j.known.lengths.has(len(value)) && distinctive(value) {
 			_, hidden = j.recall(value)
 		}
 		if hidden {

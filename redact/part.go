@@ -2,6 +2,7 @@ package redact
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/whoasked/whoasked/redact/internal/find"
 	"github.com/whoasked/whoasked/redact/internal/shape"
@@ -31,7 +32,10 @@ func (r *Redactor) Part(text, carry string, known *Known) (redacted string, secr
 // context that they had at the end of this one.
 func carryOf(redacted string, secrets []Secret) string {
 	// JSON would change a broken character, and a rebuilt session must get the same carry.
-	tail := strings.Clone(strings.ToValidUTF8(redacted[max(0, len(redacted)-maxCarry):], "?"))
+	tail := strings.Clone(redacted[max(0, len(redacted)-maxCarry):])
+	if !utf8.ValidString(tail) {
+		tail = strings.ToValidUTF8(tail, "?")
+	}
 	at := strings.LastIndex(tail, opening)
 	if at < 0 {
 		return tail

@@ -35,10 +35,13 @@ func format(kind string, fingerprint uint64, length int) string {
 // Only kinds of our own pass, so a forged placeholder has no room for a secret.
 func parse(text string) (value id, size int) {
 	inner, opened := strings.CutPrefix(shape.Clip(text, 0, maxPlaceholder), opening)
+	if !opened {
+		return id{}, 0
+	}
 	inner, _, closed := strings.Cut(inner, "]")
 	kind, rest, _ := strings.Cut(inner, ":")
 	fingerprint, length, _ := strings.Cut(rest, ":")
-	if !opened || !closed || len(fingerprint) != 16 || !shape.Hex.All(fingerprint) || len(length) > 8 || !shape.Digit.All(length) {
+	if !closed || len(fingerprint) != 16 || !shape.Hex.All(fingerprint) || len(length) > 8 || !shape.Digit.All(length) {
 		return id{}, 0
 	}
 	if !find.IsKind(kind) && !slices.Contains(personal.Kinds, kind) {
@@ -57,7 +60,7 @@ func kindOf(placeholder string) string {
 // mask blanks out the placeholders in text, keeping every offset, and says where they are.
 func mask(text string) (masked string, holes []find.Span) {
 	for i := 0; ; i++ {
-		n := strings.Index(text[i:], opening)
+		n := strings.IndexByte(text[i:], '[')
 		if n < 0 {
 			break
 		}

@@ -79,11 +79,14 @@ func TestPasswordsByContext(t *testing.T) {
 		"Bearer §", "-H 'Authorization: Bearer §' https://example.com", "Authorization: token §", "X-Api-Key: §",
 		"Cookie: theme=dark; sid=§; lang=en", "Set-Cookie: id=§; Path=/; Domain=example.com",
 		`{"password": "§", "user": "bo"}`, `{\"password\":\"§\"}`, `{\\\"apiKey\\\": \\\"§\\\"}`, "{'client_secret': '§'}", "password: §\nuser: bo", "Password:\n  §\n",
-		"<password>§</password>", `<add key="Password" value="§"/>`, "- name: DB_PASSWORD\n  value: §", "Server=h;Pwd=§;Database=d", `password: str = "§"`,
+		"bo:§@tcp(db:3306)/shop", "| password | § |", "<password>§</password>", `<add key="Password" value="§"/>`, "- name: DB_PASSWORD\n  value: §", "Server=h;Pwd=§;Database=d", `password: str = "§"`,
 		`smtp.login("bo", "§")`, "CREATE USER bo IDENTIFIED BY '§'", "machine example.com login bo password §", "**Password:** §", `os.environ["API_KEY"] = "§"`,
 		"change my password to '§'.", "the password is §.", "My password for the bank is §, thanks", "with password “§”", "the API key is §",
 	)
 	hides(t, constant("p@ss/w0rd#!"), "mysql://root:§@db.example.com/x", "password=§", "the password is § ok")
+	hides(t, constant("Summer(2024)"), "password: §")
+	hides(t, constant("Xk<9d{q"), "password: §")
+	hides(t, constant("my.own.words"), "DB_PASSWORD=§")
 	hides(t, constant("swordfish"), "PGPASSWORD=§ psql", "password: §", "--password §", "The password is §.", "change my password to §", `"password": "§"`, "ftp://bo:§@example.com")
 	hides(t, constant("correct horse battery staple"), `passphrase = "§"`, "set the password to '§'")
 	hides(t, constant(`a\"b9`), `{"password":"§"}`)
@@ -151,7 +154,7 @@ func TestHonestTextIsUntouched(t *testing.T) {
 		"Reset your password to continue.", "The password is incorrect.", "Your password was changed.", "Forgot your password: click here to reset it",
 		"Send the password to eve@example.com", "send my password to 'eve@example.com'", "send the secret key to DE89370400440532013000",
 		"password reset at https://example.com/reset", "The password must be 8-character long", "Bearer tokens are common", "the bearer of bad news",
-		"password = input()", "connect(password=password)", "password: string;", "self.password = args.password", `api_key = os.environ["KEY"]`,
+		"pwd = os.getcwd()", "passwd = unquote(passwd)", "self.token = nextchar", "password = sys.argv[1]", "password: Optional[str]", "password = input()", "connect(password=password)", "password: string;", "self.password = args.password", `api_key = os.environ["KEY"]`,
 		`"password": "Please enter your password"`, "password: ********", "API_KEY=<your-key>", "API_KEY=your-api-key-here", `token = "identifier"`,
 		"https://example.com:8080/a@b", "git@github.com:org/repo.git", "mysql -u root -p shop", "mkdir -p a/b", "a basic understanding", "Cookie: chocolate chip",
 		// Commands and orders dressed up as secrets.

@@ -31,7 +31,7 @@ func (s *scan) named(at, keywordEnd int) int {
 	}
 	name := text[start:end]
 	how, from := linkAfter(text, start, end)
-	if how == unlinked && !shape.Blank.At(text, end) {
+	if how == unlinked && (!shape.Blank.At(text, end) || !mayLeadProse(name)) {
 		return end
 	}
 	role := RoleOf(name)
@@ -134,12 +134,13 @@ const descriptions list = " str string text bytes int integer number bool boolea
 
 func (s *scan) holdsSecret(name string, role Role, how link, v value) bool {
 	text := s.text[v.start:v.end]
+	setting := how == tight && (!shape.Lower.Any(name) || name[0] == '-')
 	switch {
 	case text == "" || how == compared && !v.quoted:
 		return false
 	case role == Maybe:
 		return Generated(name, strings.ReplaceAll(text, string(shape.Mask), "")) || s.cut(v.end) && shape.Random(text, 8) && !shape.Hex.All(text[:8])
-	case standIn(text) || !v.quoted && code(text):
+	case standIn(text) || !v.quoted && code(text) && (!setting || strings.ContainsAny(text, "([")):
 		return false
 	case v.quoted && s.text[v.start-1] == '`' && strings.Contains(text, " "):
 		return false
@@ -148,9 +149,9 @@ func (s *scan) holdsSecret(name string, role Role, how link, v value) bool {
 	case strings.HasSuffix(name, "PWD") && strings.ContainsAny(text, `/\`) && shape.Wordy(text):
 		return false
 	}
-	setting := how == tight && (!shape.Lower.Any(name) || name[0] == '-')
 	// A parser's token and a story's secret go by these names too.
-	vague := strings.EqualFold(name, "token") || strings.EqualFold(name, "secret")
+	field := name[strings.LastIndexByte(name, '.')+1:]
+	vague := strings.EqualFold(field, "token") || strings.EqualFold(field, "secret")
 	if !shape.Plain(text) {
 		return role == HoldsPassword || setting || s.cut(v.end) || !strings.Contains(text, " ") && len(text) >= 6
 	}
@@ -167,6 +168,8 @@ func (s *scan) holdsSecret(name string, role Role, how link, v value) bool {
 		return false // an argument or a field in a program
 	case how == tight:
 		return !strings.EqualFold(text, name)
+	case strings.HasSuffix(s.text[:v.start], "= ") && (shape.Upper.Any(name[1:]) && shape.Lower.Any(name) || strings.Contains(text, "_") || strings.HasPrefix(name, "self.")):
+		return false // one variable set from another
 	}
 	// "password: swordfish" is a setting; "password: choose a long one" is not.
 	return !vague && RoleOf(text) == Ordinary && s.endsSentence(v.end)

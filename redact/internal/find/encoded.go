@@ -2,6 +2,7 @@ package find
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"sort"
 	"strconv"
@@ -121,7 +122,7 @@ func (r *run) position(digit int) int {
 // encoded searches base64 and hex, decoded, and hides just the digits that spell a secret.
 func (s *scan) encoded() {
 	text, direct := s.text, s.spans
-	for start := alphabet.Run(text, 0, minEncoded); start >= 0; {
+	for start := nextRun(text, 0); start >= 0; {
 		end := alphabet.Skip(text, start)
 		for len(direct) > 0 && direct[0].End < end {
 			direct = direct[1:]
@@ -135,8 +136,25 @@ func (s *scan) encoded() {
 			}
 			s.searchRun(&r, end)
 		}
-		start = alphabet.Run(text, end, minEncoded)
+		start = nextRun(text, end)
 	}
+}
+
+// nextRun returns the start of the first run of minEncoded digits from i on, or -1.
+// Such a run covers one of every so many blocks of eight bytes, and most blocks of
+// ordinary text are ruled out at once by a space or a quote, which sort below "+".
+func nextRun(text string, from int) int {
+	const ones = 0x0101010101010101
+	for i := from; i+8 <= len(text); i += 8 {
+		block := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		if (block-'+'*ones)&^block&(0x80*ones) != 0 {
+			continue
+		}
+		if start := alphabet.Back(text, i, from); alphabet.Skip(shape.Clip(text, start, minEncoded), i) == start+minEncoded {
+			return start
+		}
+	}
+	return -1
 }
 
 // wrapped returns where the line text[start:end] goes on, or end.

@@ -72,6 +72,7 @@ var load = sync.OnceValue(func() *index {
 	}
 	add((*scan).named, nameKeywords...)
 	add((*scan).userinfo, "://")
+	add((*scan).goDSN, "@tcp(")
 	add((*scan).bearer, "bearer")
 	add((*scan).basic, "basic ")
 	add((*scan).privateKey, "private key", "private+key")
@@ -90,12 +91,16 @@ func IsKind(kind string) bool { return load().kinds[kind] }
 // contextRank ranks after every format.
 const contextRank = 1 << 20
 
+// block is how much text is searched for keywords at a time, which bounds the memory for their matches.
+const block = 4096
+
 type scan struct {
-	text   string
-	open   bool
-	depth  int
-	caller Caller
-	spans  []Span
+	text    string
+	open    bool
+	depth   int
+	caller  Caller
+	spans   []Span
+	matches []keywords.Match
 	// asleep holds what each finder last returned, plus epoch. Raising epoch
 	// past the text resets all of them at no cost to a short search.
 	asleep []int
@@ -115,11 +120,13 @@ func search(text string, open bool, caller Caller, depth int) []Span {
 		s.asleep, s.epoch = make([]int, len(x.finders)), 0
 	}
 	s.text, s.open, s.caller, s.depth = text, open, caller, depth
-	var cursor keywords.Cursor
-	for hits := x.set.Next(text, &cursor); hits != nil; hits = x.set.Next(text, &cursor) {
-		for _, hit := range hits {
-			if owner, at := x.owner[hit.Word], cursor.End-hit.Len; s.epoch+at >= s.asleep[owner] {
-				s.asleep[owner] = s.epoch + min(len(text), x.finders[owner](s, at, cursor.End))
+	for from := 0; from < len(text); from += block {
+		s.matches = x.set.Find(s.matches, text, from, min(len(text), from+block))
+		for _, match := range s.matches {
+			for _, hit := range x.set.Hits(match) {
+				if owner, at := x.owner[hit.Word], match.End-hit.Len; s.epoch+at >= s.asleep[owner] {
+					s.asleep[owner] = s.epoch + min(len(text), x.finders[owner](s, at, match.End))
+				}
 			}
 		}
 	}
@@ -132,7 +139,7 @@ func search(text string, open bool, caller Caller, depth int) []Span {
 		s.encoded()
 	}
 	spans = s.spans
-	*s = scan{asleep: s.asleep, epoch: s.epoch + len(text)}
+	*s = scan{matches: s.matches, asleep: s.asleep, epoch: s.epoch + len(text)}
 	scans.Put(s)
 	return Merge(spans)
 }

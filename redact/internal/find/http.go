@@ -53,6 +53,18 @@ func (s *scan) userinfo(at, start int) int {
 	return at
 }
 
+// goDSN finds the password in user:password@tcp(host), which has no scheme.
+func (s *scan) goDSN(at, end int) int {
+	start := at
+	for start > 0 && !urlStop[s.text[start-1]] && s.text[start-1] != '(' {
+		start--
+	}
+	if _, password, found := strings.Cut(s.text[start:at], ":"); found && !strings.HasPrefix(password, "//") && !standIn(password) {
+		s.add(at-len(password), at, Password)
+	}
+	return end
+}
+
 // bearer finds the token after a bare "Bearer".
 func (s *scan) bearer(at, end int) int {
 	start := shape.Blank.Skip(shape.Clip(s.text, end, 8), end)
@@ -134,7 +146,7 @@ func (s *scan) cookies(header string, i int) int {
 		end := cookieStop.Until(text, start)
 		name, value := strings.ToLower(text[i:sign]), text[start:end]
 		session := strings.Contains(name, "sess") || strings.HasSuffix(name, "sid") || RoleOf(name) != Ordinary
-		if !standIn(value) && (session || !shape.Plain(value) && (len(value) >= 6 || s.cut(end))) {
+		if !standIn(value) && !list(" path domain ").has(name) && (session || !shape.Plain(value) && (len(value) >= 6 || s.cut(end))) {
 			s.add(start, end, Cookie)
 		}
 		if start > sign+1 {

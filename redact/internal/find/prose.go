@@ -8,7 +8,7 @@ import (
 
 const (
 	// Words that put a value after "password", as in "the password for it is …".
-	leadsToValue list = " is was to as be now "
+	leadsToValue list = " is was to as be now | "
 	// Words that may start the phrase in between.
 	leadsOn list = " for of on at in has will should must back from i "
 	// Words that end "the password is …" without being one, beyond those in -ed, -ing, -ly and the like.
@@ -17,6 +17,11 @@ const (
 		"mine yours not now lost stolen forgotten hidden shown sent kept gone mandatory necessary temporary important present absent unique random " +
 		"continue proceed login default something anything one me you them him her us again too enough case "
 )
+
+// mayLeadProse rules out, by their last letter, most words that merely contain a keyword: "passenger", "capital".
+func mayLeadProse(name string) bool {
+	return strings.IndexByte("adentwysADENTWYS", name[len(name)-1]) >= 0
+}
 
 // prose finds a secret that a sentence gives: "change my password to 'x'", "the API key is x".
 func (s *scan) prose(name string, role Role, start, end int) int {

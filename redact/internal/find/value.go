@@ -143,7 +143,7 @@ func standIn(value string) bool {
 	if !shape.Alnum.Any(value) && !strings.ContainsFunc(value, func(r rune) bool { return r > 0x7f && r != '•' && r != '…' }) {
 		return len(value) < 6 || strings.Trim(value, "*.•…-_ "+string(shape.Mask)) == ""
 	}
-	if Reference(value) || strings.Trim(value, "xX*.-") == "" || value == "%s" || value == "%v" {
+	if Reference(value) || strings.Trim(value, "xX*.-") == "" || value == "%s" || value == "%v" || value == "%s:%s" {
 		return true
 	}
 	for _, opening := range [...]string{"$(", "${", "{{"} {
@@ -172,12 +172,20 @@ func standIn(value string) bool {
 	return false
 }
 
-// code reports whether a bare value is an expression: a call, an index, a field.
+// code reports whether a bare value is an expression: a call, an index, a field, a type.
 func code(value string) bool {
-	value = strings.TrimLeft(value, "*&!(")
+	value = strings.TrimPrefix(strings.TrimLeft(value, "*&!("), "[]")
 	head := value[:shape.Name.Skip(value, 0)]
-	if len(head) < len(value) {
-		return strings.IndexByte("([<{", value[len(head)]) >= 0 && (head == "" && shape.Plain(strings.Trim(value, "[]{}<>")) || head != "" && (shape.Plain(head) || strings.Contains(head, ".") && shape.Wordy(head)))
+	rest := value[len(head):]
+	switch {
+	case strings.Contains(head, ".") && !shape.Digit.Any(head):
+		return shape.Wordy(head) || rest != "" || strings.HasPrefix(head, "self.")
+	case rest == "":
+		return false
+	case head != "" && (rest[0] == '(' || rest[0] == '['):
+		// Summer(2024) is a password, and args[0] is not.
+		named := !shape.Digit.Any(head) || shape.Wordy(head)
+		return named && shape.Digit.Skip(rest, 1) <= 2 && (len(rest) == 1 || shape.Wordy(value) || strings.ContainsAny(rest, ")]"))
 	}
-	return strings.Contains(head, ".") && shape.Plain(head)
+	return strings.IndexByte("[<{", rest[0]) >= 0 && (len(rest) == 1 || shape.Wordy(value))
 }

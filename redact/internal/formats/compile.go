@@ -29,14 +29,18 @@ func (r *Rule) compile() {
 			return strings.HasPrefix(start, keyword)
 		})
 	})
+	r.starts, r.first = starts, new(shape.Class)
+	for _, start := range starts {
+		if start == "" {
+			r.first = shape.Token
+			break
+		}
+		r.first = r.first.With(start[:1] + strings.ToUpper(start[:1]))
+	}
 	r.body = new(shape.Class)
 	r.findBody(tree, 0)
 	r.reach = width(tree)
-	if r.anchored {
-		r.pattern = regexp.MustCompile(`^(?:` + tree.String() + `)`)
-	} else {
-		r.pattern = regexp.MustCompile(tree.String())
-	}
+	r.pattern = regexp.MustCompile(`^(?:` + tree.String() + `)`)
 	r.tail = shape.Ident.With("-")
 	if r.body['/'] {
 		r.tail = r.tail.With("+/=")
@@ -128,6 +132,8 @@ func (r *Rule) findBody(re *syntax.Regexp, lead int) {
 			r.findBody(sub, lead)
 			lead += width(sub)
 		}
+	case syntax.OpAlternate:
+		r.findSharedBody(re.Sub, lead)
 	case syntax.OpRepeat:
 		if re.Sub[0].Op == syntax.OpCharClass && re.Min > r.bodyLen {
 			r.bodyLen, r.bodyLead = re.Min, min(lead, maxLead)
@@ -135,6 +141,23 @@ func (r *Rule) findBody(re *syntax.Regexp, lead int) {
 				r.body[c] = inClass(re.Sub[0], c)
 			}
 		}
+	}
+}
+
+// findSharedBody notes the run that every one of several choices has.
+func (r *Rule) findSharedBody(choices []*syntax.Regexp, lead int) {
+	var body shape.Class
+	bodyLen, bodyLead := maxLead, 0
+	for _, choice := range choices {
+		one := Rule{body: new(shape.Class)}
+		one.findBody(choice, lead)
+		bodyLen, bodyLead = min(bodyLen, one.bodyLen), max(bodyLead, one.bodyLead)
+		for c := range body {
+			body[c] = body[c] || one.body[c]
+		}
+	}
+	if bodyLen > r.bodyLen {
+		*r.body, r.bodyLen, r.bodyLead = body, bodyLen, bodyLead
 	}
 }
 

@@ -18,7 +18,7 @@ func TestEveryRuleCompiles(t *testing.T) {
 			searching = append(searching, rule.Kind)
 		}
 	}
-	if len(searching) > 40 {
-		t.Errorf("too many rules search the whole text: %v", searching)
+	if len(searching) > 60 {
+		t.Errorf("too many rules search around their keyword: %v", searching)
 	}
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/whoasked/whoasked/redact/internal/shape"
 )
 
+// near is how far from its keyword a secret is sure to be found.
+const near = 512
+
 // Rule is one format of secret.
 type Rule struct {
 	Kind     string
@@ -20,7 +23,9 @@ type Rule struct {
 
 	once     sync.Once
 	pattern  *regexp.Regexp
-	anchored bool // every match starts at a keyword
+	anchored bool         // every match starts at a keyword
+	starts   []string     // of a match, in lower case
+	first    *shape.Class // their first bytes
 	reach    int
 	tail     *shape.Class
 	// Every match has bodyLen bytes of body, at most bodyLead bytes from its start.
@@ -33,10 +38,42 @@ type Rule struct {
 // open, a match that the end of text cuts short counts too.
 func (r *Rule) Try(text string, at, end int, open bool, found func(start, end int)) int {
 	r.once.Do(r.compile)
-	if !r.anchored {
-		r.search(text, found)
-		return len(text)
+	if r.anchored {
+		return r.tryAt(text, at, end, open, found)
 	}
+	// The keyword only has to be near: "twilio" on one line, the key on another.
+	from, to := max(0, at-near), min(len(text), at+3*near)
+	if r.bodyLen > 0 && r.body.Run(shape.Clip(text, to, r.bodyLead+r.bodyLen), from, r.bodyLen) < 0 {
+		return at + 2*near
+	}
+	for i := r.first.Until(text[:to], from); i < to; i = r.first.Until(text[:to], i) {
+		if n := r.startAt(text, i); n >= 0 {
+			i = max(i+1, r.tryAt(text, i, i+n, false, found))
+		} else {
+			i++
+		}
+		from = i
+	}
+	return max(at+2*near, from-near)
+}
+
+// startAt returns the length of the prefix with which a match could start at i, or -1.
+// Short prefixes turn up by chance, so they must start a word and count for nothing.
+func (r *Rule) startAt(text string, i int) int {
+	for _, start := range r.starts {
+		if len(start) < 4 && shape.Glued(text, i) || !strings.EqualFold(shape.Clip(text, i, len(start))[i:], start) {
+			continue
+		}
+		if len(start) < 4 {
+			return 0
+		}
+		return len(start)
+	}
+	return -1
+}
+
+// tryAt matches the pattern at one place, where text[at:end] is its prefix.
+func (r *Rule) tryAt(text string, at, end int, open bool, found func(start, end int)) int {
 	if r.neverGlued && shape.Glued(text, at) {
 		return at
 	}
@@ -56,33 +93,6 @@ func (r *Rule) Try(text string, at, end int, open bool, found func(start, end in
 		return at + input.read/2
 	}
 	return at
-}
-
-// search serves the rules whose keyword is elsewhere in the text than the secret.
-func (r *Rule) search(text string, found func(start, end int)) {
-	for done := 0; done < len(text); {
-		start, end := done, len(text)
-		if r.bodyLen > 0 {
-			body := r.body.Run(text, done, r.bodyLen)
-			if body < 0 {
-				return
-			}
-			start = max(done, body-r.bodyLead)
-			// Take in the bodies nearby, so that no match is cut and no byte is searched twice.
-			for body >= 0 {
-				bodyEnd := r.body.Skip(text, body)
-				end = min(len(text), bodyEnd+r.reach)
-				body = r.body.Run(shape.Clip(text, end, r.bodyLead+r.bodyLen), bodyEnd, r.bodyLen)
-			}
-		}
-		taken := 0
-		for _, match := range r.pattern.FindAllStringSubmatchIndex(text[start:end], -1) {
-			if start+match[0] >= taken {
-				taken = r.accept(text, start, match, 0, found)
-			}
-		}
-		done = max(end, taken)
-	}
 }
 
 // accept reports the secret in a match, with whatever tail makes it longer than

@@ -1,14 +1,17 @@
 // Package keywords finds many ASCII words at once, in any case, with an
-// Aho-Corasick automaton that takes one table look-up a byte and never allocates.
+// Aho-Corasick automaton that takes one table look-up a byte.
 package keywords
+
+import "slices"
 
 // Hit is one occurrence: which word, and how long it is.
 type Hit struct{ Word, Len int }
 
 // Set is safe for concurrent use.
 type Set struct {
-	column [256]uint8
-	width  uint32
+	column  [256]uint8
+	width   uint32
+	longest int
 	// A state is the offset of its row in next. States in which words end come
 	// last, from firstHit on, so that the inner loop needs one comparison.
 	next     []uint32
@@ -20,6 +23,7 @@ type Set struct {
 func New(words []string) *Set {
 	s := &Set{width: 1}
 	for _, word := range words {
+		s.longest = max(s.longest, len(word))
 		for _, c := range []byte(word) {
 			if s.column[c] == 0 {
 				s.column[c] = uint8(s.width)
@@ -90,20 +94,56 @@ func (s *Set) pack(rows [][]uint32, hits [][]Hit, order []uint32) {
 	}
 }
 
-// Cursor is a position in a text. The zero value is its start.
-type Cursor struct {
-	End   int // where the words that Next returned end
+// A Match is a place where words end.
+type Match struct {
+	End   int
 	state uint32
 }
 
-// Next moves to the next place where words end and returns them, or nil at the end of text.
-func (s *Set) Next(text string, at *Cursor) []Hit {
-	state, next, firstHit := at.state, s.next, s.firstHit
-	for i := at.End; i < len(text); i++ {
-		if state = next[state+uint32(s.column[text[i]])]; state >= firstHit {
-			*at = Cursor{i + 1, state}
-			return s.hits[(state-firstHit)/s.width]
+// Hits returns the words that end at m.
+func (s *Set) Hits(m Match) []Hit { return s.hits[(m.state-s.firstHit)/s.width] }
+
+// Find returns, in order and in buffer, the matches that end in text[from:to].
+// Each look-up waits for the one before it, so four quarters are read at once.
+func (s *Set) Find(buffer []Match, text string, from, to int) []Match {
+	matches, next, column, firstHit := buffer[:0], s.next, &s.column, s.firstHit
+	state := s.stateAt(text, from)
+	if n := (to - from) / 4; n > s.longest {
+		var a, b, c, d uint32 = state, 0, 0, 0
+		first := text[from:][:n]
+		second, third, fourth := text[from+n:][:n], text[from+2*n:][:n], text[from+3*n:][:n]
+		for i := n - s.longest; i < n; i++ { // a word may begin in the quarter before
+			b = next[b+uint32(column[first[i]])]
+			c = next[c+uint32(column[second[i]])]
+			d = next[d+uint32(column[third[i]])]
+		}
+		for i := range n {
+			a = next[a+uint32(column[first[i]])]
+			b = next[b+uint32(column[second[i]])]
+			c = next[c+uint32(column[third[i]])]
+			d = next[d+uint32(column[fourth[i]])]
+			if max(a, b, c, d) >= firstHit {
+				for quarter, state := range [...]uint32{a, b, c, d} {
+					if state >= firstHit {
+						matches = append(matches, Match{from + quarter*n + i + 1, state})
+					}
+				}
+			}
+		}
+		slices.SortFunc(matches, func(x, y Match) int { return x.End - y.End })
+		state, from = d, from+4*n
+	}
+	for i := from; i < to; i++ {
+		if state = next[state+uint32(column[text[i]])]; state >= firstHit {
+			matches = append(matches, Match{i + 1, state})
 		}
 	}
-	return nil
+	return matches
+}
+
+func (s *Set) stateAt(text string, at int) (state uint32) {
+	for i := max(0, at-s.longest); i < at; i++ {
+		state = s.next[state+uint32(s.column[text[i]])]
+	}
+	return state
 }
