@@ -61,13 +61,16 @@ func BenchmarkRedactCorpus(b *testing.B) {
 	r, texts := newRedactor(b), corpusStrings(b)
 	var spans, size int
 	var contexts map[string]string
+	var counts map[string]int
 	for b.Loop() {
-		spans, size, contexts = 0, 0, map[string]string{}
+		spans, size, contexts, counts = 0, 0, map[string]string{}, map[string]int{}
 		for _, text := range texts {
 			redacted, secrets, _ := r.Part(text, "", nil)
 			size += len(text)
 			for _, secret := range secrets {
-				spans += strings.Count(redacted, secret.Placeholder)
+				n := strings.Count(redacted, secret.Placeholder)
+				spans += n
+				counts[secret.Value] += n
 				before, after, _ := strings.Cut(redacted, secret.Placeholder)
 				contexts[secret.Value] = fmt.Sprintf("%s %q «%.60s» %.20q", secret.Kind, before[max(0, len(before)-40):], secret.Value, after)
 			}
@@ -80,6 +83,6 @@ func BenchmarkRedactCorpus(b *testing.B) {
 	values := slices.Sorted(maps.Keys(contexts))
 	rand.New(rand.NewPCG(2, 2)).Shuffle(len(values), func(i, j int) { values[i], values[j] = values[j], values[i] })
 	for _, value := range values[:min(*sample, len(values))] {
-		fmt.Println(contexts[value])
+		fmt.Println(counts[value], contexts[value])
 	}
 }
