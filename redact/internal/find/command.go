@@ -22,7 +22,7 @@ var programs = []program{
 	{names: []string{"sshpass"}, flags: []string{"-p"}, once: true},
 	{names: []string{" login -", "docker login", "mongosh", "mongodump", "mongorestore"}, flags: []string{"-p"}},
 	{names: []string{"redis-cli"}, flags: []string{"-a"}},
-	{names: []string{"sqlcmd", "mosquitto_"}, flags: []string{"-P"}},
+	{names: []string{"sqlcmd", "mosquitto_"}, flags: []string{"-P"}}, //nolint:misspell // the MQTT broker
 	{names: []string{"ldapsearch", "ldapmodify"}, flags: []string{"-w"}},
 }
 

@@ -80,7 +80,8 @@ func RoleOf(name string) Role {
 		return role
 	}
 	// SECRET_KEY_BASE, TOKEN_FOR_CI: the telling word comes earlier.
-	for word := ""; rest != "" && !about.has(last); {
+	for rest != "" && !about.has(last) {
+		var word string
 		rest, word = lastWord(rest)
 		if role, _ := roleOfEnding(rest, word); role == HoldsSecret || role == HoldsPassword {
 			return Maybe
