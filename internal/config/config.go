@@ -90,12 +90,10 @@ type Sessions struct {
 	Memory Size     `yaml:"memory"`
 }
 
-// Limits bounds what agents may send and what waits on disk.
+// Limits bounds what waits on disk.
 type Limits struct {
-	AgentEventsPerSecond int  `yaml:"agent_events_per_second"`
-	AgentBytesPerSecond  Size `yaml:"agent_bytes_per_second"`
-	EventsStream         Size `yaml:"events_stream"`
-	JournalStream        Size `yaml:"journal_stream"`
+	EventsStream  Size `yaml:"events_stream"`
+	JournalStream Size `yaml:"journal_stream"`
 }
 
 // NATS points at an external server. An empty URL embeds one.
@@ -131,7 +129,7 @@ func Default() Config {
 		Retention: Duration(90 * day),
 		Approvals: Approvals{TTL: Duration(10 * time.Minute)},
 		Sessions:  Sessions{Idle: Duration(day), Memory: 192 << 20},
-		Limits:    Limits{AgentEventsPerSecond: 5000, AgentBytesPerSecond: 32 << 20, EventsStream: 1 << 30, JournalStream: 8 << 30},
+		Limits:    Limits{EventsStream: 1 << 30, JournalStream: 8 << 30},
 		NATS:      NATS{Replicas: 1},
 		Fsync:     true,
 	}

@@ -119,8 +119,6 @@ func (c *Config) check() error {
 		return errors.New("tls needs both cert_file and key_file")
 	case c.NATS.Replicas < 1 || c.NATS.Replicas > 5 || c.NATS.Replicas > 1 && c.NATS.URL == "":
 		return errors.New("nats.replicas must be 1, or up to 5 with an external cluster")
-	case c.Limits.AgentEventsPerSecond < 1:
-		return errors.New("limits.agent_events_per_second must be at least 1")
 	}
 	return nil
 }

@@ -1,0 +1,139 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// StoppedError says that the service did not let a call run. Its text quotes no source, so the model may see it.
+type StoppedError struct {
+	// Code is denied, changed, expired, used, revoked or unknown.
+	Code    string
+	Message string
+	Verdict schema.Verdict
+}
+
+func (e *StoppedError) Error() string {
+	return "whoasked stopped the call (" + e.Code + "): " + e.Message
+}
+
+// Result is what a guarded tool returned, with the verdict that let it run and the source that it was recorded as.
+type Result[R any] struct {
+	Value   R
+	Source  Source
+	Verdict schema.Verdict
+}
+
+// Guard wraps a tool. Each call is checked, waits for a person if it is held
+// (for as long as ctx allows), is confirmed, runs, and has its outcome and result
+// recorded. If the service says no or cannot be reached, the tool does not run.
+//
+// A must encode as a JSON object. The tool gets a copy decoded from the JSON that
+// was checked, so nothing reaches it unseen. A tool that returns a Source can name its origin.
+func Guard[A, R any](s *Session, tool string, run func(context.Context, A) (R, error)) func(context.Context, A) (Result[R], error) {
+	return func(ctx context.Context, args A) (result Result[R], err error) {
+		var checked A
+		data, err := json.Marshal(args)
+		if err == nil {
+			err = json.Unmarshal(data, &checked)
+		}
+		if err != nil {
+			return result, fmt.Errorf("whoasked: the arguments of %s: %w", tool, err)
+		}
+		action := schema.Event{Type: schema.Action, ID: newID("a-"), Tool: tool, Args: data}
+		if result.Verdict, err = s.Check(ctx, action); err != nil {
+			return result, err
+		}
+		decision := schema.Event{Type: schema.Decision, Action: action.ID, Outcome: schema.Skipped}
+		if err := s.Confirm(ctx, action, result.Verdict); err != nil {
+			s.Record(decision)
+			return result, err
+		}
+
+		result.Value, err = run(ctx, checked)
+		decision.Outcome, result.Source = schema.Executed, sourceOf(result.Value)
+		if err != nil {
+			// An error's text reaches the model too, and can come from outside.
+			decision.Outcome, result.Source = schema.Failed, Source{Text: err.Error()}
+		}
+		if result.Source.Origin == "" {
+			result.Source.Origin = "tool:" + tool
+		}
+		s.Record(decision)
+		result.Source = s.read(result.Source, action.ID)
+		return result, err
+	}
+}
+
+func sourceOf(value any) Source {
+	switch value := value.(type) {
+	case Source:
+		return value
+	case string:
+		return Source{Text: value}
+	case []byte:
+		return Source{Text: string(value)}
+	}
+	if data, err := json.Marshal(value); err == nil {
+		return Source{Text: string(data)}
+	}
+	return Source{Text: fmt.Sprintf("%+v", value)}
+}
+
+// Check returns the verdict on an action or a plan. It permits nothing: an executor that does not use Guard calls Confirm next.
+func (s *Session) Check(ctx context.Context, call schema.Event) (schema.Verdict, error) {
+	event, err := encode(s.stamp(call))
+	if err != nil {
+		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
+	}
+	if err := s.flush(ctx); err != nil {
+		return schema.Verdict{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
+	defer cancel()
+	verdict, err := s.client.transport.Check(ctx, event)
+	if err != nil {
+		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
+	}
+	return verdict, nil
+}
+
+// longPoll is short enough for the proxies that may stand between.
+const longPoll = 25 * time.Second
+
+// Confirm returns nil once, when the action may run exactly as it is given here. It waits while a person decides.
+func (s *Session) Confirm(ctx context.Context, action schema.Event, verdict schema.Verdict) error {
+	if verdict.Verdict != schema.Allow && verdict.Verdict != schema.Hold {
+		return &StoppedError{Code: "denied", Message: cmp.Or(verdict.Message, verdict.Reason), Verdict: verdict}
+	}
+	body := map[string]any{"session": s.id, "action": verdict.Action, "tool": action.Tool, "args": action.Args}
+	for {
+		attempt, cancel := context.WithTimeout(ctx, longPoll+s.client.timeout)
+		err := s.client.service.Do(attempt, http.MethodPost, "/v1/confirm?wait="+longPoll.String(), body, nil)
+		cancel()
+		refusal, refused := errors.AsType[*remote.Error](err)
+		switch {
+		case err == nil:
+			return nil
+		case refused && refusal.Code == "pending":
+		case refused && refusal.Status == http.StatusConflict:
+			return &StoppedError{Code: refusal.Code, Message: refusal.Message, Verdict: verdict}
+		// An approval outlives a restart of the service, so the wait for it does too.
+		case verdict.Verdict == schema.Hold && !remote.Lasting(err) && ctx.Err() == nil && time.Now().Before(verdict.Expires):
+		default:
+			return fmt.Errorf("whoasked: %w", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}

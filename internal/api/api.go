@@ -1,0 +1,146 @@
+// Package api is the HTTP interface.
+package api
+
+import (
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"golang.org/x/time/rate"
+
+	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/policy"
+	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/internal/tokens"
+)
+
+// StoreFollower names the journal's follower that writes to ClickHouse.
+const StoreFollower = "store"
+
+// Server answers the routes.
+type Server struct {
+	Pipeline pipeline.Pipeline
+	Store    *store.Store
+	Tokens   *tokens.Registry
+	Policy   func() *policy.Policy
+	Metrics  http.Handler
+	// NATS is the embedded server's URL, where tokens work. It is empty with an external server.
+	NATS string
+	// Stopping is closed when waiting requests should give up.
+	Stopping <-chan struct{}
+	Log      *slog.Logger
+
+	refusals *rate.Limiter
+}
+
+// call is one authenticated request.
+type call struct {
+	*http.Request
+	writer http.ResponseWriter
+	token  tokens.Token
+}
+
+// route returns a value to send as JSON with its status, or nil if it has answered by itself.
+type route struct {
+	pattern string
+	role    tokens.Role // empty for any token
+	status  int
+	handle  func(call) (any, error)
+}
+
+func (s *Server) routes() []route {
+	const ok, created, accepted = http.StatusOK, http.StatusCreated, http.StatusAccepted
+	return []route{
+		{"POST /v1/events", tokens.Agent, accepted, s.postEvents},
+		{"POST /v1/check", tokens.Agent, ok, s.check},
+		{"POST /v1/confirm", tokens.Agent, ok, s.confirm},
+		{"POST /v1/delegations", tokens.Agent, ok, s.delegate},
+		{"POST /v1/import", tokens.Admin, accepted, s.importEvents},
+		{"GET /v1/whoami", "", ok, s.whoami},
+		{"POST /v1/sync", "", ok, s.sync},
+
+		{"GET /v1/events", tokens.Viewer, ok, s.listEvents},
+		{"GET /v1/findings", tokens.Viewer, ok, s.listFindings},
+		{"GET /v1/policies/{digest}", tokens.Viewer, ok, s.getPolicy},
+		{"GET /v1/status", tokens.Viewer, ok, s.status},
+		{"GET /v1/export", tokens.Viewer, ok, s.export},
+		{"POST /v1/verify", tokens.Viewer, ok, s.verify},
+
+		{"GET /v1/approvals", tokens.Approver, ok, s.listApprovals},
+		{"POST /v1/approvals/{id}", tokens.Approver, ok, s.decide},
+		{"GET /v1/revocations", tokens.Viewer, ok, s.listRevocations},
+		{"POST /v1/revocations", tokens.Admin, created, s.revoke},
+		{"DELETE /v1/revocations/{id}", tokens.Admin, ok, s.restore},
+		{"GET /v1/incidents", tokens.Viewer, ok, s.listIncidents},
+		{"POST /v1/incidents/{id}/close", tokens.Admin, ok, s.closeIncident},
+
+		{"GET /v1/tokens", tokens.Admin, ok, s.listTokens},
+		{"POST /v1/tokens", tokens.Admin, created, s.addToken},
+		{"DELETE /v1/tokens/{name}", tokens.Admin, ok, s.removeToken},
+		{"GET /v1/nats/accounts", tokens.Admin, ok, s.natsAccounts},
+	}
+}
+
+// Handler returns the routes, on a mux to which the console can be added.
+func (s *Server) Handler() *http.ServeMux {
+	s.refusals = rate.NewLimiter(10, 100)
+	mux, methods := http.NewServeMux(), map[string][]string{}
+	for _, r := range s.routes() {
+		mux.HandleFunc(r.pattern, s.serve(r))
+		method, path, _ := strings.Cut(r.pattern, " ")
+		methods[path] = append(methods[path], method)
+	}
+	for path, allowed := range methods {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			s.fail(w, r, &problem{http.StatusMethodNotAllowed, "method_not_allowed", "use " + strings.Join(allowed, " or ")})
+		})
+	}
+	mux.HandleFunc("/v1/", func(w http.ResponseWriter, r *http.Request) {
+		s.fail(w, r, &problem{http.StatusNotFound, "not_found", "there is no such route"})
+	})
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, http.StatusOK, map[string]string{"status": "ok"})
+	})
+	mux.HandleFunc("GET /readyz", s.ready)
+	mux.Handle("GET /metrics", s.Metrics)
+	return mux
+}
+
+func (s *Server) serve(r route) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		token, err := s.authorise(request, r.role)
+		var result any
+		if err == nil {
+			result, err = r.handle(call{request, w, token})
+		}
+		if err != nil {
+			s.fail(w, request, err)
+		} else if result != nil {
+			send(w, r.status, result)
+		}
+	}
+}
+
+func (s *Server) authorise(r *http.Request, role tokens.Role) (tokens.Token, error) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	token, known := s.Tokens.Authenticate(strings.TrimSpace(secret))
+	if !known || !strings.EqualFold(scheme, "Bearer") {
+		return token, &problem{http.StatusUnauthorized, "unauthorized", "send a valid token as Authorization: Bearer TOKEN"}
+	}
+	if role != "" && !token.Role.Includes(role) {
+		return token, &problem{http.StatusForbidden, "forbidden", "this needs a token with the role " + string(role) + ", and this one has " + string(token.Role)}
+	}
+	return token, nil
+}
+
+// ready leaves ClickHouse out, since the gate works without it.
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	if err := s.Pipeline.Ready(); err != nil {
+		s.fail(w, r, &problem{http.StatusServiceUnavailable, "not_ready", err.Error()})
+		return
+	}
+	send(w, http.StatusOK, map[string]string{"status": "ready"})
+}
+
+func (s *Server) status(c call) (any, error) { return s.Pipeline.Status(c.Context()) }

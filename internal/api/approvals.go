@@ -1,0 +1,52 @@
+package api
+
+import (
+	"slices"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+func (s *Server) listApprovals(c call) (any, error) {
+	f, err := s.filter(c)
+	if err != nil {
+		return nil, err
+	}
+	view, err := s.Pipeline.Query(c.Context(), gate.Query{Approvals: true})
+	if err != nil {
+		return nil, err
+	}
+	theirs := slices.DeleteFunc(view.Approvals, func(a gate.Approval) bool { return !gate.Oversees(c.token.Agents, a.Agent) })
+	return page(theirs, f, func(a gate.Approval) listed {
+		l := listed{id: a.ID, agent: a.Agent, session: a.Session, user: a.User, origin: a.AskedBy.Origin, digest: a.Digest, created: a.Created}
+		for _, target := range a.Targets {
+			l.targets = append(l.targets, target.Value)
+		}
+		return l
+	})
+}
+
+func (s *Server) decide(c call) (any, error) {
+	var body struct {
+		Decision string `json:"decision"`
+	}
+	if err := c.decode(smallBody, &body); err != nil {
+		return nil, err
+	}
+	if body.Decision != "approve" && body.Decision != "deny" {
+		return nil, invalid("decision: must be approve or deny")
+	}
+	id := c.PathValue("id")
+	answer, err := s.commandFor(c, id, gate.Command{Decide: &gate.Decide{ID: id, Approve: body.Decision == "approve", By: c.token.Name, Agents: c.token.Agents}})
+	return answer.Approval, err
+}
+
+// commandFor sends a command to the partition that an approval's or incident's id names.
+func (s *Server) commandFor(c call, id string, command gate.Command) (gate.Answer, error) {
+	partition, ok := gate.PartitionOf(id)
+	if !ok || partition >= pipeline.Partitions {
+		return gate.Answer{}, refused(gate.Answer{Error: gate.Unknown, Message: "there is nothing with this id"}, nil)
+	}
+	answer, err := s.Pipeline.Command(c.Context(), partition, command)
+	return answer, refused(answer, err)
+}

@@ -1,0 +1,123 @@
+package api
+
+import (
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/schema"
+)
+
+const (
+	defaultLimit = 100
+	maxLimit     = 1000
+)
+
+// filter reads the parameters that all lists share.
+func (s *Server) filter(c call) (f store.Filter, err error) {
+	query := c.URL.Query()
+	f = store.Filter{
+		Agent: query.Get("agent"), Session: query.Get("session"), User: query.Get("user"), ID: query.Get("id"),
+		Target: query.Get("target"), Origin: query.Get("origin"), Digest: query.Get("digest"),
+		Type: query.Get("type"), Rule: query.Get("rule"), Incident: query.Get("incident"),
+		MinSeverity: schema.Severity(query.Get("severity")), Cursor: query.Get("cursor"),
+		Limit: defaultLimit, NewestFirst: query.Get("order") == "newest",
+	}
+	// What is stored is redacted, so what is sought must be too.
+	for _, text := range []*string{&f.Session, &f.User, &f.ID, &f.Target, &f.Origin} {
+		*text, _ = s.Policy().Redactor.Text(*text, nil)
+	}
+	if text := query.Get("limit"); text != "" {
+		if f.Limit, err = strconv.Atoi(text); err != nil || f.Limit < 1 || f.Limit > maxLimit {
+			return f, invalid("limit: must be 1 to 1000")
+		}
+	}
+	if order := query.Get("order"); order != "" && order != "oldest" && !f.NewestFirst {
+		return f, invalid("order: must be oldest or newest")
+	}
+	if f.MinSeverity != "" && f.MinSeverity.Rank() == 0 {
+		return f, invalid("severity: must be info, low, medium, high or critical")
+	}
+	if f.Since, err = moment("since", query.Get("since")); err != nil {
+		return f, err
+	}
+	f.Until, err = moment("until", query.Get("until"))
+	return f, err
+}
+
+// storedFilter also pseudonymises, as the store's rows were.
+func (s *Server) storedFilter(c call) (store.Filter, error) {
+	f, err := s.filter(c)
+	for _, text := range []*string{&f.User, &f.Target, &f.Origin} {
+		*text = s.Policy().Redactor.Pseudonymise(*text)
+	}
+	return f, err
+}
+
+func moment(name, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if ago, err := config.ParseDuration(text); err == nil {
+		return time.Now().Add(-ago), nil
+	}
+	// An offset's "+" arrives as a space unless the caller escaped it.
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.Parse(layout, strings.ReplaceAll(text, " ", "+")); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, invalid(name + ": must be an RFC 3339 time, a date (UTC), or a time ago such as 24h or 7d")
+}
+
+// listed is how a filter sees an item that lives in the gate and not in the store.
+type listed struct {
+	id, agent, session, user, origin, digest string
+	targets                                  []string
+	created                                  time.Time
+}
+
+func (l listed) key() string { return l.created.UTC().Format("20060102150405.000000") + l.id }
+
+func (l listed) passes(f store.Filter) bool {
+	is := func(want, have string) bool { return want == "" || want == have }
+	hasTarget := f.Target == "" || slices.ContainsFunc(l.targets, func(t string) bool { return strings.EqualFold(t, f.Target) })
+	return is(f.ID, l.id) && is(f.Agent, l.agent) && is(f.Session, l.session) && is(f.User, l.user) && is(f.Origin, l.origin) &&
+		is(f.Digest, l.digest) && hasTarget && !l.created.Before(f.Since) && (f.Until.IsZero() || l.created.Before(f.Until))
+}
+
+// page filters, orders and cuts such items as the store would.
+func page[T any](items []T, f store.Filter, describe func(T) listed) (store.Page[T], error) {
+	after, err := base64.RawURLEncoding.DecodeString(f.Cursor)
+	if err != nil {
+		return store.Page[T]{}, store.ErrBadCursor
+	}
+	direction := 1
+	if f.NewestFirst {
+		direction = -1
+	}
+	type keyed struct {
+		key  string
+		item T
+	}
+	var kept []keyed
+	for _, item := range items {
+		if l := describe(item); l.passes(f) && (f.Cursor == "" || direction*strings.Compare(l.key(), string(after)) > 0) {
+			kept = append(kept, keyed{l.key(), item})
+		}
+	}
+	slices.SortFunc(kept, func(a, b keyed) int { return direction * strings.Compare(a.key, b.key) })
+	result := store.Page[T]{Items: []T{}}
+	if len(kept) > f.Limit {
+		kept = kept[:f.Limit]
+		result.Next = base64.RawURLEncoding.EncodeToString([]byte(kept[f.Limit-1].key))
+	}
+	for _, k := range kept {
+		result.Items = append(result.Items, k.item)
+	}
+	return result, nil
+}

@@ -1,0 +1,81 @@
+package api
+
+import (
+	"crypto/ed25519"
+	"encoding/json"
+	"net/http"
+
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/store"
+)
+
+func (s *Server) listEvents(c call) (any, error) {
+	f, err := s.storedFilter(c)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.Events(c.Context(), f)
+}
+
+func (s *Server) listFindings(c call) (any, error) {
+	f, err := s.storedFilter(c)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.Findings(c.Context(), f)
+}
+
+// getPolicy looks up what a verdict's digest stands for.
+func (s *Server) getPolicy(c call) (any, error) {
+	digest, current := c.PathValue("digest"), s.Policy()
+	document, _ := current.Redactor.Text(current.Document, nil)
+	if digest != current.Digest {
+		found, err := s.Store.Events(c.Context(), store.Filter{Type: string(record.PolicyChange), Digest: digest, Limit: 1, NewestFirst: true})
+		if err != nil {
+			return nil, err
+		}
+		if len(found.Items) == 0 {
+			return nil, notFound("no stored policy has this digest")
+		}
+		document = found.Items[0].Text
+	}
+	answer := map[string]any{"digest": digest, "policy": document}
+	if json.Valid([]byte(document)) {
+		answer["policy"] = json.RawMessage(document)
+	}
+	return answer, nil
+}
+
+func (s *Server) export(c call) (any, error) {
+	f, err := s.storedFilter(c)
+	if err != nil {
+		return nil, err
+	}
+	if f.Agent == "" || f.Session == "" {
+		return nil, invalid("name the agent and the session")
+	}
+	file, err := s.Store.Export(c.Context(), f.Agent, f.Session)
+	if err == nil {
+		sendBytes(c.writer, http.StatusOK, file)
+	}
+	return nil, err
+}
+
+func (s *Server) verify(c call) (any, error) {
+	var body struct {
+		Keys        []ed25519.PublicKey `json:"keys"`
+		Checkpoints [][]byte            `json:"checkpoints"`
+	}
+	if err := c.decode(maxBatchBytes, &body, exact); err != nil {
+		return nil, err
+	}
+	for _, key := range body.Keys {
+		if len(key) != ed25519.PublicKeySize {
+			return nil, invalid("keys: each must be the 32 bytes of an Ed25519 public key, in base64")
+		}
+	}
+	if len(body.Keys) == 0 {
+		body.Keys = s.Policy().Keys.PublicKeys()
+	}
+	return s.Store.Verify(c.Context(), body.Keys, body.Checkpoints)
+}

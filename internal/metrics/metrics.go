@@ -1,0 +1,106 @@
+// Package metrics exposes the service's health to Prometheus. No label takes
+// its value from an event's text, and each has a bounded number of values.
+package metrics
+
+import (
+	"cmp"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// maxAgents get a label of their own. Any more share otherAgents, which no agent can be named.
+const (
+	maxAgents   = 200
+	otherAgents = "(other)"
+)
+
+// Metrics is safe for concurrent use.
+type Metrics struct {
+	Registry *prometheus.Registry
+
+	events, verdicts, findings, floods *prometheus.CounterVec
+	redactions                         prometheus.Counter
+	latency                            prometheus.Histogram
+	lastEvent                          *prometheus.GaugeVec
+
+	mu     sync.Mutex
+	agents map[string]bool
+}
+
+// New registers the metrics in a registry of their own.
+func New() *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "whoasked", Name: name, Help: help}, labels)
+	}
+	m := &Metrics{
+		Registry: registry, agents: map[string]bool{},
+		events:     counter("events_total", "Records journaled, by type.", "type"),
+		verdicts:   counter("verdicts_total", "Verdicts, by the real ruling and mode.", "verdict", "mode"),
+		findings:   counter("findings_total", "Findings, by rule and severity.", "rule", "severity"),
+		floods:     counter("flood_refusals_total", "Publishes refused because the agent had too many events waiting.", "agent"),
+		redactions: counter("redactions_total", "Secrets replaced by placeholders.").WithLabelValues(),
+		latency: with.NewHistogram(prometheus.HistogramOpts{
+			Namespace: "whoasked", Name: "gate_latency_seconds", Help: "Time from a check's arrival in the stream to its durable verdict.",
+			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 15),
+		}),
+		lastEvent: with.NewGaugeVec(prometheus.GaugeOpts{
+			Namespace: "whoasked", Name: "agent_last_event_timestamp_seconds", Help: "When this process last journaled an event of the agent.",
+		}, []string{"agent"}),
+	}
+	// A counter that is born at 1 shows no increase.
+	for _, kind := range []schema.Type{schema.Request, schema.Source, schema.Action, schema.Decision, record.Refused} {
+		m.events.WithLabelValues(string(kind))
+	}
+	for _, ruling := range []schema.Ruling{schema.Allow, schema.Hold, schema.Deny} {
+		m.verdicts.WithLabelValues(string(ruling), string(schema.Gated))
+	}
+	return m
+}
+
+// Handler serves the registry.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.Registry, promhttp.HandlerOpts{})
+}
+
+// Record counts one journaled record.
+func (m *Metrics) Record(r *record.Record) {
+	m.events.WithLabelValues(string(r.Type)).Inc()
+	m.redactions.Add(float64(r.Redactions))
+	if v := r.Verdict; v != nil {
+		m.verdicts.WithLabelValues(string(cmp.Or(v.WouldBe, v.Verdict)), string(v.Mode)).Inc()
+	}
+	for _, finding := range r.Findings() {
+		m.findings.WithLabelValues(finding.Rule, string(finding.Severity)).Inc()
+	}
+	if r.Type == schema.Request || r.Type == schema.Source || r.Type == schema.Action {
+		m.lastEvent.WithLabelValues(m.agentLabel(r.Agent)).Set(float64(r.Received.Unix()))
+	}
+}
+
+// Verdict times one answered check.
+func (m *Metrics) Verdict(took time.Duration) { m.latency.Observe(took.Seconds()) }
+
+// Flood counts one refusal.
+func (m *Metrics) Flood(agent string) { m.floods.WithLabelValues(m.agentLabel(agent)).Inc() }
+
+func (m *Metrics) agentLabel(agent string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.agents[agent] && len(m.agents) >= maxAgents {
+		return otherAgents
+	}
+	m.agents[agent] = true
+	return agent
+}

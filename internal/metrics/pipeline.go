@@ -1,0 +1,47 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+// Watch adds the gauges that are read from the pipeline and the store at each scrape.
+func (m *Metrics) Watch(pipe pipeline.Pipeline, pingStore func(context.Context) error) {
+	m.Registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		defer cancel()
+		gauge := func(name, help string, value float64, labels ...string) {
+			var names, values []string
+			if len(labels) > 0 {
+				names, values = labels[:1], labels[1:]
+			}
+			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("whoasked_"+name, help, names, nil), prometheus.GaugeValue, value, values...)
+		}
+		status, err := pipe.Status(ctx)
+		gauge("ready", "1 if this process can take events and answer checks.", up(pipe.Ready()))
+		gauge("streams_up", "1 if JetStream answers.", up(err))
+		gauge("store_up", "1 if ClickHouse answers.", up(pingStore(ctx)))
+		gauge("workers", "Processes that share the partitions.", float64(status.Workers))
+		gauge("partitions", "Partitions that this process works on, of 16.", float64(status.Partitions))
+		gauge("sessions", "Sessions that this process's partitions know of.", float64(status.Sessions))
+		gauge("session_memory_bytes", "Estimated size of the sessions in memory.", float64(status.SessionBytes))
+		gauge("consumer_lag_messages", "EVENTS messages that this process's partitions have yet to read.", float64(status.Lag))
+		gauge("stream_bytes", "Size of a stream.", float64(status.EventsBytes), "stream", "EVENTS")
+		gauge("stream_bytes", "Size of a stream.", float64(status.JournalBytes), "stream", "JOURNAL")
+		for name, backlog := range status.Followers {
+			gauge("backlog_commits", "Journal commits that the store or an alert receiver has yet to deal with.", float64(backlog.Commits), "follower", name)
+			gauge("backlog_seconds", "Age of the oldest such commit.", backlog.Seconds, "follower", name)
+		}
+	}))
+}
+
+func up(err error) float64 {
+	if err != nil {
+		return 0
+	}
+	return 1
+}
