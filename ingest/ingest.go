@@ -94,7 +94,7 @@ func (n *node) Ready() error {
 	case n.members.Load() == 0:
 		return errors.New("looking for other workers")
 	case n.journalFull.Load():
-		return errors.New("the journal is full, because the store or an alert receiver is behind")
+		return pipeline.ErrFull
 	}
 	for number := range n.workers {
 		if n.assigned[number].Load() && n.workers[number].Load() == nil {

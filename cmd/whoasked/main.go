@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
 	"github.com/whoasked/whoasked/internal/visible"
 )
 
@@ -17,6 +18,7 @@ import (
 var errFound = errors.New("something was found")
 
 func main() {
+	clickhouse.RunChildIfAsked()
 	os.Exit(run())
 }
 
@@ -53,7 +55,9 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Start", scanCommand())
+	group("Start", serveCommand(), scanCommand(), publishCommand(), tokenCommand())
+	group("Investigate", eventsCommand(), findingsCommand(), explainCommand())
+	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
 	group("Check", redactCommand(), rulesCommand(), configCommand())
 	return root
 }

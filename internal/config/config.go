@@ -4,6 +4,7 @@ package config
 import (
 	"cmp"
 	"path"
+	"reflect"
 	"time"
 
 	"github.com/whoasked/whoasked/schema"
@@ -149,4 +150,15 @@ func (c *Config) For(name string) Agent {
 	agent.Capture = cmp.Or(agent.Capture, c.Capture)
 	agent.Approvals.TTL = cmp.Or(agent.Approvals.TTL, c.Approvals.TTL)
 	return agent
+}
+
+// NeedRestart names the settings in which next differs, and that are read only at the start.
+func (c *Config) NeedRestart(next *Config) (keys []string) {
+	before, after := reflect.ValueOf(*c), reflect.ValueOf(*next)
+	for _, name := range []string{"Retention", "Limits", "Keyring", "PublicURL", "TLS", "NATS", "ClickHouse", "Checkpoints", "Alerts", "Fsync"} {
+		if field, _ := before.Type().FieldByName(name); !reflect.DeepEqual(before.FieldByName(name).Interface(), after.FieldByName(name).Interface()) {
+			keys = append(keys, field.Tag.Get("yaml"))
+		}
+	}
+	return keys
 }

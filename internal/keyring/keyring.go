@@ -93,14 +93,22 @@ func Load(path string) (*Keyring, error) {
 	return &ring, nil
 }
 
-// LoadOrCreate reads a keyring file, and makes it if there is none.
-func LoadOrCreate(path string) (*Keyring, error) {
-	ring, err := Load(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return ring, err
+// Create makes a keyring file. If another process is quicker, it returns that one's.
+func Create(path string) (*Keyring, error) {
+	ring := New()
+	draft := path + "." + ring.Current().ID
+	defer os.Remove(draft)
+	err := ring.Save(draft)
+	if err == nil {
+		err = os.Link(draft, path)
 	}
-	ring = New()
-	return ring, ring.Save(path)
+	if errors.Is(err, fs.ErrExist) {
+		return Load(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("making the keyring: %w", err)
+	}
+	return ring, nil
 }
 
 // Save replaces the file at path in one step.

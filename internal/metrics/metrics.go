@@ -30,6 +30,7 @@ type Metrics struct {
 	events, verdicts, findings, floods *prometheus.CounterVec
 	redactions                         prometheus.Counter
 	latency                            prometheus.Histogram
+	reloaded                           prometheus.Gauge
 	lastEvent                          *prometheus.GaugeVec
 
 	mu     sync.Mutex
@@ -55,10 +56,14 @@ func New() *Metrics {
 			Namespace: "whoasked", Name: "gate_latency_seconds", Help: "Time from a check's arrival in the stream to its durable verdict.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 2, 15),
 		}),
+		reloaded: with.NewGauge(prometheus.GaugeOpts{
+			Namespace: "whoasked", Name: "config_reload_ok", Help: "0 while the changed configuration or rules are broken.",
+		}),
 		lastEvent: with.NewGaugeVec(prometheus.GaugeOpts{
 			Namespace: "whoasked", Name: "agent_last_event_timestamp_seconds", Help: "When this process last journaled an event of the agent.",
 		}, []string{"agent"}),
 	}
+	m.Reloaded(true)
 	// A counter that is born at 1 shows no increase.
 	for _, kind := range []schema.Type{schema.Request, schema.Source, schema.Action, schema.Decision, record.Refused} {
 		m.events.WithLabelValues(string(kind))
@@ -91,6 +96,9 @@ func (m *Metrics) Record(r *record.Record) {
 
 // Verdict times one answered check.
 func (m *Metrics) Verdict(took time.Duration) { m.latency.Observe(took.Seconds()) }
+
+// Reloaded notes whether the files on disk are the ones in force.
+func (m *Metrics) Reloaded(ok bool) { m.reloaded.Set(truth(ok)) }
 
 // Flood counts one refusal.
 func (m *Metrics) Flood(agent string) { m.floods.WithLabelValues(m.agentLabel(agent)).Inc() }

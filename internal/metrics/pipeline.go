@@ -22,9 +22,9 @@ func (m *Metrics) Watch(pipe pipeline.Pipeline, pingStore func(context.Context) 
 			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("whoasked_"+name, help, names, nil), prometheus.GaugeValue, value, values...)
 		}
 		status, err := pipe.Status(ctx)
-		gauge("ready", "1 if this process can take events and answer checks.", up(pipe.Ready()))
-		gauge("streams_up", "1 if JetStream answers.", up(err))
-		gauge("store_up", "1 if ClickHouse answers.", up(pingStore(ctx)))
+		gauge("ready", "1 if this process can take events and answer checks.", truth(pipe.Ready() == nil))
+		gauge("streams_up", "1 if JetStream answers.", truth(err == nil))
+		gauge("store_up", "1 if ClickHouse answers.", truth(pingStore(ctx) == nil))
 		gauge("workers", "Processes that share the partitions.", float64(status.Workers))
 		gauge("partitions", "Partitions that this process works on, of 16.", float64(status.Partitions))
 		gauge("sessions", "Sessions that this process's partitions know of.", float64(status.Sessions))
@@ -39,9 +39,9 @@ func (m *Metrics) Watch(pipe pipeline.Pipeline, pingStore func(context.Context) 
 	}))
 }
 
-func up(err error) float64 {
-	if err != nil {
-		return 0
+func truth(yes bool) float64 {
+	if yes {
+		return 1
 	}
-	return 1
+	return 0
 }

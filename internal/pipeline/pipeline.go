@@ -24,7 +24,7 @@ func DoorSubject(agent string) string { return "whoasked.door." + agent + ".*" }
 // Errors that tell a publisher what to do. Nothing that got one was acknowledged.
 var (
 	ErrFlood    = errors.New("this agent has too many events waiting; slow down and send them again")
-	ErrFull     = errors.New("the event stream is full; try again when the store has caught up")
+	ErrFull     = errors.New("the streams are full; try again when the store and the alert receivers have caught up")
 	ErrTooLarge = errors.New("the event is larger than the NATS server's max_payload")
 	ErrStopping = errors.New("the service is shutting down; try again")
 )

@@ -147,26 +147,3 @@ func (s Service) WhoAmI(ctx context.Context) (who Identity, err error) {
 	}
 	return who, nil
 }
-
-// List reads every page of a list, or its first limit items if limit is above 0.
-func List[T any](ctx context.Context, s Service, path string, query url.Values, limit int) (items []T, more bool, err error) {
-	const pageSize = 1000
-	for {
-		size := pageSize
-		if limit > 0 {
-			size = min(pageSize, limit-len(items))
-		}
-		query.Set("limit", fmt.Sprint(size))
-		var page struct {
-			Items []T    `json:"items"`
-			Next  string `json:"next"`
-		}
-		if err := s.Do(ctx, http.MethodGet, path+"?"+query.Encode(), nil, &page); err != nil {
-			return nil, false, err
-		}
-		if items = append(items, page.Items...); page.Next == "" || len(items) == limit {
-			return items, page.Next != "", nil
-		}
-		query.Set("cursor", page.Next)
-	}
-}

@@ -53,7 +53,7 @@ func Targets(targets []record.Target) string {
 	origins := map[string]string{"user": " (the user's)", "lookup": " (looked up)", "source": " (a source's choice)", "nowhere": " (unexplained)"}
 	var parts []string
 	for _, target := range targets {
-		parts = append(parts, visible.Brief(target.Value, 100)+origins[target.From])
+		parts = append(parts, visible.Line(target.Value)+origins[target.From])
 	}
 	return strings.Join(parts, ", ")
 }

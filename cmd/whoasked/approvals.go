@@ -1,0 +1,41 @@
+package main
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/report"
+)
+
+func approvalsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "approvals", Short: "Show the calls that wait for a person"}
+	query := filterFlags(cmd, "agent", "session", "user")
+	return withService(cmd, func(in invocation) error {
+		waiting, _, err := remote.List[gate.Approval](in.ctx, in.Service, "/v1/approvals", query(), 0)
+		if err != nil {
+			return err
+		}
+		if in.asJSON || len(waiting) == 0 {
+			return printList(in.out, in.asJSON, waiting, "Nothing waits.", "", nil)
+		}
+		for _, approval := range waiting {
+			report.Approval(in.out, approval)
+		}
+		return nil
+	})
+}
+
+func decideCommand(decision string) *cobra.Command {
+	short := map[string]string{"approve": "Let a waiting call run, once", "deny": "Refuse a waiting call"}[decision]
+	return withService(&cobra.Command{Use: decision + " ID", Short: short, Args: needs("approval id")}, func(in invocation) error {
+		var approval gate.Approval
+		if err := in.Do(in.ctx, http.MethodPost, "/v1/approvals/"+url.PathEscape(in.args[0]), map[string]string{"decision": decision}, &approval); err != nil {
+			return err
+		}
+		return in.result(approval, "The call of %s by %s is %s.", approval.Tool, approval.Agent, approval.Outcome)
+	})
+}

@@ -1,0 +1,149 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/config"
+	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
+	"github.com/whoasked/whoasked/internal/tokens"
+)
+
+func (s *Service) openNATS(ctx context.Context) (err error) {
+	settings := s.options.Config.NATS
+	options := []nats.Option{
+		nats.Name("whoasked"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(5 * time.Second),
+		// A write that the library held back could land after its worker has given it up.
+		nats.ReconnectBufSize(-1),
+		// The library's own handler prints subjects, which hold session names.
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				s.options.Log.Warn("lost the connection to NATS", "error", err)
+			}
+		}),
+	}
+	if settings.URL == "" {
+		err = s.embedNATS(options)
+	} else {
+		err = s.dialNATS(settings, options)
+	}
+	if err != nil {
+		return err
+	}
+	s.onClose(s.conn.Close)
+	js, err := jetstream.New(s.conn)
+	if err != nil {
+		return err
+	}
+	if s.tokens, err = tokens.Open(ctx, js, settings.Replicas, s.cutOff); err != nil {
+		return fmt.Errorf("%w; the NATS account needs JetStream", err)
+	}
+	s.onClose(s.tokens.Close)
+	return nil
+}
+
+func (s *Service) embedNATS(options []nats.Option) error {
+	certificate, err := s.certificateFor("--nats-listen", s.options.NATSListen)
+	if err != nil {
+		return err
+	}
+	if s.bus, err = embeddednats.Start(embeddednats.Options{
+		Dir: s.options.Dir.Streams(), Listen: s.options.NATSListen, TLS: certificate,
+		Keys: s.keys, Fsync: s.options.Config.Fsync, Log: s.options.Log,
+	}); err != nil {
+		return err
+	}
+	s.onClose(s.bus.Close)
+	s.Connection.NATS = s.bus.URL()
+	s.conn, err = s.bus.Connect(options...)
+	return err
+}
+
+func (s *Service) dialNATS(settings config.NATS, options []nats.Option) error {
+	password, err := config.Secret(settings.PasswordFile, settings.PasswordEnv)
+	if err != nil {
+		return fmt.Errorf("nats: %w", err)
+	}
+	trust, err := settings.TLS.Load()
+	if err != nil {
+		return fmt.Errorf("nats.tls: %w", err)
+	}
+	switch {
+	case settings.CredentialsFile != "":
+		options = append(options, nats.UserCredentials(settings.CredentialsFile))
+	case settings.User != "":
+		options = append(options, nats.UserInfo(settings.User, password))
+	case password != "":
+		options = append(options, nats.Token(password))
+	}
+	if trust != nil {
+		options = append(options, nats.Secure(trust))
+	}
+	if s.Connection.NATS, err = withoutCredentials(settings.URL); err != nil {
+		return err
+	}
+	if s.conn, err = nats.Connect(settings.URL, options...); err != nil {
+		return fmt.Errorf("connecting to NATS at %s: %w", s.Connection.NATS, err)
+	}
+	if s.conn.MaxPayload() < embeddednats.MaxPayload {
+		s.options.Log.Warn("the NATS server's max_payload is below 9MB, so larger events will be refused", "max_payload", s.conn.MaxPayload())
+	}
+	return nil
+}
+
+func withoutCredentials(list string) (string, error) {
+	var clean []string
+	for address := range strings.SplitSeq(list, ",") {
+		parsed, err := url.Parse(strings.TrimSpace(address))
+		if err != nil || parsed.Host == "" {
+			return "", errors.New("nats.url must be one or more URLs such as nats://HOST:4222, separated by commas")
+		}
+		parsed.User = nil
+		clean = append(clean, parsed.String())
+	}
+	return strings.Join(clean, ","), nil
+}
+
+// admit lets an agent's token in as that agent, and an admin's as any, for imports.
+func (s *Service) admit(agent, password string) (string, bool) {
+	token, known := s.tokens.Authenticate(password)
+	return token.Name, known && (token.Role == tokens.Admin || token.Role == tokens.Agent && token.Name == agent)
+}
+
+func (s *Service) cutOff(removed tokens.Token) {
+	if s.bus == nil {
+		return
+	}
+	if err := s.bus.Disconnect(removed.Name); err != nil {
+		s.options.Log.Error("a removed token's connections could not be cut", "token", removed.Name, "error", err)
+	}
+}
+
+// watchEmbeddedNATS ends the service when JetStream has turned itself off, since only a restart brings it back.
+func (s *Service) watchEmbeddedNATS(ctx context.Context) {
+	for s.bus != nil && sleep(ctx, time.Second) {
+		if !s.bus.Working() {
+			s.fail(errors.New("the embedded NATS can no longer write to its folder; free some disk space and start again"))
+			return
+		}
+	}
+}
+
+// sleep reports whether ctx is still live afterwards.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(wait):
+		return true
+	}
+}

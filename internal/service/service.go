@@ -1,0 +1,193 @@
+// Package service puts the parts together: what `whoasked serve` runs.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/whoasked/whoasked/ingest"
+	"github.com/whoasked/whoasked/internal/api"
+	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/datadir"
+	embeddedch "github.com/whoasked/whoasked/internal/embedded/clickhouse"
+	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
+	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/metrics"
+	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/policy"
+	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/internal/tokens"
+)
+
+// Options configures a service.
+type Options struct {
+	Dir    datadir.Dir
+	Config *config.Config
+	// ConfigFile, unless empty, is where Config came from. It is watched for changes.
+	ConfigFile       string
+	HTTP, NATSListen string
+	// Plaintext permits listening beyond loopback without TLS.
+	Plaintext bool
+	Log       *slog.Logger
+	// Progress is a terminal, or nil.
+	Progress io.Writer
+}
+
+// Service is a running whoasked.
+type Service struct {
+	// Connection is how its admin reaches it.
+	Connection remote.Service
+	// ClickHouse is nil with an external server.
+	ClickHouse *embeddedch.Server
+
+	options Options
+	keys    *keyring.Keyring
+	policy  atomic.Pointer[policy.Policy]
+	bus     *embeddednats.Server // nil with an external server
+	conn    *nats.Conn
+	tokens  *tokens.Registry
+	store   *store.Store
+	metrics *metrics.Metrics
+	pipe    pipeline.Pipeline
+	api     *api.Server
+
+	wired   chan struct{} // closed once pipe is set, for the followers that use it
+	failed  chan error
+	closers []func()
+}
+
+// Start returns when the service is ready and has written its connection file.
+func Start(ctx context.Context, options Options) (*Service, error) {
+	s := &Service{options: options, metrics: metrics.New(), wired: make(chan struct{}), failed: make(chan error, 1)}
+	if err := s.start(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Service) start(ctx context.Context) error {
+	unlock, err := s.options.Dir.Lock()
+	if err != nil {
+		return err
+	}
+	s.onClose(unlock)
+	if err := s.loadKeysAndPolicy(); err != nil {
+		return err
+	}
+	web, err := s.listen()
+	if err != nil {
+		return err
+	}
+	followers, err := s.alertFollowers()
+	if err != nil {
+		return err
+	}
+	if err := s.openNATS(ctx); err != nil {
+		return err
+	}
+	if err := s.openStore(ctx); err != nil {
+		return err
+	}
+	if err := s.startPipeline(ctx, followers); err != nil {
+		return err
+	}
+	s.serveHTTP(web)
+	if err := s.notePolicy(ctx, "start"); err != nil {
+		return err
+	}
+	if s.Connection.Token, err = s.adminToken(ctx); err != nil {
+		return err
+	}
+	s.background(s.watchPolicy)
+	s.background(s.watchEmbeddedNATS)
+	s.onClose(func() { _ = s.options.Dir.Withdraw() })
+	return s.options.Dir.Announce(s.Connection)
+}
+
+// startPipeline is the way of an event: in through NATS, redacted and judged by
+// the workers, then from the journal to the store, the executors and on-call.
+func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower) (err error) {
+	s.pipe, err = ingest.Start(ctx, pipeline.Options{
+		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
+		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
+		Followers: append([]pipeline.Follower{
+			{Name: api.StoreFollower, Run: s.store.Follow},
+			{Name: "revocations", Wants: pipeline.Notable, Run: s.spreadRevocations},
+			{Name: "anomalies", Wants: pipeline.Verdicts, Run: s.findAnomalies},
+		}, alerts...),
+	})
+	if err != nil {
+		return err
+	}
+	close(s.wired)
+	s.onClose(s.pipe.Close)
+	s.onClose(s.drain)
+	s.metrics.Watch(s.pipe, s.store.Ping)
+	if s.bus != nil {
+		s.bus.Admit(s.admit)
+	}
+	const patience = 2 * time.Minute
+	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+		// A full journal is no reason not to start: only a running service can empty it.
+		if err = s.pipe.Ready(); err == nil || errors.Is(err, pipeline.ErrFull) || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("not ready after %s: %w", patience, err)
+		}
+	}
+}
+
+// drain gives the store a moment to catch up. What it does not get to waits in the journal.
+func (s *Service) drain() {
+	if s.bus == nil {
+		return // other workers carry on
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	_ = s.pipe.Sync(ctx, api.StoreFollower)
+}
+
+func (s *Service) onClose(closer func()) { s.closers = append(s.closers, closer) }
+
+// background runs work until the service closes.
+func (s *Service) background(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	s.onClose(func() {
+		cancel()
+		<-done
+	})
+}
+
+func (s *Service) fail(err error) {
+	select {
+	case s.failed <- err:
+	default:
+	}
+}
+
+// Failed delivers the error after which the service cannot go on.
+func (s *Service) Failed() <-chan error { return s.failed }
+
+// Close stops the parts in the reverse of the order in which they started.
+func (s *Service) Close() {
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+	s.closers = nil
+}
