@@ -42,6 +42,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "whoasked",
 		Short:         "An audit log for AI agents that answers, for each action: who asked for this?",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -56,8 +57,9 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Start", serveCommand(), scanCommand(), publishCommand(), tokenCommand())
-	group("Investigate", eventsCommand(), findingsCommand(), explainCommand())
+	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
-	group("Check", redactCommand(), rulesCommand(), configCommand())
+	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand())
+	group("Operate", keysCommand(), natsCommand(), versionCommand())
 	return root
 }

@@ -51,8 +51,8 @@ func (s *Server) export(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Agent == "" || f.Session == "" {
-		return nil, invalid("name the agent and the session")
+	if f.Session == "" {
+		return nil, invalid("session: is required")
 	}
 	file, err := s.Store.Export(c.Context(), f.Agent, f.Session)
 	if err == nil {
