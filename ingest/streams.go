@@ -138,7 +138,7 @@ func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// A cluster that is electing a leader has no responder, and has stored nothing.
-	ack, err := n.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(-1), jetstream.WithRetryWait(100*time.Millisecond))
+	ack, err := n.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(100), jetstream.WithRetryWait(100*time.Millisecond))
 	const storeFailed, outOfResources = 10077, 10023
 	if problem, ok := errors.AsType[*jetstream.APIError](err); ok && (problem.ErrorCode == storeFailed || problem.ErrorCode == outOfResources) {
 		return 0, fmt.Errorf("%w (%s)", pipeline.ErrFull, problem.Description)

@@ -12,10 +12,10 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// Neither name is a valid agent's.
+// The user is no valid name for an agent.
 const (
-	coreAccount = "whoasked core"
-	coreUser    = "whoasked core"
+	coreAccount = "WHOASKED"
+	coreUser    = "whoasked.core"
 )
 
 // Admitter says whether a password may publish as an agent, and which token it is.
@@ -88,7 +88,7 @@ func (a *accounts) accountOf(agent string) (*server.Account, error) {
 	if account := a.byAgent[agent]; account != nil {
 		return account, nil
 	}
-	account, err := a.server.RegisterAccount("agent " + agent)
+	account, err := a.server.RegisterAccount("AGENT_" + agent)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,8 @@ func newLogger(log *slog.Logger) *logger { return &logger{log, make(chan error, 
 
 func (l *logger) Warnf(format string, args ...any) {
 	line := fmt.Sprintf(format, args...)
-	if !strings.Contains(line, " - cid:") && !strings.Contains(line, "whoasked.") {
+	expected := strings.HasPrefix(line, "Maximum payloads over")
+	if !expected && !strings.Contains(line, " - cid:") && !strings.Contains(line, "whoasked.") {
 		l.log.Warn("NATS: " + line)
 	}
 }
