@@ -1,0 +1,78 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func load(t *testing.T, text string) (*Config, error) {
+	name := filepath.Join(t.TempDir(), "whoasked.yaml")
+	if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load(name)
+}
+
+const sample = `profile: observe
+retention: 30d
+approvals:
+nats: {url: ""}
+limits: {events_stream: 2GiB}
+agents:
+  - {name: "support-*", profile: strict, requester: untrusted, ceiling: [{effect: read, targets: ["docs/*"]}]}
+  - {name: "*", capture: full}
+`
+
+func TestTheFirstMatchingAgentOverridesTheDefaults(t *testing.T) {
+	c, err := load(t, sample)
+	if err != nil {
+		t.Fatal(err)
+	}
+	support, other := c.For("support-1"), c.For("bot")
+	if support.Profile != Strict || support.Capture != Evidence || !support.UntrustedRequester() || support.Ceiling[0].Targets[0] != "docs/*" ||
+		other.Profile != Observe || other.Capture != Full || other.Approvals.TTL != Duration(10*time.Minute) {
+		t.Errorf("got %+v and %+v", support, other)
+	}
+	if c.Retention != Duration(30*day) || c.Limits.EventsStream != 2<<30 || c.Limits.JournalStream != 8<<30 || c.NATS.Replicas != 1 || !c.Fsync {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	want, _ := load(t, sample)
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
+	for _, text := range []string{"\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), "# ours\n---\n" + sample + "\n\n", utf16} {
+		if got, err := load(t, text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: %+v, %v", text[:12], got, err)
+		}
+	}
+	for _, empty := range []string{"", "# nothing yet\n"} {
+		if got, err := load(t, empty); err != nil || !reflect.DeepEqual(*got, Default()) {
+			t.Errorf("%q: %v", empty, err)
+		}
+	}
+}
+
+func TestErrorsNameTheirPlace(t *testing.T) {
+	for text, want := range map[string]string{
+		"profile: strict\nretension: 9d\n":            `line 2: unknown field "retension"`,
+		"nats:\n  url: x\n  pasword: hunter\n":        `line 3: unknown field "pasword"`,
+		"\nprofile: strickt\n":                        "line 2: profile must be one of [balanced strict observe]",
+		"retention: 90\n":                             "line 1: retention must be a positive duration",
+		"profile: strict\nprofile: observe\n":         "line 2",
+		"profile: strict\n---\nprofile: observe\n":    "second YAML document",
+		"organization: {domains: ['@example.com']}":   "is not a domain",
+		"agents: [{name: a, ceiling: [{effect: x}]}]": "agents[0].ceiling.0.effect",
+		"agents: [{profile: strict}]":                 "agents[0].name",
+	} {
+		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
