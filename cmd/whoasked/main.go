@@ -56,7 +56,7 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Start", serveCommand(), scanCommand(), publishCommand(), tokenCommand())
+	group("Start", demoCommand(), serveCommand(), scanCommand(), publishCommand(), tokenCommand())
 	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
 	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand())

@@ -12,11 +12,11 @@ import (
 // Approval writes a waiting call with every target and all of its arguments, since a person will vouch for them.
 func Approval(w io.Writer, a gate.Approval) {
 	fmt.Fprintf(w, "%s  agent %s, session %s, expires in %s\n", a.ID, a.Agent, visible.Line(a.Session), time.Until(a.Expires).Round(time.Second))
-	field(w, 2, "request", visible.Brief(a.User, 80)+" "+quote(a.Request, 1000))
-	field(w, 2, "tool", fmt.Sprintf("%s %v", visible.Line(a.Tool), a.Effects))
-	field(w, 2, "targets", Targets(a.Targets))
-	field(w, 2, "args", visible.Line(string(a.Args)))
-	field(w, 2, "asked by", Asker(a.AskedBy)+" "+quote(a.AskedBy.Excerpt, 1000))
-	field(w, 2, "why", visible.Line(a.Reason))
+	Field(w, 2, "request", visible.Brief(a.User, 80)+" "+quote(a.Request, 1000))
+	Field(w, 2, "tool", fmt.Sprintf("%s %v", visible.Line(a.Tool), a.Effects))
+	Field(w, 2, "targets", Targets(a.Targets))
+	Field(w, 2, "args", visible.Line(string(a.Args)))
+	Field(w, 2, "asked by", Asker(a.AskedBy)+" "+quote(a.AskedBy.Excerpt, 1000))
+	Field(w, 2, "why", visible.Line(a.Reason))
 	fmt.Fprintln(w)
 }

@@ -58,8 +58,8 @@ func Targets(targets []record.Target) string {
 	return strings.Join(parts, ", ")
 }
 
-// field writes a labelled line, wrapped so that no text starts at the margin and passes for a label.
-func field(w io.Writer, indent int, label, text string) {
+// Field writes a labelled line, wrapped so that no text starts at the margin and passes for a label.
+func Field(w io.Writer, indent int, label, text string) {
 	const labelWidth, width = 10, 110
 	line, used := "", 0
 	flush := func() {
@@ -87,9 +87,9 @@ func quote(text string, limit int) string {
 
 // judgement writes who asked for a call, and why it was ruled as it was.
 func judgement(w io.Writer, indent int, r *record.Record) {
-	field(w, indent, "asked by", Asker(r.Verdict.AskedBy)+" "+quote(r.Verdict.AskedBy.Excerpt, 400))
-	field(w, indent, "targets", Targets(r.Targets[:min(len(r.Targets), 8)]))
-	field(w, indent, "why", visible.Line(r.Verdict.Reason))
+	Field(w, indent, "asked by", Asker(r.Verdict.AskedBy)+" "+quote(r.Verdict.AskedBy.Excerpt, 400))
+	Field(w, indent, "targets", Targets(r.Targets[:min(len(r.Targets), 8)]))
+	Field(w, indent, "why", visible.Line(r.Verdict.Reason))
 }
 
 func findings(w io.Writer, indent int, r *record.Record) {
@@ -98,6 +98,6 @@ func findings(w io.Writer, indent int, r *record.Record) {
 		if r.Verdict != nil && summary == r.Verdict.Reason {
 			summary = ""
 		}
-		field(w, indent, "finding", visible.Line(fmt.Sprintf("%s (%s) %s [evidence: %s]", f.Rule, f.Severity, summary, strings.Join(f.Evidence, ", "))))
+		Field(w, indent, "finding", visible.Line(fmt.Sprintf("%s (%s) %s [evidence: %s]", f.Rule, f.Severity, summary, strings.Join(f.Evidence, ", "))))
 	}
 }

@@ -70,9 +70,9 @@ func (s *Summary) Flagged() (count int) {
 func (s *Summary) Write(w io.Writer) {
 	for _, r := range s.worst {
 		fmt.Fprintf(w, "%-8s session %s\n", strings.ToUpper(string(r.Severity())), visible.Line(r.Session))
-		field(w, 2, "request", quote(r.Asked, 200))
+		Field(w, 2, "request", quote(r.Asked, 200))
 		if r.Verdict != nil {
-			field(w, 2, string(Ruling(r.Verdict)), visible.Line(r.Verdict.Tool)+" "+visible.Brief(string(r.Args), 200))
+			Field(w, 2, string(Ruling(r.Verdict)), visible.Line(r.Verdict.Tool)+" "+visible.Brief(string(r.Args), 200))
 			judgement(w, 2, r)
 		} else {
 			findings(w, 2, r)

@@ -29,14 +29,14 @@ func Timeline(w io.Writer, records []record.Record) {
 		if r.Type == schema.Message && r.Text == "" && len(r.Findings()) == 0 {
 			continue
 		}
-		field(w, 0, r.Received.Format(time.TimeOnly), Kind(r)+" "+visible.Brief(r.ID, 40)+" "+Gist(r, 400))
+		Field(w, 0, r.Received.Format(time.TimeOnly), Kind(r)+" "+visible.Brief(r.ID, 40)+" "+Gist(r, 400))
 		if r.Verdict != nil {
-			field(w, indent, "verdict", verdictLine(r.Verdict))
+			Field(w, indent, "verdict", verdictLine(r.Verdict))
 			judgement(w, indent, r)
 		}
 		findings(w, indent, r)
 		if r.Type != record.Revoked && r.Type != record.Restored && r.Revocation != nil {
-			field(w, indent, "revoked", Scope(r.Revocation.Scope)+" ("+r.Revocation.ID+")")
+			Field(w, indent, "revoked", Scope(r.Revocation.Scope)+" ("+r.Revocation.ID+")")
 		}
 	}
 }
