@@ -3,13 +3,18 @@ package main
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
+	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/policy"
 	"github.com/whoasked/whoasked/internal/progress"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/redact"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -48,9 +53,15 @@ func (r *eventReader) each(label string, paths []string, take func(item transcri
 	return nil
 }
 
+var problemRedactor = sync.OnceValues(func() (*redact.Redactor, error) { return policy.NewRedactor(config.Redaction{}, keyring.New()) })
+
 func (r *eventReader) complain(problem string) {
 	r.problems++
 	r.bar.Clear()
+	// A problem can name a key of the input's JSON, and a key can be a secret.
+	if redactor, err := problemRedactor(); err == nil {
+		problem, _ = redactor.Text(problem, nil)
+	}
 	fmt.Fprintln(r.cmd.ErrOrStderr(), visible.Line(problem))
 }
 

@@ -49,13 +49,14 @@ func (s *Service) openStore(ctx context.Context) (err error) {
 	s.onClose(func() { _ = s.store.Close() })
 
 	// The gate works without ClickHouse, so an outage must not keep it from starting.
-	reach, cancel := context.WithTimeout(ctx, 3*time.Second)
+	reach, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if err := s.store.Ping(reach); err != nil {
-		s.options.Log.Warn("ClickHouse does not answer; records wait in the journal until it does", "error", err)
-		return nil
+	if err := s.store.Migrate(reach); errors.Is(err, store.ErrNewerSchema) {
+		return err
+	} else if err != nil {
+		s.options.Log.Warn("ClickHouse cannot be used; records wait in the journal until it can", "error", err)
 	}
-	return s.store.Migrate(ctx)
+	return nil
 }
 
 // tellWitness posts a signed checkpoint. Its URL may hold a secret, so no error repeats it.

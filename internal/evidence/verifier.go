@@ -1,0 +1,111 @@
+package evidence
+
+import (
+	"crypto/ed25519"
+	"maps"
+	"slices"
+)
+
+const (
+	maxProblems = 1000
+	// maxPieces bounds memory when a table is damaged throughout.
+	maxPieces = 100_000
+)
+
+// Verifier checks rows against checkpoints. Give it all checkpoints, then the rows
+// in the table's order. Its memory grows with the damage, not with the rows.
+type Verifier struct {
+	keys   []ed25519.PublicKey
+	chains map[uint64]*chain
+	cut    Micros
+	pieces int
+	report Report
+	// rejected counts checkpoints by what is wrong with them.
+	rejected map[string]int
+}
+
+// NewVerifier trusts the checkpoints that one of keys has signed.
+func NewVerifier(keys []ed25519.PublicKey) *Verifier {
+	return &Verifier{keys: keys, chains: map[uint64]*chain{}, rejected: map[string]int{}}
+}
+
+// Checkpoint takes a signed checkpoint. from says where it was kept, for the report.
+func (v *Verifier) Checkpoint(from string, data []byte) {
+	checkpoint, err := OpenCheckpoint(data, v.keys)
+	if err != nil {
+		v.rejected[from+": "+err.Error()]++
+		return
+	}
+	v.report.Checkpoints++
+	v.cut = max(v.cut, checkpoint.Cut)
+	if checkpoint.Time.After(v.report.Signed) {
+		v.report.Signed = checkpoint.Time
+	}
+	for partition, head := range checkpoint.Heads {
+		c := v.chain(partition)
+		if !slices.Contains(c.anchors[head.Seq], head.Hash) {
+			c.anchors[head.Seq] = append(c.anchors[head.Seq], head.Hash)
+		}
+		if head.Seq > c.signed.Seq {
+			c.signed = head
+		}
+	}
+}
+
+// Cut is the time before which the checkpoints say that rows have expired.
+func (v *Verifier) Cut() Micros { return v.cut }
+
+// Only forgets the other partitions, whose rows must then be left out.
+func (v *Verifier) Only(partitions []uint64) {
+	maps.DeleteFunc(v.chains, func(partition uint64, _ *chain) bool { return !slices.Contains(partitions, partition) })
+}
+
+func (v *Verifier) chain(partition uint64) *chain {
+	if v.chains[partition] == nil {
+		v.chains[partition] = &chain{anchors: map[uint64][]Hash{}, ends: map[Hash]*run{}}
+	}
+	return v.chains[partition]
+}
+
+// Row takes the next row.
+func (v *Verifier) Row(row *Row) {
+	if v.cut > 0 && row.Received < v.cut {
+		v.report.Expired++
+		return
+	}
+	v.report.Rows++
+	if v.pieces == maxPieces {
+		v.report.Truncated = true
+		return
+	}
+	c := v.chain(row.Partition)
+	if row.Seq > c.signed.Seq {
+		v.report.Unsigned++
+	}
+	if c.add(row) {
+		v.pieces++
+	}
+}
+
+// Report ends the verification.
+func (v *Verifier) Report() Report {
+	report := v.report
+	for _, reason := range slices.Sorted(maps.Keys(v.rejected)) {
+		report.Problems = append(report.Problems, Problem{Kind: BadCheckpoint, Detail: times(v.rejected[reason], reason)})
+	}
+	for _, partition := range slices.Sorted(maps.Keys(v.chains)) {
+		for _, problem := range v.chains[partition].problems(v.cut) {
+			if problem.Partition = partition; problem.Kind != CutOff || !report.Truncated {
+				report.Problems = append(report.Problems, problem)
+			}
+		}
+	}
+	if len(report.Problems) > maxProblems {
+		report.Problems, report.Truncated = report.Problems[:maxProblems], true
+	}
+	if v.cut > 0 {
+		report.Cut = v.cut.Time()
+	}
+	report.OK = len(report.Problems) == 0 && !report.Truncated
+	return report
+}

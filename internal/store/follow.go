@@ -1,0 +1,237 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/time/rate"
+
+	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/record"
+)
+
+const (
+	// ClickHouse wants about one insert a second. A few may come sooner, so that
+	// a quiet service shows its records at once.
+	insertEvery = time.Second
+	insertBurst = 5
+	linger      = 25 * time.Millisecond
+	idleWait    = 250 * time.Millisecond
+
+	maxBatchRows  = 50_000
+	maxBatchBytes = 48 << 20
+
+	attemptTimeout = 2 * time.Minute
+	stopTimeout    = 5 * time.Second
+)
+
+// state is saved with the feed's position. It, not ClickHouse, says where the chains stand.
+type state struct {
+	Heads evidence.Heads  `json:"heads"`
+	Cut   evidence.Micros `json:"cut"`
+}
+
+// writer is one run of Follow.
+type writer struct {
+	*Store
+	feed  record.Feed
+	state state // includes the pending rows
+	pace  *rate.Limiter
+
+	pending      []evidence.Row
+	pendingBytes int
+
+	witness      *witness
+	unsigned     bool // the state has changed since the last checkpoint
+	checkpointed time.Time
+	swept        time.Time
+}
+
+// Follow is the one writer of the log: it stores the feed's records exactly once,
+// signs checkpoints and deletes what has expired. It waits out any outage of
+// ClickHouse. It returns nil when ctx ends, after it has tried to store and sign what it holds.
+func (s *Store) Follow(ctx context.Context, feed record.Feed) error {
+	if s.options.Signer == nil {
+		return errors.New("the store needs a signing key to write")
+	}
+	w := &writer{Store: s, feed: feed, pace: rate.NewLimiter(rate.Every(insertEvery), insertBurst)}
+	if err := w.begin(ctx); err != nil {
+		return unlessEnded(ctx, err)
+	}
+	w.witness = s.startWitness(ctx)
+	defer w.witness.stop()
+	var err error
+	for err == nil {
+		err = w.step(ctx)
+	}
+	if ctx.Err() != nil {
+		w.end(ctx)
+	}
+	return unlessEnded(ctx, err)
+}
+
+func unlessEnded(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (w *writer) begin(ctx context.Context) error {
+	err := w.retry(ctx, func(ctx context.Context) error {
+		if err := w.Migrate(ctx); err != nil {
+			return err
+		}
+		return w.applySync(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	if saved := w.feed.State(); len(saved) > 0 {
+		if err := json.Unmarshal(saved, &w.state); err != nil || w.state.Heads == nil {
+			return errors.New("the store's saved position is damaged")
+		}
+		return nil
+	}
+	if err := w.retry(ctx, w.adoptTable); err != nil {
+		return err
+	}
+	// Without this commit, a crash after the first insert would have us adopt those rows and store them again.
+	return w.commit(ctx)
+}
+
+// adoptTable continues the chains that the table has, when the journal is new and the table is not.
+func (w *writer) adoptTable(ctx context.Context) error {
+	signed, _, err := w.latestCheckpoint(ctx)
+	if err != nil {
+		return err
+	}
+	w.state = state{Heads: signed.Heads, Cut: signed.Cut}
+	if w.state.Heads == nil {
+		w.state.Heads = evidence.Heads{}
+	}
+	var partition uint64
+	var head evidence.Head
+	err = w.each(ctx, "SELECT partition, max(seq), toUnixTimestamp64Micro(argMax(received, seq)), argMax(hash, seq) FROM records GROUP BY partition",
+		nil, []any{&partition, &head.Seq, (*int64)(&head.Received), (*[32]byte)(&head.Hash)}, func() {
+			if head.Seq > w.state.Heads[partition].Seq {
+				w.state.Heads[partition] = head
+			}
+		})
+	if err == nil && len(w.state.Heads) > 0 {
+		w.log.Warn("the journal is new and ClickHouse is not: continuing the chains from the table; run `whoasked verify`", "partitions", len(w.state.Heads))
+	}
+	return err
+}
+
+func (w *writer) step(ctx context.Context) error {
+	// Nothing is pending here, so the state is what was committed.
+	if err := w.expire(ctx); err != nil {
+		return err
+	}
+	if w.checkpointDue() {
+		w.checkpoint(ctx)
+	}
+	if err := w.gather(ctx); err != nil {
+		return err
+	}
+	return w.flush(ctx)
+}
+
+func (w *writer) gather(ctx context.Context) error {
+	if err := w.take(ctx, idleWait); err != nil || len(w.pending) == 0 {
+		return err
+	}
+	turn := w.pace.Reserve()
+	until := time.Now().Add(max(turn.Delay(), linger))
+	for time.Now().Before(until) {
+		if len(w.pending) >= maxBatchRows || w.pendingBytes >= maxBatchBytes {
+			turn.Cancel()
+			break
+		}
+		if err := w.take(ctx, max(time.Until(until), time.Millisecond)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) take(ctx context.Context, wait time.Duration) error {
+	records, err := w.feed.Next(ctx, wait)
+	for i := range records {
+		row := rowOf(&records[i])
+		w.state.Heads.Append(&row)
+		w.pending, w.pendingBytes = append(w.pending, row), w.pendingBytes+len(row.Body)
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+func (w *writer) flush(ctx context.Context) error {
+	if len(w.pending) == 0 {
+		return nil
+	}
+	err := w.retry(ctx, func(ctx context.Context) error {
+		err := w.insert(ctx, w.pending)
+		if hasCode(err, unknownTable, unknownDatabase) {
+			err = errors.Join(err, w.Migrate(ctx))
+		}
+		return err
+	})
+	if err == nil {
+		err = w.commit(ctx)
+	}
+	if err == nil {
+		w.pending, w.pendingBytes = nil, 0
+	}
+	return err
+}
+
+func (w *writer) commit(ctx context.Context) error {
+	saved, err := json.Marshal(w.state, json.Deterministic(true))
+	if err == nil {
+		err = w.feed.Commit(ctx, saved)
+	}
+	if err != nil {
+		return fmt.Errorf("saving the store's position: %w", err)
+	}
+	w.unsigned = true
+	return nil
+}
+
+func (w *writer) end(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if err := w.flush(ctx); err != nil {
+		w.log.Warn("stopping before the last records were stored; the journal keeps them", "records", len(w.pending), "error", err)
+	} else if w.unsigned && len(w.state.Heads) > 0 {
+		w.checkpoint(ctx)
+	}
+}
+
+// retry gives up only when ctx ends, or on a schema that we must not write to.
+func (w *writer) retry(ctx context.Context, attempt func(context.Context) error) error {
+	var complained time.Time
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
+		err := attempt(bounded)
+		cancel()
+		if err == nil && !complained.IsZero() {
+			w.log.Info("ClickHouse takes records again")
+		}
+		if err == nil || errors.Is(err, ErrNewerSchema) || ctx.Err() != nil {
+			return err
+		}
+		if briefWait := hasCode(err, queryIDInUse) && pause < time.Second; !briefWait && time.Since(complained) > time.Minute {
+			w.log.Warn("cannot write to ClickHouse; the journal keeps the records meanwhile", "error", err)
+			complained = time.Now()
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pause):
+		}
+	}
+}

@@ -1,0 +1,225 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+func TestCrashesAndRegroupedReplaysStoreEachRecordOnce(t *testing.T) {
+	t.Parallel()
+	s, random := open(t, newOptions()), rand.New(rand.NewPCG(1, 2))
+	feed := &testFeed{records: numbered(1, 600, 5), chunk: 7}
+	for i := range feed.records {
+		feed.records[i].Received = epoch.Add(time.Duration(i) * 10 * time.Minute)
+	}
+	crashes := 0
+	feed.crash = func(read int) bool {
+		feed.chunk = 1 + random.IntN(40)
+		if read == 0 || crashes > 0 && random.IntN(2) == 0 {
+			return false
+		}
+		crashes++
+		return true
+	}
+	drain(t, s, feed)
+	drain(t, s, feed)
+	intact(t, s, 600)
+}
+
+func TestAnInsertOfUnknownOutcomeIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	s := open(t, newOptions())
+	feed := &testFeed{}
+	stop := follow(t, s, feed)
+	eventually(t, "the writer begins", func() bool { return feed.State() != nil })
+
+	// A writer that was replaced is in the middle of inserting the first record.
+	records := numbered(1, 3, 1)
+	row := rowOf(&records[0])
+	evidence.Heads{}.Append(&row)
+	locked := clickhouse.Context(t.Context(), clickhouse.WithQueryID("whoasked-insert-"+s.client.Auth.Database))
+	late, err := s.conn.PrepareBatch(locked, "INSERT INTO records ("+columnNames()+")")
+	must(t, err)
+	feed.add(records...)
+	time.Sleep(300 * time.Millisecond)
+	must(t, late.Append(appendValues(nil, &row)...))
+	must(t, late.Send())
+
+	eventually(t, "all records are stored", feed.done)
+	stop()
+	intact(t, s, 3)
+}
+
+func TestNothingIsLostWhileClickHouseIsKilled(t *testing.T) {
+	s, feed := open(t, newOptions()), &testFeed{records: numbered(1, 3000, 4), chunk: 20}
+	must(t, s.Migrate(t.Context()))
+	stop := follow(t, s, feed)
+	for range 3 {
+		time.Sleep(150 * time.Millisecond)
+		pid := server.PID()
+		process, _ := os.FindProcess(pid)
+		must(t, process.Kill())
+		eventually(t, "ClickHouse is back", func() bool { return server.PID() != pid && s.Ping(t.Context()) == nil })
+	}
+	eventually(t, "all records are stored", feed.done)
+	stop()
+	intact(t, s, 3000)
+}
+
+func TestNoRecordSinksItsBatchOrOverwritesAnother(t *testing.T) {
+	t.Parallel()
+	records := numbered(1, 8, 1)
+	records[1].Time = time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+	records[2].Received = records[1].Time
+	records[3].Time = records[1].Time.AddDate(5, 0, 0)
+	records[4].Text, records[4].Session, records[4].Targets = "a\xffb\x00", "\xc3", []record.Target{{Kind: "url", Value: "://\xff%"}}
+	records[5].Type, records[5].Args = schema.Action, []byte(`{"to":`)
+	records[6].Attrs = map[string]string{"\xfe": "", "\xff": ""}
+	records[7].Event, records[7].Agent = records[0].Event, "another"
+	s := filled(t, records...)
+	intact(t, s, 8)
+	page, err := s.Events(t.Context(), Filter{})
+	must(t, err)
+	got := page.Items
+	if got[1].Time.Year() != 9999 || got[4].Text != "a\ufffdb\x00" || got[5].Detail["args"] != `{"to":` || got[0].Agent != "bot" || got[7].Agent != "another" {
+		t.Errorf("%+v", got)
+	}
+	for _, r := range got {
+		if r.Refusal != nil {
+			t.Errorf("%+v", r.Refusal)
+		}
+	}
+}
+
+func TestANewJournalContinuesTheTable(t *testing.T) {
+	t.Parallel()
+	s := filled(t, numbered(1, 10, 2)...)
+	drain(t, s, &testFeed{records: numbered(11, 20, 3)})
+	intact(t, s, 20)
+}
+
+func TestTheWriterDoesNotTakeHeadsFromTheTable(t *testing.T) {
+	t.Parallel()
+	s, feed := open(t, newOptions()), &testFeed{records: numbered(1, 10, 1)}
+	drain(t, s, feed)
+	exec(t, s, "TRUNCATE TABLE checkpoints", "ALTER TABLE records DELETE WHERE seq > 8")
+	feed.add(numbered(11, 12, 1)...)
+	drain(t, s, feed)
+	if got := problems(t, s); got != "removed 9-10 s8" {
+		t.Error(got)
+	}
+}
+
+func TestRetentionDeletesAndStillVerifies(t *testing.T) {
+	t.Parallel()
+	options := newOptions()
+	options.Retention = 48 * time.Hour
+	s, feed := open(t, options), &testFeed{records: numbered(1, 10, 2)}
+	for i := range feed.records {
+		feed.records[i].Received = epoch.AddDate(0, 0, i/2)
+	}
+	feed.records[0].Partition = 7 // this chain expires whole
+	at := func(days int, rows uint64) {
+		s.now = func() time.Time { return epoch.AddDate(0, 0, days) }
+		defer follow(t, s, feed)()
+		eventually(t, "rows expire", func() bool { return feed.done() && count(t, s, "records") == rows })
+	}
+	at(1, 10)
+	at(4, 6)
+	if report := intact(t, s, 6); !report.Cut.Equal(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC)) {
+		t.Error("cut at", report.Cut)
+	}
+	if old := count(t, s, "checkpoints WHERE time < '2026-03-03'"); old != 0 {
+		t.Error(old, "old checkpoints")
+	}
+	exec(t, s, "ALTER TABLE records DROP PARTITION 20260303")
+	if got := problems(t, s); got != "removed 3 s8, removed 2 s7" {
+		t.Error("deleting a day early gave:", got)
+	}
+	at(400, 0)
+	intact(t, s, 0)
+	feed.add(record.Record{Partition: 7, Received: epoch.AddDate(0, 0, 400)})
+	at(400, 1)
+	intact(t, s, 1)
+}
+
+func TestASlowOrFailingWitnessDelaysNothing(t *testing.T) {
+	t.Parallel()
+	options, release := newOptions(), make(chan struct{})
+	var calls atomic.Int64
+	var last atomic.Value
+	options.OnCheckpoint = func(_ context.Context, signed []byte) error {
+		if <-release; calls.Add(1) < 3 {
+			return errors.New("down")
+		}
+		last.Store(signed)
+		return nil
+	}
+	s, feed := open(t, options), &testFeed{}
+	follow(t, s, feed)
+	for n := 1; n <= 3; n++ {
+		feed.add(numbered(n, n, 1)...)
+		eventually(t, "a checkpoint is stored", func() bool { return feed.done() && count(t, s, "checkpoints") >= uint64(n) })
+	}
+	close(release)
+	eventually(t, "the newest checkpoint is witnessed", func() bool {
+		signed, _ := last.Load().([]byte)
+		checkpoint, _ := evidence.OpenCheckpoint(signed, keys)
+		return checkpoint.Heads[0].Seq == 3
+	})
+}
+
+func TestMigrations(t *testing.T) {
+	t.Parallel()
+	options := newOptions()
+	var all sync.WaitGroup
+	for range 4 {
+		s := open(t, options)
+		all.Go(func() {
+			if err := errors.Join(s.Migrate(t.Context()), s.Migrate(t.Context())); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+	options.NoSync = true
+	s := open(t, options)
+	if got, want := count(t, s, "system.columns WHERE database = currentDatabase() AND table = 'records'"), len(new(evidence.Row).Columns()); int(got) != want {
+		t.Errorf("the table has %d columns and the hash knows %d", got, want)
+	}
+	must(t, s.applySync(t.Context()))
+	if count(t, s, "system.tables WHERE database = currentDatabase() AND engine_full LIKE '%fsync_after_insert = 0, fsync_part_directory = 0%'") != 1 {
+		t.Error("NoSync was not applied")
+	}
+	exec(t, s, "INSERT INTO migrations SELECT 999, now()")
+	if err := s.Follow(t.Context(), &testFeed{}); !errors.Is(err, ErrNewerSchema) {
+		t.Error(err)
+	}
+}
+
+func TestTheReplicatedSchemaParses(t *testing.T) {
+	t.Parallel()
+	statements, err := layout{"main", "audit"}.statements("migrations/001_records.sql")
+	must(t, err)
+	s := open(t, Options{DSN: server.DSN()})
+	for _, statement := range statements {
+		var formatted string
+		must(t, s.conn.QueryRow(t.Context(), "SELECT formatQuery({sql:String})", clickhouse.Named("sql", statement)).Scan(&formatted))
+		if !strings.Contains(formatted, "ON CLUSTER main") || !strings.Contains(formatted, "ReplicatedMergeTree") {
+			t.Error(formatted)
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/whoasked/whoasked/internal/evidence"
+)
+
+const sweepEvery = 10 * time.Minute
+
+// expire deletes the days that have passed retention. The cut is committed and
+// signed first, so that a verifier can tell retention from removal.
+func (w *writer) expire(ctx context.Context) error {
+	if w.options.Retention <= 0 || len(w.state.Heads) == 0 || w.now().Sub(w.swept).Abs() < sweepEvery {
+		return nil
+	}
+	w.swept = w.now()
+	// The cut never goes back, so a clock that jumps ahead must not carry it past the newest row's day.
+	var newest evidence.Micros
+	for _, head := range w.state.Heads {
+		newest = max(newest, head.Received)
+	}
+	cut := min(evidence.Micros(w.now().Add(-w.options.Retention).UnixMicro()), newest+day) / day * day
+
+	bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	days, err := w.daysBefore(bounded, "records", "received", max(cut, w.state.Cut))
+	if err == nil && len(days) > 0 {
+		w.state.Cut = max(cut, w.state.Cut)
+		if err := w.commit(ctx); err != nil {
+			return err
+		}
+		if !w.checkpoint(ctx) {
+			return nil
+		}
+		err = w.dropDays(bounded, "records", days)
+	}
+	// Counting from the newest checkpoint keeps that one, which carries the cut.
+	if err == nil && !w.unsigned && !w.checkpointed.IsZero() {
+		if days, err = w.daysBefore(bounded, "checkpoints", "time", evidence.Micros(w.checkpointed.Add(-w.options.Retention).UnixMicro())/day*day); err == nil {
+			err = w.dropDays(bounded, "checkpoints", days)
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		w.log.Warn("expired rows were not deleted; trying again later", "error", err)
+	}
+	return nil
+}
+
+func (s *Store) daysBefore(ctx context.Context, table, column string, cut evidence.Micros) (days []string, err error) {
+	var q query
+	q.where(column+" < %s", q.time(cut))
+	var id string
+	err = s.each(ctx, "SELECT DISTINCT _partition_id FROM "+table+q.conditions()+" ORDER BY _partition_id", q.args, []any{&id}, func() { days = append(days, id) })
+	return days, err
+}
+
+func (s *Store) dropDays(ctx context.Context, table string, days []string) error {
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_partition_size_to_drop": 0}))
+	for _, id := range days {
+		if err := s.conn.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ID {day:String}", clickhouse.Named("day", id)); err != nil {
+			return err
+		}
+		s.log.Info("deleted a day that has passed retention", "table", table, "day", id)
+	}
+	return nil
+}

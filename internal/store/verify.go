@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"slices"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/whoasked/whoasked/internal/evidence"
+)
+
+// Report is the result of Verify or VerifyExport.
+type Report = evidence.Report
+
+// Problem is one place where the log is not as it was written.
+type Problem = evidence.Problem
+
+// The newest checkpoint vouches for every row. Older ones narrow down where a
+// chain was rewritten, and for that the recent ones and one an hour are enough.
+const sampledCheckpoints = `SELECT DISTINCT body FROM (
+	(SELECT body FROM checkpoints ORDER BY time DESC LIMIT 2000) UNION ALL
+	(SELECT body FROM checkpoints WHERE time IN (SELECT max(time) FROM checkpoints GROUP BY toStartOfHour(time))))`
+
+// Verify checks every stored row against the chain and the checkpoints: those in
+// ClickHouse, and witnessed ones that were kept elsewhere. Without keys it uses
+// Options.PublicKeys. Damage is in the report; an error means that it could not look.
+func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed [][]byte) (Report, error) {
+	if len(keys) == 0 {
+		keys = s.options.PublicKeys
+	}
+	if len(keys) == 0 {
+		return Report{}, errors.New("verifying needs a public key")
+	}
+	load := func() (*evidence.Verifier, error) {
+		verifier := evidence.NewVerifier(keys)
+		for _, signed := range witnessed {
+			verifier.Checkpoint("a witnessed checkpoint", signed)
+		}
+		var body string
+		return verifier, s.each(ctx, sampledCheckpoints, nil, []any{&body}, func() { verifier.Checkpoint("a stored checkpoint", []byte(body)) })
+	}
+	// Checkpoints are read before rows, so every row that they cover is there to be read.
+	verifier, err := load()
+	for err == nil {
+		if err = s.scan(ctx, nil, verifier.Row); err != nil {
+			break
+		}
+		report, cut := verifier.Report(), verifier.Cut()
+		if report.OK {
+			return report, nil
+		}
+		// If retention has moved the cut meanwhile, it took the rows, and we look again.
+		if verifier, err = load(); err == nil && verifier.Cut() <= cut {
+			return report, nil
+		}
+	}
+	return Report{}, failed("reading", err)
+}
+
+// scan visits rows in the table's order, as they stood when it began. With
+// partitions, it visits only those. The row is reused between calls.
+func (s *Store) scan(ctx context.Context, partitions []uint64, visit func(*evidence.Row)) error {
+	var days []string
+	newest := map[uint64]uint64{}
+	var id string
+	var partition, seq uint64
+	err := s.each(ctx, "SELECT _partition_id, partition, max(seq) FROM records GROUP BY _partition_id, partition ORDER BY _partition_id",
+		nil, []any{&id, &partition, &seq}, func() { days, newest[partition] = append(days, id), max(newest[partition], seq) })
+	if err != nil {
+		return err
+	}
+	// One day at a time and in small blocks, which bounds memory on both sides.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 2048, "max_threads": 2}))
+	var row evidence.Row
+	for _, id := range slices.Compact(days) {
+		var q query
+		q.where("_partition_id = %s", q.text(id))
+		if partitions != nil {
+			q.where("partition IN %s", q.bind("Array(UInt64)", partitions))
+		}
+		err := s.each(ctx, "SELECT "+selectList()+" FROM records"+q.conditions()+" ORDER BY received, partition, seq", q.args, scanTargets(&row), func() {
+			if row.Seq <= newest[row.Partition] {
+				visit(&row)
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
