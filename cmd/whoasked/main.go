@@ -57,9 +57,10 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Start", demoCommand(), serveCommand(), scanCommand(), publishCommand(), tokenCommand())
-	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand())
+	group("Connect an agent", hookCommand(), mcpCommand())
+	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand(), threatMapCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
-	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand())
+	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand(), alertsCommand())
 	group("Operate", keysCommand(), natsCommand(), versionCommand())
 	return root
 }

@@ -4,6 +4,7 @@ package api
 import (
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"golang.org/x/time/rate"
@@ -50,7 +51,7 @@ type route struct {
 
 func (s *Server) routes() []route {
 	const ok, created, accepted = http.StatusOK, http.StatusCreated, http.StatusAccepted
-	return []route{
+	return slices.Concat(s.connectRoutes(), s.reportRoutes(), []route{
 		{"POST /v1/events", tokens.Agent, accepted, s.postEvents},
 		{"POST /v1/check", tokens.Agent, ok, s.check},
 		{"POST /v1/confirm", tokens.Agent, ok, s.confirm},
@@ -78,7 +79,7 @@ func (s *Server) routes() []route {
 		{"POST /v1/tokens", tokens.Admin, created, s.addToken},
 		{"DELETE /v1/tokens/{name}", tokens.Admin, ok, s.removeToken},
 		{"GET /v1/nats/accounts", tokens.Admin, ok, s.natsAccounts},
-	}
+	})
 }
 
 // Handler returns the routes, on a mux to which the console can be added.
