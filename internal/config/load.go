@@ -120,7 +120,7 @@ func (c *Config) check() error {
 	case c.NATS.Replicas < 1 || c.NATS.Replicas > 5 || c.NATS.Replicas > 1 && c.NATS.URL == "":
 		return errors.New("nats.replicas must be 1, or up to 5 with an external cluster")
 	}
-	return nil
+	return c.checkReceivers()
 }
 
 func (a Agent) check() error {

@@ -82,6 +82,8 @@ func (p *Partition) closeIncident(request Close) (Answer, error) {
 	r := &record.Record{
 		Event:    schema.Event{Type: record.IncidentClosed, Agent: incident.Agent, Session: incident.Session, By: request.By},
 		Incident: incident.ID, Closure: closure,
+		// A receiver that has forgotten the incident needs these to resolve it.
+		Detail: map[string]string{"rule": incident.Rule, "severity": string(incident.Severity)},
 	}
 	return Answer{Closure: closure}, p.emit(r, c)
 }

@@ -28,6 +28,7 @@ type Metrics struct {
 	Registry *prometheus.Registry
 
 	events, verdicts, findings, floods *prometheus.CounterVec
+	deliveries                         *prometheus.CounterVec
 	redactions                         prometheus.Counter
 	latency                            prometheus.Histogram
 	reloaded                           prometheus.Gauge
@@ -51,6 +52,7 @@ func New() *Metrics {
 		verdicts:   counter("verdicts_total", "Verdicts, by the real ruling and mode.", "verdict", "mode"),
 		findings:   counter("findings_total", "Findings, by rule and severity.", "rule", "severity"),
 		floods:     counter("flood_refusals_total", "Publishes refused because the agent had too many events waiting.", "agent"),
+		deliveries: counter("alert_deliveries_total", "Attempts to deliver an alert: delivered, failed (and tried again) or dropped.", "receiver", "result"),
 		redactions: counter("redactions_total", "Secrets replaced by placeholders.").WithLabelValues(),
 		latency: with.NewHistogram(prometheus.HistogramOpts{
 			Namespace: "whoasked", Name: "gate_latency_seconds", Help: "Time from a check's arrival in the stream to its durable verdict.",
@@ -102,6 +104,18 @@ func (m *Metrics) Reloaded(ok bool) { m.reloaded.Set(truth(ok)) }
 
 // Flood counts one refusal.
 func (m *Metrics) Flood(agent string) { m.floods.WithLabelValues(m.agentLabel(agent)).Inc() }
+
+// Receiver starts an alert receiver's counters at zero.
+func (m *Metrics) Receiver(name string) {
+	for _, result := range []string{"delivered", "failed", "dropped"} {
+		m.deliveries.WithLabelValues(name, result)
+	}
+}
+
+// Delivery counts one attempt to deliver an alert.
+func (m *Metrics) Delivery(receiver, result string) {
+	m.deliveries.WithLabelValues(receiver, result).Inc()
+}
 
 func (m *Metrics) agentLabel(agent string) string {
 	m.mu.Lock()

@@ -1,0 +1,135 @@
+package track
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/whoasked/whoasked/alerts/internal/alert"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// An alert is a pointer to the log, not a copy of it.
+const (
+	maxItems     = 20
+	maxText      = 1000
+	maxLinkValue = 400
+)
+
+func digest(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", parts))
+	return hex.EncodeToString(sum[:12])
+}
+
+// about starts an alert with what identifies the record.
+func (t *Tracker) about(kind alert.Type, key string, r *record.Record) alert.Alert {
+	a := alert.Alert{
+		ID:   "msg_" + digest(kind, key, r.Received.UnixMicro(), r.Type, r.Agent, r.Session, r.ID, r.Action),
+		Type: kind, Key: key, Time: r.Received, Since: r.Received,
+		Incident: r.Incident, Agent: r.Agent, Session: r.Session, User: r.User, By: r.By,
+	}
+	if r.Agent != "" && r.Session != "" {
+		a.Links.Session = t.link("session", url.Values{"agent": {r.Agent}, "session": {r.Session}})
+	}
+	return a
+}
+
+// describe adds the call, and who asked for it.
+func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.Alert {
+	a := t.about(kind, key, r)
+	a.Request, a.Action, a.Tool, a.State = r.Asked, actionOf(r), r.Tool, stateOf(r)
+	a.Approval, a.Outcome = r.ApprovalID, r.Outcome
+	for _, finding := range r.Findings()[:min(len(r.Findings()), maxItems)] {
+		finding.Summary = alert.Cut(finding.Summary, maxText)
+		a.Findings = append(a.Findings, finding)
+	}
+	targets := suspectsFirst(r.Targets)
+	for _, target := range targets[:min(len(targets), maxItems)] {
+		target.Value = alert.Cut(target.Value, maxText)
+		a.Targets = append(a.Targets, target)
+	}
+	if v := r.Verdict; v != nil {
+		a.Tool, a.AskedBy, a.Approval, a.Expires = v.Tool, v.AskedBy, v.Approval, v.Expires
+		a.AskedBy.Origin, a.AskedBy.Excerpt = alert.Cut(v.AskedBy.Origin, maxText), alert.Cut(v.AskedBy.Excerpt, maxText)
+		if v.Approval != "" {
+			a.Links.Approval = t.link("approvals", url.Values{"id": {v.Approval}})
+		}
+	}
+	if r.Revocation != nil {
+		a.Revoked = []record.Revocation{*r.Revocation}
+		a.Links.Revocations = t.link("revocations", nil)
+	}
+	a.Links.Related = t.related(r, targets)
+	return a
+}
+
+// suspectsFirst puts the targets that the user did not choose in front.
+func suspectsFirst(targets []record.Target) []record.Target {
+	order := map[string]int{"source": -2, "nowhere": -1}
+	return slices.SortedStableFunc(slices.Values(targets), func(a, b record.Target) int { return cmp.Compare(order[a.From], order[b.From]) })
+}
+
+func (t *Tracker) related(r *record.Record, targets []record.Target) string {
+	query := url.Values{}
+	add := func(key, value string) {
+		if value != "" && len(url.QueryEscape(value)) <= maxLinkValue {
+			query.Set(key, value)
+		}
+	}
+	if r.Cause != nil {
+		add("digest", r.Cause.Digest)
+	}
+	if r.Verdict != nil {
+		add("origin", r.Verdict.AskedBy.Origin)
+	}
+	if len(targets) > 0 {
+		add("target", targets[0].Value)
+	}
+	if len(query) == 0 {
+		return ""
+	}
+	return t.link("related", query)
+}
+
+func (t *Tracker) link(page string, query url.Values) string {
+	if len(query) > 0 {
+		page += "?" + query.Encode()
+	}
+	return t.publicURL + "/console/#/" + page
+}
+
+func actionOf(r *record.Record) string {
+	if r.Verdict != nil {
+		return r.ID
+	}
+	return r.Action
+}
+
+// stateOf claims no more than the record shows. It is empty if the record says nothing of a call.
+func stateOf(r *record.Record) alert.State {
+	switch {
+	case r.Verdict != nil:
+		if r.Verdict.Mode != schema.Gated || r.Verdict.Verdict == schema.Allow {
+			return alert.Unknown
+		} else if r.Verdict.Approval != "" {
+			return alert.Held
+		}
+		return alert.Stopped
+	case r.Type == record.Confirmation:
+		if r.Result == "confirmed" || r.Result == "used" {
+			return alert.Unknown
+		}
+		return alert.Stopped
+	case r.Outcome == schema.Executed || r.Outcome == schema.Failed:
+		return alert.Ran
+	case r.Outcome == schema.Approved:
+		return alert.Unknown
+	case r.Outcome != "":
+		return alert.Stopped
+	}
+	return ""
+}
