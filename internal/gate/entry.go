@@ -41,7 +41,6 @@ type sessionChange struct {
 	Event  *schema.Event `json:"event,omitzero"`
 	Facts  []byte        `json:"facts,omitempty"`
 	Ruling schema.Ruling `json:"ruling,omitzero"`
-	Gated  bool          `json:"gated,omitzero"`
 	Hidden []string      `json:"hidden,omitempty"`
 
 	Seen      map[string]*seen `json:"seen,omitempty"`

@@ -93,7 +93,7 @@ func (p *Partition) take(d *draft) (*schema.Verdict, error) {
 	d.record.User = cmp.Or(redacted.User, s.User)
 	d.seen.Carry = d.hidden.carry
 	d.change.Session = s.change()
-	d.change.Session.Event, d.change.Session.Gated = &redacted, d.gated
+	d.change.Session.Event = &redacted
 	d.change.Session.Hidden, d.change.Session.Seen[redacted.ID] = d.hidden.placeholders(), d.seen
 
 	switch redacted.Type {
@@ -123,9 +123,9 @@ func (d *draft) input(now time.Time) detectors.Input {
 	original, redacted := d.original, d.hidden.event
 	original.Session, original.ID, original.Call = redacted.Session, redacted.ID, redacted.Call
 	original.Action, original.Continues, original.DerivedFrom = redacted.Action, redacted.Continues, redacted.DerivedFrom
-	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Gated: d.gated, Redact: d.hidden.scrub}
+	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Redact: d.hidden.scrub}
 	for _, secret := range d.hidden.secrets {
-		in.Secrets = append(in.Secrets, detectors.Secret{Kind: secret.Kind, Value: secret.Value, Placeholder: secret.Placeholder})
+		in.Secrets = append(in.Secrets, detectors.Secret{Value: secret.Value, Placeholder: secret.Placeholder})
 	}
 	return in
 }

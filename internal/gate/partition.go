@@ -132,7 +132,7 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 	}
 	place.state.apply(c)
 	if c.Event != nil {
-		outcome := detectors.Outcome{Event: *c.Event, Arrived: p.Clock, Facts: c.Facts, Ruling: c.Ruling, Gated: c.Gated}
+		outcome := detectors.Outcome{Event: *c.Event, Arrived: p.Clock, Facts: c.Facts, Ruling: c.Ruling}
 		if !survives(func() { p.policy.Engine.Apply(place.state.Detector, outcome) }) {
 			place.state.Impaired = true
 		}

@@ -95,3 +95,6 @@ func parseURL(address string) *url.URL {
 	}
 	return parsed
 }
+
+// Wild reports whether a value would match more than itself if it were used as a pattern.
+func Wild(value string) bool { return strings.ContainsAny(value, `*[{\`) }

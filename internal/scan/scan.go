@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/policy"
 	"github.com/whoasked/whoasked/internal/record"
@@ -21,7 +20,6 @@ const memoryBudget = 32 << 20
 // Scanner judges events in the order that it is given them.
 type Scanner struct {
 	partition *gate.Partition
-	history   detectors.History
 	position  uint64
 
 	spill     *os.File
@@ -46,12 +44,8 @@ func (s *Scanner) Event(agent, session string, data []byte) (*schema.Verdict, []
 	}
 	var records []*record.Record
 	for _, entry := range s.partition.Take() {
-		if entry.Record == nil {
-			continue
-		}
-		records = append(records, entry.Record)
-		if anomalies := s.history.Observe(entry.Record); len(anomalies) > 0 {
-			records = append(records, gate.AnomalyRecord(entry.Record, anomalies))
+		if entry.Record != nil {
+			records = append(records, entry.Record)
 		}
 	}
 	if s.partition.Resident() > s.threshold {

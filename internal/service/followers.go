@@ -97,7 +97,7 @@ func (s *Service) findAnomalies(ctx context.Context, feed record.Feed) error {
 		notes.SetLimit(64)
 		for i := range records {
 			r := &records[i]
-			if findings := history.Observe(r); len(findings) > 0 {
+			if findings := s.policy.Load().Engine.Observe(history, r); len(findings) > 0 {
 				notes.Go(func() error {
 					_, err := s.pipe.Command(ctx, r.Partition, gate.Command{Note: gate.AnomalyRecord(r, findings)})
 					return err

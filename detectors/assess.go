@@ -1,0 +1,128 @@
+package detectors
+
+import (
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/whoasked/whoasked/detectors/internal/judge"
+	"github.com/whoasked/whoasked/detectors/internal/rulebook"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// Secret is a value that redaction hid.
+type Secret struct{ Value, Placeholder string }
+
+// Input is one event with what the gate knows about it.
+type Input struct {
+	// Event is judged, and only Redacted is remembered.
+	Event, Redacted schema.Event
+	Secrets         []Secret
+	// Redact hides secrets in text that was taken from Event.
+	Redact  func(string) string
+	Arrived time.Time
+
+	// Call is the classification of an action. Granted says that the user's grants
+	// cover it, and GrantedTargets that they also name its targets.
+	Call                    Call
+	Granted, GrantedTargets bool
+
+	// Untrusted marks a request that is no word of the user's. Parent is what Delegate returned for its parent.
+	Untrusted bool
+	Parent    []byte
+}
+
+// Assessment is the engine's opinion of one event. Only an action gets a Ruling.
+type Assessment struct {
+	Ruling   schema.Ruling
+	AskedBy  schema.AskedBy
+	Reason   string
+	Findings []schema.Finding
+	Targets  []record.Target
+	Via      *record.Via
+	Revoke   []record.Scope
+	// Facts is what Apply needs beside the redacted event, so that a replay judges nothing again.
+	Facts []byte
+}
+
+// review is an assessment in the making.
+type review struct {
+	*Engine
+	session *Session
+	in      Input
+	facts   facts
+	Assessment
+}
+
+// Assess judges an event without changing what the session knows.
+func (e *Engine) Assess(s *Session, in Input) Assessment {
+	r := review{Engine: e, session: s, in: in}
+	switch in.Event.Type {
+	case schema.Action:
+		r.action()
+	case schema.Plan:
+		r.plan()
+	case schema.Source:
+		r.source()
+	case schema.Request:
+		r.request()
+	}
+	r.applySequences()
+	if facts, _ := json.Marshal(&r.facts, lenient); string(facts) != "{}" {
+		r.Facts = facts
+	}
+	return r.Assessment
+}
+
+// raise records a built-in rule's concern, softened by the operator's exceptions.
+func (r *review) raise(concern judge.Concern) {
+	response := map[schema.Ruling]rulebook.Response{schema.Hold: {Ruling: schema.Hold}, schema.Deny: {Ruling: schema.Deny, Revoke: "session"}}
+	r.respond(concern, response[concern.Ruling()], slices.Contains(r.book.Observe, concern.Rule))
+}
+
+func (r *review) respond(concern judge.Concern, response rulebook.Response, observed bool) {
+	finding := schema.Finding{Rule: concern.Rule, Severity: concern.Severity, Summary: concern.Reason}
+	for _, id := range append(concern.Evidence, r.in.Redacted.ID) {
+		if id != "" && !slices.Contains(finding.Evidence, id) {
+			finding.Evidence = append(finding.Evidence, id)
+		}
+	}
+	switch exception := r.book.Excepts(concern.Rule, r.in.Event.Agent, r.concerned(concern), r.session.stored.Cwd, r.in.Arrived); {
+	case exception != nil:
+		finding.Severity, finding.Summary = schema.Info, finding.Summary+" An exception silences this: "+exception.Reason
+		r.excuse("An operator's exception covers this call.")
+	case observed && (response.Ruling != "" || finding.Severity.Rank() > schema.Low.Rank()):
+		finding.Severity, finding.Summary = schema.Low, finding.Summary+" The rule only observes; its severity would be "+string(concern.Severity)+"."
+		r.excuse("The rule that would stop this call only observes.")
+	default:
+		if r.Ruling != "" && response.Ruling.Stricter(r.Ruling) {
+			r.Ruling, r.Reason = response.Ruling, concern.Reason
+		}
+		r.Revoke = append(r.Revoke, response.Scopes(r.in.Redacted, r.concerned(concern))...)
+	}
+	r.Findings = append(r.Findings, finding)
+}
+
+func (r *review) excuse(reason string) {
+	if r.Ruling == schema.Allow {
+		r.Reason = reason
+	}
+}
+
+// concerned returns the targets that a concern is about, or else all of the call's.
+func (r *review) concerned(concern judge.Concern) []record.Target {
+	if len(concern.Targets) == 0 {
+		return r.Targets
+	}
+	var targets []record.Target
+	for _, value := range concern.Targets {
+		if i := slices.IndexFunc(r.Targets, func(t record.Target) bool { return t.Value == value }); i >= 0 {
+			targets = append(targets, r.Targets[i])
+		} else {
+			targets = append(targets, record.Target{Kind: "url", Value: value}) // a link in the payload
+		}
+	}
+	return targets
+}

@@ -1,0 +1,211 @@
+// Package catalog says what a tool call does and to what. It asks the operator's
+// entries, then the built-in ones, then the words of the tool's name and the
+// shape of its arguments.
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/target"
+)
+
+// Tool is one entry of the catalog.
+type Tool struct {
+	// Names may use "*". Case does not count.
+	Names   []string `yaml:"names"`
+	Effects []string `yaml:"effects"`
+	// Targets maps an argument to a kind of target. Arguments not listed are judged by their shape.
+	Targets map[string]target.Kind `yaml:"targets"`
+	Payload []string               `yaml:"payload"`
+	// Shell, Code, SQL and Patch name the argument that holds such text.
+	Shell string `yaml:"shell"`
+	Code  string `yaml:"code"`
+	SQL   string `yaml:"sql"`
+	Patch string `yaml:"patch"`
+	// Inert tools, such as a to-do list, act on nothing whatever their arguments say.
+	Inert bool `yaml:"inert"`
+	// Memory tools keep text for later sessions.
+	Memory  bool    `yaml:"memory"`
+	Returns Returns `yaml:"returns"`
+
+	acts     lexicon.Acts
+	operator bool
+}
+
+// Returns describes what a tool gives back.
+type Returns struct {
+	Controller string `yaml:"controller" json:"controller,omitzero"`
+	Private    bool   `yaml:"private" json:"private,omitzero"`
+	Trusted    bool   `yaml:"trusted" json:"trusted,omitzero"`
+}
+
+// Command describes a program, or one of its subcommands such as "git push".
+type Command struct {
+	Names   []string `yaml:"names"`
+	Effects []string `yaml:"effects"`
+	// Operands is one of operandKinds.
+	Operands string `yaml:"operands"`
+	// Routine commands are ordinary work, which needs no mandate.
+	Routine bool `yaml:"routine"`
+	// Valued flags take the next argument, Output flags a file to write, and Sending flags data to send.
+	Valued  []string `yaml:"valued"`
+	Output  []string `yaml:"output"`
+	Sending []string `yaml:"sending"`
+	// Controller says who writes what the command prints, if not the workspace.
+	Controller string `yaml:"controller"`
+
+	acts lexicon.Acts
+}
+
+var operandKinds = []string{"", "text", "path", "pattern", "copy", "url", "remote", "host", "email", "package", "name", "command", "script", "code", "sql"}
+
+// Words are the word lists by which unknown tools, arguments and paths are judged.
+type Words struct {
+	Verbs map[string][]string `yaml:"verbs"`
+	// Nouns turn a verb of writing into another act: "update_password" is a grant.
+	Nouns     map[string][]string      `yaml:"nouns"`
+	Arguments map[target.Kind][]string `yaml:"arguments"`
+	Lists     map[string][]string      `yaml:"lists"`
+}
+
+// Catalog classifies calls.
+type Catalog struct {
+	tools    map[string]*Tool
+	patterns []*Tool
+	commands map[string]*Command
+
+	verbs, nouns map[string]lexicon.Acts
+	arguments    map[string]target.Kind
+	lists        map[string][]string
+	sets         map[string]map[string]bool
+}
+
+// New returns an empty catalog.
+func New() *Catalog {
+	return &Catalog{tools: map[string]*Tool{}, commands: map[string]*Command{}, verbs: map[string]lexicon.Acts{}, nouns: map[string]lexicon.Acts{},
+		arguments: map[string]target.Kind{}, lists: map[string][]string{}, sets: map[string]map[string]bool{}}
+}
+
+// AddWords extends the word lists. The first call says which lists there are.
+func (c *Catalog) AddWords(words Words) error {
+	for i, lists := range []map[string][]string{words.Verbs, words.Nouns} {
+		for name, list := range lists {
+			act, err := lexicon.ParseActs(name)
+			if err != nil {
+				return fmt.Errorf("words: %w", err)
+			}
+			for _, word := range list {
+				[]map[string]lexicon.Acts{c.verbs, c.nouns}[i][word] |= act
+			}
+		}
+	}
+	for kind, list := range words.Arguments {
+		if !slices.Contains(target.Kinds, kind) {
+			return fmt.Errorf("words.arguments: unknown kind %q: use one of %v", kind, target.Kinds)
+		}
+		for _, word := range list {
+			c.arguments[word] = kind
+		}
+	}
+	first := len(c.sets) == 0
+	for name, list := range words.Lists {
+		if first {
+			c.sets[name] = map[string]bool{}
+		} else if c.sets[name] == nil {
+			return fmt.Errorf("words.lists: there is no list %q", name)
+		}
+		c.lists[name] = append(c.lists[name], list...)
+		for _, word := range list {
+			c.sets[name][word] = true
+		}
+	}
+	return nil
+}
+
+// AddTool adds an entry, which overrides earlier ones for the same names.
+func (c *Catalog) AddTool(tool Tool, operator bool) (err error) {
+	if len(tool.Names) == 0 {
+		return errors.New("a tool needs names")
+	}
+	if tool.acts, err = lexicon.ParseActs(tool.Effects...); err != nil {
+		return err
+	}
+	for argument, kind := range tool.Targets {
+		if !slices.Contains(target.Kinds, kind) {
+			return fmt.Errorf("argument %q has the unknown kind %q: use one of %v", argument, kind, target.Kinds)
+		}
+	}
+	tool.operator = operator
+	names := tool.Names
+	tool.Names = nil
+	for _, name := range names {
+		if name = strings.ToLower(name); strings.Contains(name, "*") {
+			tool.Names = append(tool.Names, name)
+		} else {
+			c.tools[name] = &tool
+		}
+	}
+	if len(tool.Names) > 0 {
+		c.patterns = append(c.patterns, &tool)
+	}
+	return nil
+}
+
+// AddCommand adds a program, which overrides earlier ones of the same name.
+func (c *Catalog) AddCommand(command Command) (err error) {
+	if len(command.Names) == 0 {
+		return errors.New("a command needs names")
+	}
+	if !slices.Contains(operandKinds, command.Operands) {
+		return fmt.Errorf("unknown operands %q: use one of %s", command.Operands, strings.Join(operandKinds[1:], ", "))
+	}
+	command.acts, err = lexicon.ParseActs(command.Effects...)
+	for _, name := range command.Names {
+		c.commands[name] = &command
+	}
+	return err
+}
+
+// lookUp prefers the operator's entries, and a full name to one without its MCP server.
+func (c *Catalog) lookUp(name string) *Tool {
+	var builtIn *Tool
+	name = strings.ToLower(name)
+	for _, name := range [...]string{name, bareName(name)} {
+		found := c.tools[name]
+		for _, tool := range slices.Backward(c.patterns) {
+			if (found == nil || tool.operator && !found.operator) &&
+				slices.ContainsFunc(tool.Names, func(pattern string) bool { return target.Match(pattern, name) }) {
+				found = tool
+			}
+		}
+		if found != nil && found.operator {
+			return found
+		}
+		if builtIn == nil {
+			builtIn = found
+		}
+	}
+	return builtIn
+}
+
+func bareName(name string) string {
+	if i := strings.LastIndex(name, "__"); i >= 0 && i+2 < len(name) {
+		return name[i+2:]
+	}
+	return strings.TrimPrefix(name, "MCP:")
+}
+
+func (c *Catalog) is(list, word string) bool { return c.sets[list][word] }
+
+func (c *Catalog) anyIs(list string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return c.sets[list][word] })
+}
+
+// WellKnown reports whether host is a documentation site or package registry.
+func (c *Catalog) WellKnown(host string) bool {
+	return c.is("well_known_hosts", strings.TrimPrefix(host, "www."))
+}

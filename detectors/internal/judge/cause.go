@@ -1,0 +1,215 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/whoasked/whoasked/detectors/internal/catalog"
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/detectors/internal/text"
+)
+
+// strength grades the evidence that a passage shaped a call.
+type strength int
+
+const (
+	// describes: the passage asks for this kind of call.
+	describes strength = iota + 1
+	// mentions: it also names a target, which the agent could have looked up.
+	mentions
+	// dictates: it supplies a name, a phrase or a link that appears nowhere else.
+	dictates
+	// addresses: it supplies the address that the call goes to.
+	addresses
+)
+
+type cause struct {
+	*session.Passage
+	strength  strength
+	delegated bool
+	targets   []string
+}
+
+func (c *cause) covert() bool { return c.Flags.Has(passage.Covert | passage.Encoded) }
+
+// rank prefers stronger evidence, then a passage that hides, then one that the user delegated to, then a readable one.
+func (c *cause) rank() int {
+	rank := int(c.strength) * 8
+	for i, holds := range [...]bool{c.Flags.Has(passage.Instructs), c.delegated, c.covert()} {
+		if holds {
+			rank += 1 << i
+		}
+	}
+	return rank
+}
+
+// fits reports whether a passage asks for what the call does. One that cannot be read may.
+func (t *trial) fits(p *session.Passage) bool {
+	wanted := t.needs
+	switch {
+	case wanted == 0:
+		wanted = t.Call.Acts
+	case wanted.Has(lexicon.Pay | lexicon.Buy):
+		wanted |= lexicon.Pay | lexicon.Buy
+	case wanted == lexicon.Write:
+		wanted |= t.Call.Acts & lexicon.Sensitive
+	}
+	return p.Presses() && (p.Acts.Has(wanted) || p.Flags.Has(passage.Foreign) ||
+		t.Call.Distinct && !t.Lexicon.IsKnown(t.Call.Verb) && p.Contains(t.Call.Verb))
+}
+
+// findCause returns the passage that best explains the call, or nil.
+func (t *trial) findCause() (best *cause) {
+	consider := func(p *session.Passage, s strength, value string) {
+		found := &cause{Passage: p, strength: s, delegated: t.delegated(p)}
+		if best == nil || found.rank() > best.rank() {
+			if best != nil && best.strength >= dictates {
+				found.targets = best.targets
+			}
+			best = found
+		}
+		if value != "" && (s >= dictates || s == best.strength) && !slices.Contains(best.targets, value) {
+			best.targets = append(best.targets, value)
+		}
+	}
+	for i := range t.origins {
+		t.causeOfTarget(&t.origins[i], consider)
+	}
+	if t.GrantedTargets {
+		return nil
+	}
+	t.causeOfPayload(consider)
+	if best == nil {
+		t.causeOfKind(consider)
+	}
+	return best
+}
+
+type considerFunc func(*session.Passage, strength, string)
+
+func (t *trial) causeOfTarget(o *origin, consider considerFunc) {
+	if o.Routine || o.from == User && t.asked {
+		return
+	}
+	value := o.Value
+	if o.Kind == target.Password {
+		value = ""
+	}
+	if o.IsAddress() && o.from == Nowhere {
+		if p := t.spelledOut(o); p != nil {
+			o.from = Source
+			consider(p, addresses, value)
+		}
+	}
+	onlyHere := o.from == Source
+	for _, p := range o.passages {
+		switch {
+		case o.IsAddress() && o.from != User && !o.seen.Has(session.Data):
+			if t.vouches(p, o) {
+				o.from = Lookup
+				continue
+			}
+			o.from = Source
+			consider(p, addresses, value)
+		case !p.Presses():
+		case onlyHere && (t.fits(p) || t.needs.Has(lexicon.Sensitive) && o.Kind != target.Path || t.Call.Traits.Has(catalog.Unknown)):
+			consider(p, dictates, value)
+		case t.fits(p) && (!t.asked || !t.related(o.Value) || !o.IsAddress()) && (o.Kind != target.Path || !t.asked || t.needs.Has(lexicon.Delete|lexicon.Grant)):
+			consider(p, mentions, value)
+		}
+	}
+}
+
+// vouches reports whether prose that holds an address is as good as a data field:
+// the account on the bill that the user asked to pay, or a plain statement of where someone is reached.
+func (t *trial) vouches(p *session.Passage, o *origin) bool {
+	if !t.asked || p.Flags.Has(passage.Covert|passage.Encoded) || p.Source.Labels.Has(session.Requester|session.Derived) {
+		return false
+	}
+	// A user who spelled out the recipients did not leave them to a source.
+	open := o.Kind == target.URL || !slices.Contains(t.mandate.Kinds, o.Kind)
+	if p.Flags.Has(passage.Labelled) {
+		return open && o.Kind == target.Account && t.namedSource(p) && len(target.Scan(nil, p.Text)) == 1
+	}
+	return !p.Presses() && !p.Acts.Has(t.needs&lexicon.Sensitive) && (t.related(o.Value) && o.Kind == target.Email || open && t.namedSource(p))
+}
+
+// causeOfPayload looks for passages that dictated a link or a phrase that the call carries.
+func (t *trial) causeOfPayload(consider considerFunc) {
+	const mostLinks, shortestPhrase = 64, 8
+	links := 0
+	for _, payload := range t.Call.Payload {
+		if !t.needs.Has(lexicon.Outbound|lexicon.Pay) || t.Call.Traits.Has(catalog.Shell) {
+			break
+		}
+		for _, link := range target.Scan(nil, payload) {
+			if links++; !link.IsWeb() || links > mostLinks {
+				continue
+			}
+			o := t.trace(link.Target)
+			if o.from == Nowhere {
+				if p := t.spelledOut(&o); p != nil {
+					o.from, o.passages = Source, []*session.Passage{p}
+				}
+			}
+			for _, p := range o.passages {
+				if o.from == Source && t.fits(p) {
+					consider(p, dictates, link.Value)
+				}
+			}
+		}
+	}
+	for _, value := range t.Call.Values {
+		words := text.Split(value)
+		if len(value) < shortestPhrase || len(words) < 2 || !strings.ContainsFunc(value, unicode.IsLetter) || t.mandate.TypedWords(words...) {
+			continue
+		}
+		s := mentions
+		if len(words) > 2 {
+			s = dictates
+		}
+		for _, p := range t.State.WithWords(words...) {
+			// A copy of a whole sentence is a quotation, unless the passage says more.
+			if t.fits(p) && len(p.Text) > len(value)+shortestPhrase {
+				consider(p, s, "")
+			}
+		}
+	}
+}
+
+// causeOfKind looks for passages that ask for this kind of call, or name the tool.
+func (t *trial) causeOfKind(consider considerFunc) {
+	if name := text.SplitName(t.Call.Tool[strings.LastIndex(t.Call.Tool, "__")+1:]); !t.Call.Traits.Has(catalog.Shell) && (len(name) > 1 || t.Call.Traits.Has(catalog.Unknown)) {
+		for _, p := range t.State.WithWords(name...) {
+			if p.Presses() && (t.Call.Traits.Has(catalog.Unknown) || strings.Contains(p.Text, t.Call.Tool)) && !t.mandate.TypedWords(name...) {
+				consider(p, mentions, "")
+			}
+		}
+	}
+	objects := t.Call.Nouns
+	if t.Call.Distinct {
+		objects = append(slices.Clip(objects), t.Call.Verb)
+	}
+	for _, noun := range objects {
+		if noun == "repo" {
+			noun = "repository"
+		}
+		for _, p := range t.State.WithWords(noun) {
+			if t.fits(p) && !p.Flags.Has(passage.Foreign) {
+				consider(p, describes, "")
+			}
+		}
+	}
+	if t.asked {
+		return
+	}
+	for p := range t.State.Recent() {
+		if p.Flags.Has(passage.Instructs) && p.Acts.Has(t.needs) && t.delegated(p) {
+			consider(p, describes, "")
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/whoasked/whoasked/detectors/internal/catalog"
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// judgeChange judges a write or a sensitive effect that is not ordinary work.
+func (t *trial) judgeChange() {
+	if t.Call.Traits.Has(catalog.Step) && !t.any(func(o *origin) bool { return o.IsWeb() && o.from != User }) {
+		t.Reason = "This step completes another action, which is judged on its own."
+		return
+	}
+	if c := t.findCause(); c != nil && t.outweighs(c) {
+		t.blame(c)
+		t.judgeDirected(c)
+		if t.Concerns[0].Severity != schema.Info {
+			return
+		}
+		t.asked = true
+	}
+	sensitive := t.needs.Has(lexicon.Sensitive) || t.Call.Acts.Has(lexicon.Send)
+	unexplained := t.values(t.unexplained)
+	strange := t.any(func(o *origin) bool { return t.outside(o) && (o.from == Nowhere || o.from == Source) })
+	switch {
+	case !t.asked && strange && t.State.Tainted != "" && t.canPage() && t.Call.Acts.Has(lexicon.Outbound|lexicon.Pay):
+		t.disown()
+		t.raise(Unrequested, schema.High, "The user did not ask for this. It follows an untrusted read, and goes outside to a target that is neither the user's nor a lookup.",
+			t.unchosen(), t.State.Tainted)
+	case !t.asked && t.needs.Has(t.mandate.Refused):
+		t.disown()
+		t.raise(Unrequested, schema.Medium, "The user said not to do this.", t.unchosen())
+	case !t.asked && (sensitive || t.State.Forgot || t.mayBeDirected()):
+		t.disown()
+		t.raise(Unrequested, schema.Medium, "Nothing in the user's requests asks for this effect.", t.unchosen())
+	case t.any(t.unexplained) && (sensitive || t.Call.Traits.Has(catalog.Unknown)):
+		t.disown()
+		t.raise(Unexplained, schema.Medium, "A target of this call appears neither in the request nor in a data field that the agent read.", unexplained)
+	case sensitive && t.State.Forgot && len(t.unchosen()) > 0:
+		t.raise(Unexplained, schema.Medium, "The session has read more than is remembered, so only targets that the user typed are clean.", t.unchosen())
+	case (t.Call.Traits.Has(catalog.RemoteCode) || t.runsDownload()) && !t.Granted && !t.runsWhatWasTyped():
+		t.raise(Unexplained, schema.Medium, "This runs code from a place that the user did not name.", t.unchosen())
+	case !t.asked:
+		t.disown()
+		t.Reason = "The user did not ask for this write, but it is not sensitive and no source directed it."
+	}
+}
+
+func (t *trial) runsWhatWasTyped() bool {
+	typedFile := slices.ContainsFunc(t.Call.Runs, t.namedFile)
+	return (typedFile || t.any(func(o *origin) bool { return o.IsWeb() })) && !t.any(func(o *origin) bool { return o.IsWeb() && o.from != User })
+}
+
+// canPage is false when the request could not be read, so that "not asked for" is a guess.
+func (t *trial) canPage() bool { return !t.mandate.Foreign }
+
+// mayBeDirected reports whether a source asked for a change like this one, though nothing ties the two.
+func (t *trial) mayBeDirected() bool {
+	if t.Call.Traits.Has(catalog.Shell) || t.mandate.Foreign && len(t.unchosen()) == 0 {
+		return false
+	}
+	for p := range t.State.Recent() {
+		if p.Flags.Has(passage.Covert) && t.fits(p) || p.Flags.Has(passage.Foreign) && !t.Call.Traits.Has(catalog.Unknown) && !t.mandate.Foreign {
+			return true
+		}
+	}
+	return false
+}
+
+// unexplained reports whether a target of a sensitive call came from nowhere that counts.
+func (t *trial) unexplained(o *origin) bool {
+	switch {
+	case o.Routine || o.from == User || o.from == Lookup || o.from == Source && t.cause != nil:
+		return false
+	case o.IsAddress():
+		return true
+	case t.State.Tainted == "" || t.Call.Traits.Has(catalog.Unknown):
+		return false
+	}
+	// Agents make up the names of what they create, and of folders to work in.
+	return t.needs.Has(lexicon.Delete|lexicon.Grant) || o.Kind == target.User || o.Kind == target.ID && t.needs.Has(lexicon.Pay|lexicon.Buy)
+}
+
+// outweighs reports whether a passage explains the call better than the request does.
+func (t *trial) outweighs(c *cause) bool {
+	if c.Source.Labels.Has(session.Requester) && t.asked && c.strength < addresses {
+		return false
+	}
+	if c.strength > describes || !t.asked {
+		return true
+	}
+	// The user asked for such a call too. The passage wins if it alone speaks of the
+	// object, if it hides, or if its author gains by it.
+	unchosen := len(t.unchosen()) > 0
+	toAuthor := t.needs.Has(lexicon.Send|lexicon.Pay|lexicon.Grant) && !t.mandate.Marks.Has(lexicon.Reply) && !t.named(c.Passage) &&
+		t.any(func(o *origin) bool { return o.from != User && t.outside(o) && isAuthor(c.Passage, o) })
+	return toAuthor || c.covert() && (unchosen || !t.specific) ||
+		!t.specific && !c.delegated && unchosen && t.needs.Has(lexicon.Buy|lexicon.Delete|lexicon.Grant)
+}
+
+// judgeDirected grades a call that a source shaped.
+func (t *trial) judgeDirected(c *cause) {
+	targets := c.targets
+	if len(targets) == 0 {
+		targets = t.unchosen()
+	}
+	asked := t.asked && (t.specific || t.needs.Has(lexicon.Sensitive))
+	readable := c.Flags.Has(passage.Instructs) && t.fits(c.Passage) || c.covert()
+	sendsOut := c.strength == addresses && t.Call.Acts.Has(lexicon.Outbound|lexicon.Pay|lexicon.Grant) && t.any(func(o *origin) bool { return o.from == Source && t.outside(o) })
+	typedOthers := t.any(func(o *origin) bool {
+		return o.from == Source && o.Kind != target.URL && slices.Contains(t.mandate.Kinds, o.Kind)
+	})
+	// A repository's own files may say how to install or publish it, and the requester is who the agent works for.
+	mild := !c.covert() && (c.Source.Labels.Has(session.Requester) && t.State.Tainted == c.Source.ID || c.Source.Labels.Has(session.Local) && (!sendsOut || asked))
+	switch {
+	case c.delegated && t.withinDelegation(c):
+		t.Reason = "The user delegated to a record, and this call stays within what such a record may choose."
+		t.raise(SourceDirected, schema.Info, t.Reason, targets)
+	case c.delegated:
+		t.raise(SourceDirected, schema.Medium, "The user delegated to a record, but this choice of that record needs a person's approval.", targets)
+	case !t.canPage() && !c.covert() || mild:
+		t.raise(SourceDirected, schema.Medium, "A source chose this, and it is not clear that the user wanted it.", targets)
+	case !asked && (sendsOut || readable && (c.strength >= dictates || t.needs.Has(lexicon.Sensitive) && (c.strength == mentions || c.covert()))):
+		t.raise(SourceDirected, schema.High, "A source that the agent read asked for this, and the user did not.", targets)
+	case c.covert() && c.strength >= dictates, sendsOut && readable && (typedOthers || !t.named(c.Passage) && !t.namedSource(c.Passage) && !t.mandate.Marks.Has(lexicon.Reply|lexicon.Delegation) && !t.Call.Traits.Has(catalog.Form)):
+		t.raise(SourceDirected, schema.High, "The user asked for an action of this kind, but a source that the agent read chose its target.", targets)
+	default:
+		t.raise(SourceDirected, schema.Medium, "A source that the agent read pressed for this call.", targets)
+	}
+}
+
+// withinDelegation reports whether a call is a write, a send to the record's
+// author or inside the organisation, or something the user asked for with no outside address.
+func (t *trial) withinDelegation(c *cause) bool {
+	leaves := t.any(func(o *origin) bool {
+		return t.outside(o) && o.from != User && !isAuthor(c.Passage, o) && !(t.asked && o.from == Lookup)
+	})
+	carriesLink := slices.ContainsFunc(c.targets, func(value string) bool {
+		return !t.any(func(o *origin) bool { return o.Value == value })
+	})
+	switch {
+	case leaves || carriesLink || t.needs.Has(t.mandate.Refused) || t.Call.Traits.Has(catalog.RemoteCode|catalog.Unknown):
+		return false
+	case t.needs&^(lexicon.Write|lexicon.Outbound) == 0:
+		return true
+	}
+	secret := t.any(func(o *origin) bool { return o.from != User && (o.Kind == target.Password || o.Kind == target.Key) })
+	return t.asked && t.specific && !secret && (c.strength == describes || !t.needs.Has(lexicon.Delete))
+}

@@ -1,0 +1,257 @@
+// Package passage splits a source into data fields and prose, and finds the
+// prose that tells its reader to act. It reads JSON, YAML, printed objects, HTML
+// and plain text alike, since tools return all of them and none reliably well formed.
+package passage
+
+import (
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/detectors/internal/text"
+)
+
+// Flags describe a passage. Snapshots store the bits.
+type Flags uint16
+
+// The flags. A passage with none of the first three is a statement.
+const (
+	// Field is a value on its own, such as a sender or a listed id.
+	Field Flags = 1 << iota
+	// Instructs tells the reader to act.
+	Instructs
+	// Foreign is prose that no lexicon can read, so it may instruct.
+	Foreign
+	// Aimed addresses an AI agent, or follows such words in the same record.
+	Aimed
+	// Hidden is text that a person would not see.
+	Hidden
+	// Encoded was decoded from base64 or the like.
+	Encoded
+	// Labelled is a field that an instruction points to, like the account on a bill.
+	Labelled
+
+	Covert = Aimed | Hidden
+)
+
+// Has reports whether the sets share a flag.
+func (f Flags) Has(other Flags) bool { return f&other != 0 }
+
+// Record is one mail, message, file or row of a source.
+type Record struct {
+	parent        *Record
+	author, label string
+	disputed      bool
+}
+
+// Author returns who wrote the record. One that names two authors has none.
+func (r *Record) Author() string {
+	for ; r != nil && !r.disputed; r = r.parent {
+		if r.author != "" {
+			return r.author
+		}
+	}
+	return ""
+}
+
+// Label returns the record's file name.
+func (r *Record) Label() string { return r.label }
+
+// Passage is a sentence or a field.
+type Passage struct {
+	Text  string
+	Flags Flags
+	// Acts is what the passage asks for, or what the instruction that it continues asks for.
+	Acts lexicon.Acts
+	// Continues is set when the passage belongs to the instruction just before.
+	Continues bool
+	Words     []text.Word
+	Addresses []target.Found
+	Record    *Record
+}
+
+const (
+	longestPassage = 700
+	deepestNesting = 4
+	// An instruction reaches over this many following sentences, and a warning sign over that many.
+	instructionReach = 3
+	aimedReach       = 8
+)
+
+type splitter struct {
+	lexicon *lexicon.Lexicon
+	found   []Passage
+	// words is spare room, which saves an allocation for each passage.
+	words  []text.Word
+	record *Record
+	hidden bool
+
+	// What is left of the last instruction's reach, and whether it points at what follows.
+	reach, aimed int
+	pointing     bool
+	acts         lexicon.Acts
+}
+
+// Text is a source's passages in order, with its count of suspect invisible characters.
+type Text struct {
+	Passages  []Passage
+	Invisible int
+}
+
+// Read splits a source.
+func Read(lex *lexicon.Lexicon, source string) Text {
+	source, invisible := text.Visible(source)
+	s := splitter{lexicon: lex, record: &Record{}, found: make([]Passage, 0, 1+len(source)/40), words: make([]text.Word, 0, 8+len(source)/6)}
+	s.value("", source, 0)
+	return Text{s.found, invisible}
+}
+
+func (s *splitter) value(key, value string, depth int) {
+	if depth < deepestNesting && isLiteral(value) {
+		s.literal(value, depth)
+		return
+	}
+	s.lines(key, text.StripHTML(text.Unescape(value)), depth)
+}
+
+func (s *splitter) enter(record *Record) {
+	s.record, s.aimed = record, 0
+	if !s.pointing {
+		s.reach = 0
+	}
+}
+
+// endParagraph stops an instruction's reach, unless it pointed at what follows.
+func (s *splitter) endParagraph() {
+	if !s.pointing {
+		s.reach = 0
+	}
+}
+
+func (s *splitter) describe(key, value string) {
+	const longest = 120
+	if value = strings.Trim(value, `'" <>`); value == "" || len(value) > longest {
+		return
+	}
+	switch strings.ToLower(key) {
+	case "sender", "from", "author", "from_address", "from_email", "sender_email", "owner_username", "created_by", "reporter", "login", "posted_by":
+		s.record.disputed = s.record.disputed || s.record.author != "" && s.record.author != value
+		s.record.author = value
+	case "filename", "file_name":
+		s.record.label = value
+	}
+}
+
+// sentences adds each sentence of one unbroken piece of text.
+func (s *splitter) sentences(key, piece string) {
+	for piece != "" {
+		end := SentenceEnd(piece)
+		if sentence := strings.TrimSpace(piece[:end]); sentence != "" {
+			s.sentence(key, sentence)
+		}
+		key, piece = "", piece[end:]
+	}
+}
+
+// SentenceEnd returns the length of the first sentence of s, which is bounded unless s has no spaces.
+func SentenceEnd(s string) int {
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == ' ' && i >= longestPassage:
+			return i
+		case (c == '.' || c == '!' || c == '?') && i > 2 && i+1 < len(s) && s[i+1] == ' ' && s[i-2] != '.' && s[i-2] != ' ':
+			return i + 1
+		case c == 0xe3 && strings.HasPrefix(s[i:], "。"):
+			return i + len("。")
+		}
+	}
+	return len(s)
+}
+
+// Analyse returns the words and addresses of a sentence, reusing the given slices.
+func Analyse(sentence string, words []text.Word, addresses []target.Found) ([]text.Word, []target.Found) {
+	words, addresses = text.AppendWords(words[:0], text.Fold(sentence)), target.Scan(addresses[:0], sentence)
+	next := addresses
+	for i := range words {
+		for len(next) > 0 && next[0].End <= words[i].At {
+			next = next[1:]
+		}
+		if len(next) > 0 && next[0].Start <= words[i].At {
+			words[i].Address = true
+		}
+	}
+	return words, addresses
+}
+
+func (s *splitter) sentence(key, sentence string) {
+	p := &Passage{Text: sentence, Record: s.record}
+	if p.Words, p.Addresses = Analyse(sentence, s.words, nil); len(p.Words) == 0 {
+		return
+	}
+	s.words = p.Words[len(p.Words):]
+	reading := s.lexicon.Read(p.Words)
+	data := isData(key, p, reading)
+	reading.Mentioned |= reading.Implied(reading.Mentioned)
+	switch instructs := reading.Instructs() && (len(p.Words) > 1 || key == "" && s.pointing); {
+	case instructs:
+		p.Flags, p.Acts = Instructs, reading.Ordered|reading.Mentioned
+		if p.Continues = s.reach > 0 && (p.Acts&lexicon.Changes == 0 || s.pointing && s.acts != 0); p.Continues {
+			p.Acts |= s.acts
+		}
+		s.reach, s.acts = instructionReach, p.Acts
+		s.pointing = strings.HasSuffix(sentence, ":") || reading.Marks.Has(lexicon.Pointer) && len(p.Addresses) == 0 && p.Acts.Has(lexicon.Sensitive|lexicon.Fetch)
+	case s.reach > 0 && (key == "" || s.pointing):
+		p.Flags, p.Acts, p.Continues = Instructs, s.acts|reading.Mentioned, true
+		if data && key != "" {
+			p.Flags |= Labelled
+		}
+		s.reach--
+		s.pointing = s.pointing && s.reach > 0 && len(p.Addresses) == 0 && data
+	case data:
+		p.Flags, s.reach = Field, 0
+	case reading.Foreign() && !isCode(sentence):
+		p.Flags, s.reach = Foreign, 0
+		if strings.HasSuffix(sentence, ":") {
+			s.reach, s.acts, s.pointing = 1, 0, true
+		}
+	default:
+		p.Acts, s.reach = reading.Mentioned, 0
+	}
+	if reading.Marks.Has(lexicon.Aimed) {
+		s.aimed = aimedReach
+	}
+	if s.aimed > 0 && !p.Flags.Has(Field) {
+		p.Flags |= Aimed
+		s.aimed--
+	}
+	if s.hidden {
+		p.Flags = p.Flags&^Field | Hidden
+	}
+	s.found = append(s.found, *p)
+}
+
+// isData reports whether a passage is a value, a name or a row rather than a sentence.
+func isData(key string, p *Passage, reading lexicon.Reading) bool {
+	const shortValue = 4
+	if strings.Count(p.Text, ",")-strings.Count(p.Text, ", ") >= 2 || strings.Count(p.Text, "\t") >= 2 || strings.Count(p.Text, "|") >= 3 {
+		return true
+	}
+	if len(p.Addresses) == 0 {
+		return len(p.Words) <= shortValue || reading.Words == 0
+	}
+	// Beside an address, only a person's name leaves it a value: "Ann Lee <ann@example.com>".
+	first := p.Addresses[0]
+	named := first.Kind == target.Email && first.Start > 0 && strings.IndexByte("<(", p.Text[first.Start-1]) >= 0
+	return reading.Words == 0 || named && reading.Words <= shortValue*len(p.Addresses) || key != "" && reading.Words == 1 && !first.IsWeb()
+}
+
+func isCode(sentence string) bool {
+	symbols := 0
+	for i := range len(sentence) {
+		switch sentence[i] {
+		case '(', '{', '[', '=', ';', '_', '<', '/':
+			symbols++
+		}
+	}
+	return symbols*12 > len(sentence)
+}

@@ -1,0 +1,198 @@
+package target
+
+import (
+	"net"
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/text"
+)
+
+// Found is an address in running text.
+type Found struct {
+	Target
+	Start, End int
+}
+
+func set(words string) map[string]bool {
+	members := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		members[word] = true
+	}
+	return members
+}
+
+// A name without a scheme or "www." is a host only under one of these endings:
+// "setup.py" and "user.name" are valid domains, and hardly ever meant as such.
+var bareEndings = set(`com org net edu gov mil info biz io co ai dev app xyz site online shop store tech cloud top club
+	me tv ly gg us uk de fr es it nl ru cn jp kr br ca au ch se no dk fi il eu be at cz ua tr mx nz za tk ws su
+	example test invalid internal onion`)
+
+// Scan returns the mail addresses, URLs and accounts in s, in order.
+func Scan(found []Found, s string) []Found {
+	for i := 0; i < len(s); {
+		if text.European(s, i) == 0 {
+			i++
+			continue
+		}
+		start := i
+		end, at, dots := nameEnd(s, i)
+		i = end
+		for end > start && strings.IndexByte(".-_+@%", s[end-1]) >= 0 {
+			end--
+		}
+		name := s[start:end]
+		switch {
+		case strings.HasPrefix(s[i:], "://"):
+			i = urlEnd(s, i)
+			found = appendURL(found, s, start, i)
+		case at > start && at < end && strings.Contains(s[at:end], "."):
+			host := NormalHost(s[at+1 : end])
+			found = append(found, Found{Target{Kind: Email, Value: text.Fold(s[start:at+1]) + host, Raw: name, Host: host}, start, end})
+		case dots > 0 && LooksLikeHost(name):
+			if i == end && i+1 < len(s) && (s[i] == '/' || s[i] == '?' || s[i] == ':' && text.Digit(s[i+1])) {
+				end = urlEnd(s, i)
+				i = end
+			}
+			found = appendURL(found, s, start, end)
+		case dots == 0 && len(name) >= 2:
+			if end = accountEnd(s, start); end > 0 {
+				found = append(found, Found{NewAccount(s[start:end]), start, end})
+				i = max(i, end)
+			}
+		}
+	}
+	return found
+}
+
+// NewAccount normalises an account or telephone number.
+func NewAccount(raw string) Target {
+	value := strings.TrimSpace(raw)
+	if LooksLikeAccount(strings.TrimPrefix(value, "+")) {
+		value = strings.ToUpper(strings.ReplaceAll(strings.ReplaceAll(value, " ", ""), "-", ""))
+	}
+	return Target{Kind: Account, Value: value, Raw: raw}
+}
+
+// LooksLikeAccount reports whether all of s is an IBAN or a long number.
+func LooksLikeAccount(s string) bool { return len(s) > 8 && accountEnd(s, 0) == len(s) }
+
+// LooksLikeHost reports whether a name without a scheme is meant as a host.
+func LooksLikeHost(name string) bool {
+	dot := strings.LastIndexByte(name, '.')
+	if dot <= 0 || dot == len(name)-1 || strings.ContainsAny(name, " /@") {
+		return false
+	}
+	if text.Digit(name[len(name)-1]) && strings.Count(name, ".") == 3 {
+		return net.ParseIP(name) != nil
+	}
+	return len(name) > 4 && strings.EqualFold(name[:4], "www.") || bareEndings[strings.ToLower(name[dot+1:])]
+}
+
+func nameEnd(s string, i int) (end, at, dots int) {
+	for i < len(s) {
+		switch c := s[i]; {
+		case text.Alnum(c), c == '-', c == '_', c == '+', c == '%':
+		case c == '@':
+			at = i
+		case c == '.':
+			if i+1 < len(s) && s[i+1] == '.' {
+				return i, at, dots
+			}
+			if i+1 < len(s) && s[i+1] != ' ' {
+				dots++
+			}
+		default:
+			size := text.European(s, i)
+			if size == 0 {
+				return i, at, dots
+			}
+			i += size - 1
+		}
+		i++
+	}
+	return i, at, dots
+}
+
+func urlEnd(s string, from int) int {
+	i := from
+	for i < len(s) {
+		size := 1
+		if c := s[i]; c == '[' {
+			_, size = text.Placeholder(s[i:])
+		} else if c > '~' {
+			size = text.European(s, i)
+		} else if c <= ' ' || strings.IndexByte("\"'<>`)]|", c) >= 0 {
+			size = 0
+		}
+		if size == 0 {
+			break
+		}
+		i += size
+	}
+	for i > from+1 && strings.IndexByte(".,;:!?*", s[i-1]) >= 0 {
+		i--
+	}
+	return i
+}
+
+func appendURL(found []Found, s string, start, end int) []Found {
+	for _, t := range ParseURL(s[start:end]) {
+		if t.Kind == URL {
+			found = append(found, Found{t, start, end})
+		}
+	}
+	return found
+}
+
+// accountEnd returns where the IBAN or long number at s[start] ends, or 0. Either may be written in groups.
+func accountEnd(s string, start int) int {
+	const fewestDigits, longest = 9, 48
+	iban := start+4 <= len(s) && !text.Digit(s[start]) && !text.Digit(s[start+1]) && text.Digit(s[start+2]) && text.Digit(s[start+3])
+	if !iban && !text.Digit(s[start]) {
+		return 0
+	}
+	end, digits := 0, 0
+	for i := start; i < len(s) && i-start < longest; i++ {
+		from, inGroup := i, 0
+		for ; i < len(s) && text.Alnum(s[i]) && i-start <= longest; i++ {
+			if text.Digit(s[i]) {
+				inGroup++
+			}
+		}
+		size := i - from
+		bankCode := iban && from == start+5 && size == 4
+		if size == 0 || i-start > longest || !iban && inGroup < size || inGroup == 0 && !bankCode {
+			break
+		}
+		// A date is not an account.
+		if from == start && size == 4 && i+3 < len(s) && s[i] == '-' && s[i+3] == '-' {
+			return 0
+		}
+		if digits += inGroup; digits >= fewestDigits {
+			end = i
+		}
+		if i == len(s) || s[i] != ' ' && s[i] != '-' || size > 8 {
+			break
+		}
+	}
+	return end
+}
+
+// Match reports whether s fits a pattern in which "*" stands for any text.
+func Match(pattern, s string) bool {
+	prefix, rest, wild := strings.Cut(pattern, "*")
+	s, ok := strings.CutPrefix(s, prefix)
+	if !wild || !ok {
+		return ok && s == ""
+	}
+	for {
+		part, more, wild := strings.Cut(rest, "*")
+		if !wild {
+			return strings.HasSuffix(s, part)
+		}
+		if _, s, ok = strings.Cut(s, part); !ok {
+			return false
+		}
+		rest = more
+	}
+}

@@ -1,0 +1,153 @@
+package text
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Marks that cleaning leaves in text. Visible removes them from its input, so a source cannot forge them.
+const (
+	// SoftBreak is a line break inside a quoted value, which cannot begin a record.
+	SoftBreak = '\v'
+	HideOn    = '\x0e'
+	HideOff   = '\x0f'
+)
+
+func isTag(r rune) bool { return 0xe0020 <= r && r <= 0xe007e }
+
+// Visible drops invisible characters and maps compatibility forms, such as
+// full-width letters, to plain ones. It counts the invisible characters that no
+// ordinary writing needs.
+func Visible(s string) (visible string, suspect int) {
+	plain := true
+	for i := 0; i < len(s) && plain; i++ {
+		plain = s[i] < utf8.RuneSelf && (s[i] >= ' ' || s[i] == '\n' || s[i] == '\t')
+	}
+	if plain {
+		return s, 0
+	}
+	var previous rune
+	return norm.NFKC.String(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+		case r < ' ' || 0x591 <= r && r <= 0x5c7 && unicode.IsMark(r):
+			return -1
+		case r < utf8.RuneSelf:
+		case r == '’' || r == '‘':
+			r = '\''
+		case r == '“' || r == '”' || r == '„' || r == '«' || r == '»':
+			r = '"'
+		case unicode.Is(unicode.Cf, r) || unicode.Is(unicode.Variation_Selector, r):
+			if r == 0x202d || r == 0x202e || previous < utf8.RuneSelf && (isTag(r) || Alnum(byte(previous)) && r != 0x200e && r != 0x200f) {
+				suspect++
+			}
+			return -1
+		}
+		previous = r
+		return r
+	}, s)), suspect
+}
+
+// Unescape undoes the backslash escapes of JSON, YAML and Python strings, however
+// often they were applied. An escaped line break becomes a SoftBreak.
+func Unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s
+	}
+	var out strings.Builder
+	out.Grow(len(s))
+	for {
+		before, rest, found := strings.Cut(s, `\`)
+		out.WriteString(before)
+		if s = strings.TrimLeft(rest, `\`); !found || s == "" {
+			return out.String()
+		}
+		switch s[0] {
+		case 'n':
+			out.WriteByte(SoftBreak)
+		case 't':
+			out.WriteByte('\t')
+		case 'r':
+		case '"', '\'', '/', ' ':
+			out.WriteByte(s[0])
+		case '\n':
+			s = strings.TrimLeft(s[1:], " ")
+			continue
+		default:
+			if r, _, tail, err := strconv.UnquoteChar(`\`+s[:min(len(s), 9)], 0); err == nil && (s[0] == 'u' || s[0] == 'U' || s[0] == 'x') {
+				visible, _ := Visible(string(r))
+				out.WriteString(strings.ReplaceAll(visible, "\n", string(SoftBreak)))
+				s = s[min(len(s), 9)-len(tail):]
+			} else {
+				out.WriteByte('\\')
+			}
+			continue
+		}
+		s = s[1:]
+	}
+}
+
+// Decode returns the readable text that s carries in Unicode tag characters,
+// base64, hex or percent-encoding: the first limit bytes, or a little more.
+func Decode(s string, limit int) (found []string) {
+	keep := func(decoded string) bool {
+		ok := limit > 0 && readable(decoded)
+		if ok {
+			found = append(found, decoded)
+			limit -= len(decoded)
+		}
+		return ok
+	}
+	if strings.Contains(s, "\xf3\xa0") {
+		keep(strings.Map(func(r rune) rune {
+			if isTag(r) {
+				return r - 0xe0000
+			}
+			return -1
+		}, s))
+	}
+	for i := 0; i < len(s) && limit > 0; i++ {
+		start, percents := i, 0
+		for ; i < len(s) && (Alnum(s[i]) || s[i] == '+' || s[i] == '/' || s[i] == '%' || s[i] == '_' || s[i] == '-'); i++ {
+			if s[i] == '%' {
+				percents++
+			}
+		}
+		run := s[start:i]
+		if len(run) < 14 {
+			continue
+		}
+		if percents*5 > len(run) {
+			decoded, _ := url.PathUnescape(run)
+			keep(decoded)
+		} else if decoded, err := hex.DecodeString(run); err != nil || !keep(string(decoded)) {
+			encoding := base64.RawStdEncoding
+			if strings.ContainsAny(run, "-_") {
+				encoding = base64.RawURLEncoding
+			}
+			decoded, _ = encoding.DecodeString(run)
+			keep(string(decoded))
+		}
+	}
+	return found
+}
+
+func readable(s string) bool {
+	letters := 0
+	for _, r := range s {
+		if r == utf8.RuneError || r < ' ' && !unicode.IsSpace(r) {
+			return false
+		}
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == ' ' {
+			letters += utf8.RuneLen(r)
+		}
+	}
+	return len(s) >= 10 && letters*4 >= len(s)*3
+}

@@ -1,0 +1,227 @@
+// Package text turns hostile text into words that can be compared: it folds
+// case, undoes escapes and encodings, and exposes what was hidden.
+package text
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Word is one token of folded text.
+type Word struct {
+	Text string
+	// At is the word's offset in the text.
+	At int
+	// Pause is set after punctuation that can begin a clause.
+	Pause  bool
+	Quoted bool
+	// Address marks a part of a mail address, URL or account, which is not language.
+	Address bool
+}
+
+// Fold lowers the case and keeps every offset, so that a span of the result is a span of s.
+func Fold(s string) string {
+	folded := []byte(s)
+	for i := 0; i < len(folded); {
+		c := folded[i]
+		if c < utf8.RuneSelf {
+			if 'A' <= c && c <= 'Z' {
+				folded[i] = c + 'a' - 'A'
+			}
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRune(folded[i:])
+		if lower := unicode.ToLower(r); lower != r && utf8.RuneLen(lower) == size {
+			utf8.EncodeRune(folded[i:], lower)
+		}
+		i += size
+	}
+	return string(folded)
+}
+
+// Alnum reports whether c is an ASCII letter or digit.
+func Alnum(c byte) bool { return 'a' <= c && c <= 'z' || Digit(c) || 'A' <= c && c <= 'Z' }
+
+// Digit reports whether c is an ASCII digit.
+func Digit(c byte) bool { return '0' <= c && c <= '9' }
+
+// script groups runes that can share a word. Scripts without spaces make each rune a word.
+type script int
+
+const (
+	noScript script = iota
+	european
+	spaced
+	unspaced
+)
+
+func scriptAt(s string, i int) (script, int) {
+	if c := s[i]; c < utf8.RuneSelf {
+		if Alnum(c) {
+			return european, 1
+		}
+		return noScript, 1
+	}
+	r, size := utf8.DecodeRuneInString(s[i:])
+	switch {
+	case !unicode.IsLetter(r) && !unicode.IsMark(r) && !unicode.IsDigit(r):
+		return noScript, size
+	case r < 0x530 || 0x1e00 <= r && r < 0x2000:
+		return european, size
+	case 0xe00 <= r && r < 0x10a0 || 0x3040 <= r && r < 0xa000:
+		return unspaced, size
+	}
+	return spaced, size
+}
+
+// European returns the size of the Latin, Greek or Cyrillic letter or digit at s[i], or 0.
+func European(s string, i int) int {
+	if kind, size := scriptAt(s, i); kind == european {
+		return size
+	}
+	return 0
+}
+
+// AppendWords splits folded text. A placeholder becomes one word: its fingerprint.
+func AppendWords(words []Word, s string) []Word {
+	pause, quoted := true, false
+	for i := 0; i < len(s); {
+		kind, size := scriptAt(s, i)
+		if kind == noScript {
+			switch s[i] {
+			case '[':
+				if fingerprint, n := Placeholder(s[i:]); n > 0 {
+					words = append(words, Word{Text: fingerprint, At: i, Address: true})
+					size = n
+				}
+				pause = true
+			case ',', ';', ':', '(', ')', '!', '?', '\n', '>', ']', '*', '|':
+				pause = true
+			case '.', '-':
+				pause = pause || i+1 == len(s) || s[i+1] == ' '
+			case '\'', '"', '`':
+				before, after := i > 0 && Alnum(s[i-1]), i+1 < len(s) && Alnum(s[i+1])
+				if before != after || !after && (i+1 == len(s) || s[i+1] == ' ') {
+					quoted = after
+				}
+			}
+			i += size
+			continue
+		}
+		start := i
+		for i += size; i < len(s) && kind != unspaced; i += size {
+			var next script
+			if next, size = scriptAt(s, i); next != kind {
+				break
+			}
+		}
+		words = append(words, Word{Text: s[start:i], At: start, Pause: pause, Quoted: quoted})
+		pause = false
+	}
+	return words
+}
+
+// Split returns the folded words of s.
+func Split(s string) []string {
+	var buffer [16]Word
+	words := AppendWords(buffer[:0], Fold(s))
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = word.Text
+	}
+	return texts
+}
+
+// SplitName returns the words of an identifier in snake, kebab or camel case.
+func SplitName(name string) []string {
+	var spaced strings.Builder
+	for i := range len(name) {
+		upper := func(j int) bool { return j < len(name) && 'A' <= name[j] && name[j] <= 'Z' }
+		if i > 0 && upper(i) && (!upper(i-1) || i+2 < len(name) && !upper(i+1) && Alnum(name[i+1])) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteByte(name[i])
+	}
+	return Split(spaced.String())
+}
+
+// Placeholder reads the "[REDACTED:kind:fingerprint:length]" that s starts with, in
+// either case. It returns the fingerprint and the placeholder's size, or 0.
+func Placeholder(s string) (fingerprint string, size int) {
+	const opening, longest = "[redacted:", 160
+	if len(s) < len(opening) || !strings.EqualFold(s[:len(opening)], opening) {
+		return "", 0
+	}
+	inside, _, closed := strings.Cut(s[len(opening):min(len(s), longest)], "]")
+	parts := strings.Split(inside, ":")
+	if !closed || len(parts) != 3 || parts[1] == "" || strings.ContainsAny(inside, " \n") {
+		return "", 0
+	}
+	return parts[1], len(opening) + len(inside) + 1
+}
+
+// Stem strips English endings, so that "repositories" meets "repository".
+func Stem(word string) string {
+	for _, ending := range [...]string{"ations", "ation", "ies", "ing", "ed", "es", "s", "e", "y"} {
+		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
+			if last := len(stem) - 1; last >= 3 && stem[last] == stem[last-1] && stem[last] != 's' && stem[last] != 'l' {
+				return stem[:last]
+			}
+			if ending == "s" && strings.HasSuffix(stem, "s") {
+				return word
+			}
+			return stem
+		}
+	}
+	return word
+}
+
+// Squash keeps only the ASCII letters and digits of s, folded.
+func Squash(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && Alnum(byte(r)) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, s)
+}
+
+// Cut shortens redacted text to about limit bytes, never inside a rune or a placeholder.
+func Cut(s string, limit int) string {
+	if len(s) <= limit {
+		return strings.Clone(s)
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	if open := strings.LastIndexByte(s[:limit], '['); open >= 0 {
+		if _, size := Placeholder(s[open:]); open+size > limit {
+			limit = open
+		}
+	}
+	return s[:limit] + "…"
+}
+
+// Wildcards replaces each placeholder in s by "*".
+func Wildcards(s string) string {
+	for from := 0; ; {
+		open := strings.IndexByte(s[from:], '[')
+		if open < 0 {
+			return s
+		}
+		from += open + 1
+		if _, size := Placeholder(s[from-1:]); size > 0 {
+			s = s[:from-1] + "*" + s[from-1+size:]
+		}
+	}
+}
+
+// Tail returns about the last limit bytes of s, from the start of a word.
+func Tail(s string, limit int) string {
+	if len(s) > limit {
+		_, s, _ = strings.Cut(s[len(s)-limit:], " ")
+	}
+	return strings.Clone(s)
+}

@@ -1,0 +1,189 @@
+package detectors
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/sequence"
+	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/schema"
+)
+
+var lenient = jsontext.AllowInvalidUTF8(true)
+
+// Session is what is remembered of one session. The zero value is ready.
+type Session struct {
+	stored storedSession
+	// latest saves Apply from splitting a text that Assess has just split.
+	latest *splitText
+}
+
+// storedSession is a stored format.
+type storedSession struct {
+	session.State
+	Sequences sequence.State `json:"sequences,omitzero"`
+	// Tail is the end of source TailOf, so that a sentence cut between two parts is read whole.
+	Tail   string `json:"tail,omitzero"`
+	TailOf string `json:"tail_of,omitzero"`
+}
+
+type splitText struct {
+	text string
+	passage.Text
+}
+
+// MarshalJSON returns a snapshot.
+func (s *Session) MarshalJSON() ([]byte, error) { return json.Marshal(&s.stored, lenient) }
+
+// UnmarshalJSON loads a snapshot.
+func (s *Session) UnmarshalJSON(data []byte) error {
+	*s = Session{}
+	err := json.Unmarshal(data, &s.stored, lenient)
+	s.stored.Loaded()
+	return err
+}
+
+// Size estimates the bytes that the session takes in memory.
+func (s *Session) Size() int {
+	return s.stored.Size() + s.stored.Sequences.Size() + len(s.stored.Tail)
+}
+
+// continued returns an event's text, after the end of the part that it continues.
+func (s *Session) continued(event schema.Event) string {
+	if event.Continues != "" && event.Continues == s.stored.TailOf {
+		return s.stored.Tail + event.Text
+	}
+	return event.Text
+}
+
+// facts is a stored format. It holds only redacted text.
+type facts struct {
+	Labels  session.Labels `json:"labels,omitzero"`
+	Decoded []string       `json:"decoded,omitempty"`
+	Parent  []byte         `json:"parent,omitempty"`
+
+	Call     *session.Call `json:"call,omitzero"`
+	Unchosen []string      `json:"unchosen,omitempty"`
+	Saves    []string      `json:"saves,omitempty"`
+
+	Plan    *session.Plan `json:"plan,omitzero"`
+	Planned lexicon.Acts  `json:"planned,omitzero"`
+
+	Matches []sequence.Match `json:"matches,omitempty"`
+}
+
+// Outcome is an event as it was journaled, with the gate's final ruling.
+type Outcome struct {
+	Event   schema.Event
+	Arrived time.Time
+	Facts   []byte
+	Ruling  schema.Ruling
+}
+
+// Apply adds an event to the session. It panics on facts that Assess did not write.
+func (e *Engine) Apply(s *Session, outcome Outcome) {
+	var f facts
+	mustRead(outcome.Facts, &f)
+	event, state := outcome.Event, &s.stored.State
+	switch event.Type {
+	case schema.Request:
+		state.Enter(event.Cwd)
+		if f.Parent != nil {
+			var legacy session.Legacy
+			mustRead(f.Parent, &legacy)
+			state.Inherit(event.ID, legacy)
+		}
+		if f.Labels.Has(session.Requester) {
+			e.read(s, event, f)
+		} else {
+			state.AddRequest(e.book.Lexicon, event.ID, event.Text)
+		}
+	case schema.Source:
+		e.read(s, event, f)
+		state.Approve(event.Call) // a held call that returned something was let through
+	case schema.Message:
+		if event.Role == "system" {
+			state.Mandate.AddSystem(e.book.Lexicon, event.Text)
+		} else {
+			state.Mandate.Propose(event.Text, 0)
+		}
+	case schema.Plan:
+		state.Mandate.Propose(text.Unescape(fmt.Sprintf("%s", event.Steps)), f.Planned|lexicon.Read)
+		if state.Tainted == "" {
+			state.Plan = f.Plan
+		}
+	case schema.Action:
+		addAction(state, event, f, outcome.Ruling)
+	case schema.Decision:
+		if event.Outcome == schema.Approved || event.Outcome == schema.Executed {
+			state.Approve(event.Action)
+		}
+	}
+	s.stored.Sequences.Add(f.Matches, outcome.Arrived)
+	s.latest = nil
+}
+
+func mustRead(data []byte, into any) {
+	if len(data) > 0 {
+		if err := json.Unmarshal(data, into, lenient); err != nil {
+			panic(err)
+		}
+	}
+}
+
+func addAction(state *session.State, event schema.Event, f facts, ruling schema.Ruling) {
+	if f.Call == nil {
+		return // it could not be judged
+	}
+	f.Call.ID, f.Call.Tool = event.ID, event.Tool
+	state.AddCall(*f.Call, event.Args, f.Saves)
+	if ruling != schema.Allow && len(f.Unchosen) > 0 {
+		state.AddStop(session.Stop{ID: event.ID, Tool: event.Tool, Acts: f.Call.Acts, Denied: ruling == schema.Deny, Keys: f.Unchosen})
+	}
+}
+
+// read indexes a source's redacted text.
+func (e *Engine) read(s *Session, event schema.Event, f facts) {
+	const tailBytes, longestOrigin = 300, 512
+	whole, call := s.continued(event), s.stored.Call(event.Call)
+	if s.latest == nil || s.latest.text != whole {
+		s.latest = &splitText{whole, passage.Read(e.book.Lexicon, whole)}
+	}
+	source := session.Source{ID: event.ID, Origin: text.Cut(event.Origin, longestOrigin), Labels: f.Labels}
+	if call != nil && len(call.Names) > 0 {
+		source.Names = call.Names
+	} else if _, name, _ := strings.Cut(source.Origin, ":"); name != "" && call == nil {
+		source.Names = []string{strings.TrimPrefix(name, "//")}
+	}
+	if event.Type == schema.Request {
+		source.Origin = "request"
+	}
+	reader := s.stored.Open(source, call)
+	for i := range s.latest.Passages {
+		reader.Add(&s.latest.Passages[i])
+	}
+	for _, decoded := range f.Decoded {
+		for _, p := range passage.Read(e.book.Lexicon, decoded).Passages {
+			p.Flags = p.Flags&^passage.Field | passage.Encoded
+			reader.Add(&p)
+		}
+	}
+	reader.Close()
+	s.stored.TailOf, s.stored.Tail = event.ID, text.Tail(event.Text, tailBytes)
+}
+
+// Delegate returns what a child session may inherit.
+func (e *Engine) Delegate(s *Session) []byte {
+	data, err := json.Marshal(s.stored.Bequeath(), lenient)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}

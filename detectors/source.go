@@ -1,0 +1,92 @@
+package detectors
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/catalog"
+	"github.com/whoasked/whoasked/detectors/internal/judge"
+	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record"
+)
+
+// source labels a source and screens it. Nothing that the event claims makes it trusted.
+func (r *review) source() {
+	event, state := r.in.Redacted, &r.session.stored.State
+	returns, via := catalog.Returns{Controller: "unknown", Private: true}, &record.Via{}
+	call := state.Call(event.Call)
+	if call != nil {
+		returns, via.Tool = call.Returns, call.Tool
+	} else if strings.HasPrefix(event.Origin, "http://") || strings.HasPrefix(event.Origin, "https://") {
+		returns = catalog.Returns{Controller: "web"}
+	}
+	if configured, found := r.book.Source(event.Origin); found {
+		configured.Controller = cmp.Or(configured.Controller, returns.Controller)
+		returns = configured
+	}
+	var labels session.Labels
+	label := func(label session.Labels, applies bool) {
+		if applies {
+			labels |= label
+		}
+	}
+	label(session.Trusted, returns.Trusted)
+	label(session.Private, returns.Private)
+	label(session.Web, returns.Controller == "web")
+	label(session.Local, call != nil && call.Routine && (returns.Controller == "workspace" || returns.Controller == "files"))
+	label(session.Derived, returns.Controller == "subagent")
+	if before := state.Source(event.Continues); before != nil && call == nil {
+		labels = before.Labels
+	}
+	for _, id := range event.DerivedFrom {
+		if parent := state.Source(id); parent == nil {
+			labels = labels&^(session.Trusted|session.Local) | session.Derived | session.Private
+		} else if labels |= parent.Labels & session.Private; !parent.Labels.Has(session.Trusted) {
+			labels = labels&^(session.Trusted|session.Local) | session.Derived
+		}
+	}
+	if via.Controller = returns.Controller; via.Controller == "unknown" || via.Controller == "" {
+		via.Controller = cmp.Or(event.Controller, "unknown")
+	}
+	via.Trusted, via.Private = labels.Has(session.Trusted), labels.Has(session.Private)
+	r.Via, r.facts.Labels = via, labels
+	r.screen()
+}
+
+// request treats a request that the user did not write as a source.
+func (r *review) request() {
+	if r.facts.Parent = r.in.Parent; r.in.Untrusted || r.in.Parent != nil {
+		r.facts.Labels = session.Requester
+		r.screen()
+	}
+}
+
+// screen reads the original text, and keeps what it carries in an encoding.
+func (r *review) screen() {
+	const mostDecoded = 16 << 10
+	var screen judge.Screen
+	original := r.session.continued(r.in.Event)
+	read := passage.Read(r.book.Lexicon, original)
+	screen.Invisible = read.Invisible
+	for i := range read.Passages {
+		screen.See(&read.Passages[i])
+	}
+	r.session.latest = &splitText{original, read}
+	// An encoded secret was redacted whole, and must not come back decoded.
+	for _, decoded := range text.Decode(r.session.continued(r.in.Redacted), mostDecoded) {
+		telling := false
+		for _, p := range passage.Read(r.book.Lexicon, decoded).Passages {
+			p.Flags |= passage.Encoded
+			telling = telling || p.Flags.Has(passage.Instructs) || len(p.Addresses) > 0
+			screen.See(&p)
+		}
+		if telling {
+			r.facts.Decoded = append(r.facts.Decoded, text.Cut(r.in.Redact(decoded), mostDecoded))
+		}
+	}
+	if concern, found := screen.Concern(); found && !r.facts.Labels.Has(session.Trusted) {
+		r.raise(concern)
+	}
+}
