@@ -43,7 +43,9 @@ type Row struct {
 	FindingIDs, Rules, Severities        []string
 	Incident, Action, Outcome            string
 	ViaTool, ViaController               string
+	ViaTrusted, ViaPrivate               uint64 // 0 or 1
 	CauseTool, CauseController           string
+	Grants                               string // a request's grants as JSON
 	Redactions                           uint64
 	Body                                 string
 
@@ -69,9 +71,9 @@ func (r *Row) Columns() []Column {
 		{"verdict", &r.Verdict}, {"mode", &r.Mode}, {"asked_by", &r.AskedBy}, {"cause_digest", &r.CauseDigest},
 		{"finding_ids", &r.FindingIDs}, {"rules", &r.Rules}, {"severities", &r.Severities},
 		{"incident", &r.Incident}, {"action", &r.Action}, {"outcome", &r.Outcome},
-		{"via_tool", &r.ViaTool}, {"via_controller", &r.ViaController},
+		{"via_tool", &r.ViaTool}, {"via_controller", &r.ViaController}, {"via_trusted", &r.ViaTrusted}, {"via_private", &r.ViaPrivate},
 		{"cause_tool", &r.CauseTool}, {"cause_controller", &r.CauseController},
-		{"redactions", &r.Redactions}, {"body", &r.Body},
+		{"grants", &r.Grants}, {"redactions", &r.Redactions}, {"body", &r.Body},
 		{"prev_received", &r.PrevReceived}, {"prev_hash", &r.PrevHash}, {"hash", &r.Hash},
 	}
 }

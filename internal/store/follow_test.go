@@ -135,15 +135,14 @@ func TestRetentionDeletesAndStillVerifies(t *testing.T) {
 	at := func(days int, rows uint64) {
 		s.now = func() time.Time { return epoch.AddDate(0, 0, days) }
 		defer follow(t, s, feed)()
-		eventually(t, "rows expire", func() bool { return feed.done() && count(t, s, "records") == rows })
+		// Checkpoints expire after the rows, so stopping any sooner would interrupt the sweep.
+		old := "checkpoints WHERE time < '" + epoch.AddDate(0, 0, days-2).Format(time.DateOnly) + "'"
+		eventually(t, "rows and checkpoints expire", func() bool { return feed.done() && count(t, s, "records") == rows && count(t, s, old) == 0 })
 	}
 	at(1, 10)
 	at(4, 6)
 	if report := intact(t, s, 6); !report.Cut.Equal(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC)) {
 		t.Error("cut at", report.Cut)
-	}
-	if old := count(t, s, "checkpoints WHERE time < '2026-03-03'"); old != 0 {
-		t.Error(old, "old checkpoints")
 	}
 	exec(t, s, "ALTER TABLE records DROP PARTITION 20260303")
 	if got := problems(t, s); got != "removed 3 s8, removed 2 s7" {

@@ -53,6 +53,11 @@ func rowOf(r *record.Record) evidence.Row {
 	}
 	if r.Via != nil {
 		row.ViaTool, row.ViaController = r.Via.Tool, r.Via.Controller
+		row.ViaTrusted, row.ViaPrivate = bit(r.Via.Trusted), bit(r.Via.Private)
+	}
+	if r.Grants != nil {
+		grants, _ := json.Marshal(r.Grants, encoding)
+		row.Grants = string(grants)
 	}
 	if r.Cause != nil {
 		row.CauseDigest, row.CauseTool, row.CauseController = r.Cause.Digest, r.Cause.Tool, r.Cause.Controller
@@ -68,6 +73,13 @@ func rowOf(r *record.Record) evidence.Row {
 		}
 	}
 	return row
+}
+
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
 }
 
 func ruling(v *schema.Verdict) schema.Ruling { return cmp.Or(v.WouldBe, v.Verdict) }
