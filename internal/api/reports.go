@@ -1,3 +1,89 @@
 package api
 
-func (s *Server) reportRoutes() []route { return nil }
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/internal/threatmap"
+	"github.com/whoasked/whoasked/internal/tokens"
+	"github.com/whoasked/whoasked/schema"
+)
+
+const threatMapRange = 30 * 24 * time.Hour
+
+func (s *Server) reportRoutes() []route {
+	return []route{
+		{"GET /v1/counts", tokens.Viewer, http.StatusOK, s.counts},
+		{"GET /v1/threat-map", tokens.Viewer, http.StatusOK, s.threatMap},
+	}
+}
+
+// reportFilter leaves out the agents that the token does not oversee.
+func (s *Server) reportFilter(c call) (store.Filter, error) {
+	f, err := s.storedFilter(c)
+	if err != nil || len(c.token.Agents) == 0 {
+		return f, err
+	}
+	all, err := s.Store.Agents(c.Context(), store.Filter{Since: f.Since, Until: f.Until})
+	f.Agents = slices.DeleteFunc(append([]string{}, all...), func(agent string) bool { return !gate.Oversees(c.token.Agents, agent) })
+	return f, err
+}
+
+func (s *Server) counts(c call) (any, error) {
+	f, err := s.reportFilter(c)
+	if err != nil {
+		return nil, err
+	}
+	query := c.URL.Query()
+	f.Verdict = query.Get("verdict")
+	if !slices.Contains([]schema.Ruling{"", schema.Allow, schema.Hold, schema.Deny}, schema.Ruling(f.Verdict)) {
+		return nil, invalid("verdict: must be allow, hold or deny")
+	}
+	count := store.Count{Of: query.Get("of"), By: strings.FieldsFunc(query.Get("by"), func(r rune) bool { return r == ',' || r == ' ' })}
+	if step := query.Get("step"); step != "" {
+		if count.Step, err = config.ParseDuration(step); err != nil {
+			return nil, invalid("step: must be a duration such as 30s, 5m or 1d")
+		}
+	}
+	result, err := s.Store.Counts(c.Context(), f, count)
+	if errors.Is(err, store.ErrBadCount) {
+		return nil, invalid(err.Error())
+	}
+	return result, err
+}
+
+func (s *Server) threatMap(c call) (any, error) {
+	f, err := s.reportFilter(c)
+	if err != nil {
+		return nil, err
+	}
+	if f.Since.IsZero() && f.Until.IsZero() {
+		f.Since = time.Now().Add(-threatMapRange)
+	}
+	activity, err := s.Store.Activity(c.Context(), f)
+	if err != nil {
+		return nil, err
+	}
+	policy, people := s.Policy(), s.Tokens.List()
+	return threatmap.Build(activity, threatmap.Setup{
+		Settings: policy.Config.For,
+		Effects: func(tool string) []schema.Effect {
+			return policy.Engine.Classify(new(detectors.Session), tool, []byte("{}")).Effects
+		},
+		Approvers: func(agent string) (names []string) {
+			for _, token := range people {
+				if token.Role.Includes(tokens.Approver) && gate.Oversees(token.Agents, agent) {
+					names = append(names, token.Name)
+				}
+			}
+			return names
+		},
+	}, f.Limit), nil
+}

@@ -31,6 +31,10 @@ var ErrBadCursor = errors.New(`the cursor is not valid: pass the "next" of the p
 // Filter selects records. Each field that is set narrows it.
 type Filter struct {
 	Agent, Session, User string
+	// Agents, unless nil, are the only agents that the reader may see.
+	Agents []string
+	// Verdict is the real ruling, also where it was only observed.
+	Verdict string
 	// Target matches a target's value in any case. A host also matches the addresses and URLs at it.
 	Target string
 	// Origin and Digest match a source, and the actions that it asked for.
@@ -112,15 +116,18 @@ func (f Filter) query() *query {
 	q := new(query)
 	for _, field := range []struct{ sql, value string }{
 		{"agent = %s", f.Agent}, {"session = %s", f.Session}, {"user = %s", f.User}, {"type = %s", f.Type},
-		{"origin = %s", f.Origin}, {"incident = %s", f.Incident}, {"has(rules, %s)", f.Rule},
+		{"origin = %s", f.Origin}, {"incident = %s", f.Incident}, {"has(rules, %s)", f.Rule}, {"verdict = %s", f.Verdict},
 		{"has([digest, cause_digest], %s)", f.Digest}, {"has(target_keys, %s)", strings.ToLower(f.Target)},
 	} {
 		if field.value != "" {
 			q.where(field.sql, q.text(field.value))
 		}
 	}
-	if rank := f.MinSeverity.Rank(); rank > 0 {
-		enough := q.bind("Array(String)", []string{"info", "low", "medium", "high", "critical"}[rank-1:])
+	if f.Agents != nil {
+		q.where("has(%s, agent)", q.bind("Array(String)", f.Agents))
+	}
+	if f.MinSeverity.Rank() > 0 {
+		enough := q.severitiesFrom(f.MinSeverity)
 		q.where("hasAny(severities, %s)", enough)
 		if f.Rule != "" {
 			q.where("arrayExists((r, s) -> r = %s AND has(%s, s), rules, severities)", q.text(f.Rule), enough)
@@ -133,6 +140,10 @@ func (f Filter) query() *query {
 		q.where("received < %s", q.time(micros(f.Until)))
 	}
 	return q
+}
+
+func (q *query) severitiesFrom(lowest schema.Severity) placeholder {
+	return q.bind("Array(String)", []string{"info", "low", "medium", "high", "critical"}[lowest.Rank()-1:])
 }
 
 func micros(at time.Time) evidence.Micros {
