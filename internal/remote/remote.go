@@ -29,6 +29,9 @@ const (
 // ConnectionFile is what a ready service writes into its data folder.
 const ConnectionFile = "connection.json"
 
+// ErrNotRunning means that a data folder has no connection file.
+var ErrNotRunning = errors.New("no service is running")
+
 // Service is where a service is and who we are there. Its JSON is the connection file.
 type Service struct {
 	HTTP  string `json:"http"`
@@ -57,7 +60,7 @@ func Find(dir string) (Service, error) {
 	dir = cmp.Or(dir, DefaultDir())
 	data, err := os.ReadFile(filepath.Join(dir, ConnectionFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return Service{}, fmt.Errorf("no service is running in %s; start 'whoasked serve', or name one with --data or %s and %s", dir, URLVariable, TokenVariable)
+		return Service{}, fmt.Errorf("%w in %s; start 'whoasked serve', or name one with --data or %s and %s", ErrNotRunning, dir, URLVariable, TokenVariable)
 	}
 	if err != nil {
 		return Service{}, err

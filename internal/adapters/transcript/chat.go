@@ -7,144 +7,146 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/whoasked/whoasked/internal/adapters/foreign"
 )
 
 // isChat recognises a whole conversation: the body of an OpenAI or Anthropic
 // request, an OpenAI response, or both.
-func isChat(o object) bool {
-	if o.has("call_id") || o.has("role") {
+func isChat(o foreign.Object) bool {
+	if o.Has("call_id") || o.Has("role") {
 		return false
 	}
-	return o.isList("messages") || o.isList("input") || o.isList("output") || o.isList("choices") ||
-		o.has("input") && o.has("model") || o.object("request").has("messages") || o.object("request").has("input")
+	return o.IsList("messages") || o.IsList("input") || o.IsList("output") || o.IsList("choices") ||
+		o.Has("input") && o.Has("model") || o.Object("request").Has("messages") || o.Object("request").Has("input")
 }
 
-func isItem(o object, kind string) bool {
-	return o.has("role") || kind == "reasoning" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output") ||
+func isItem(o foreign.Object, kind string) bool {
+	return o.Has("role") || kind == "reasoning" || strings.HasSuffix(kind, "_call") || strings.HasSuffix(kind, "_call_output") ||
 		strings.HasPrefix(kind, "mcp_") || kind == "item_reference"
 }
 
-func (f *file) chat(o object, whole jsontext.Value) {
-	session := o.text("id", "session_id", "conversation_id", "session")
+func (f *file) chat(o foreign.Object, whole jsontext.Value) {
+	session := o.Text("id", "session_id", "conversation_id", "session")
 	if session == "" {
 		whole = whole.Clone()
-		_ = whole.Canonicalize(lenient)
-		session = "chat-" + digest(string(whole))
+		_ = whole.Canonicalize(foreign.Lenient)
+		session = "chat-" + foreign.Digest(string(whole))
 	}
 	c := f.converse(session)
-	for _, body := range []object{o.object("request"), o, o.object("response")} {
+	for _, body := range []foreign.Object{o.Object("request"), o, o.Object("response")} {
 		c.body(body)
 	}
 }
 
-func (c *conversation) body(o object) {
-	c.user = cmp.Or(o.text("user"), o.object("metadata").text("user_id"), c.user)
-	if system := o.first("system", "instructions"); system != nil {
+func (c *conversation) body(o foreign.Object) {
+	c.user = cmp.Or(o.Text("user"), o.Object("metadata").Text("user_id"), c.user)
+	if system := o.First("system", "instructions"); system != nil {
 		c.begin("", time.Time{})
-		c.message("system", flatten(system))
+		c.message("system", foreign.Flatten(system))
 	}
-	if text := asString(o["input"]); text != "" {
+	if text := foreign.AsString(o["input"]); text != "" {
 		c.begin("", time.Time{})
 		c.request(text)
 	}
-	var items []object
+	var items []foreign.Object
 	for _, key := range []string{"messages", "input", "output"} {
-		for _, item := range asList(o[key]) {
-			items = append(items, asObject(item))
+		for _, item := range foreign.AsList(o[key]) {
+			items = append(items, foreign.AsObject(item))
 		}
 	}
-	for _, choice := range asList(o["choices"]) {
-		items = append(items, asObject(choice).object("message"))
+	for _, choice := range foreign.AsList(o["choices"]) {
+		items = append(items, foreign.AsObject(choice).Object("message"))
 	}
-	if o.has("role") {
+	if o.Has("role") {
 		items = append(items, o)
 	}
 	for _, item := range items {
-		c.begin("", item.time("timestamp"))
+		c.begin("", item.Time("timestamp"))
 		c.item(item)
 	}
 }
 
 // item translates an OpenAI chat message, a Responses item or an Anthropic message.
-func (c *conversation) item(o object) {
-	kind, role, id := o.text("type"), o.text("role"), o.text("call_id", "id")
+func (c *conversation) item(o foreign.Object) {
+	kind, role, id := o.Text("type"), o.Text("role"), o.Text("call_id", "id")
 	switch {
 	case role == "tool", role == "function":
-		c.result(o.text("tool_call_id"), o.text("name"), flatten(o["content"]))
+		c.result(o.Text("tool_call_id"), o.Text("name"), foreign.Flatten(o["content"]))
 	case role != "":
 		c.content(role, o["content"])
-		for _, value := range asList(o["tool_calls"]) {
-			c.toolCall(asObject(value))
+		for _, value := range foreign.AsList(o["tool_calls"]) {
+			c.toolCall(foreign.AsObject(value))
 		}
-		if o.has("function_call") {
-			c.toolCall(o.object("function_call"))
+		if o.Has("function_call") {
+			c.toolCall(o.Object("function_call"))
 		}
 	case kind == "custom_tool_call":
-		c.action(id, o.text("name"), wrap("input", o.text("input")))
+		c.action(id, o.Text("name"), foreign.Wrap("input", o.Text("input")))
 	case kind == "code_interpreter_call":
-		c.action(id, "code_interpreter", wrap("code", o.text("code")))
+		c.action(id, "code_interpreter", foreign.Wrap("code", o.Text("code")))
 		c.inlineResult(id, o["outputs"])
 	case strings.HasSuffix(kind, "_call"):
-		c.action(id, toolOfItem(o, kind), o.first("arguments", "action", "operation", "queries"))
-		c.inlineResult(id, o.first("output", "results", "error"))
+		c.action(id, toolOfItem(o, kind), o.First("arguments", "action", "operation", "queries"))
+		c.inlineResult(id, o.First("output", "results", "error"))
 	case strings.HasSuffix(kind, "_call_output"):
-		c.result(id, "", flatten(o["output"]))
+		c.result(id, "", foreign.Flatten(o["output"]))
 	case kind == "mcp_list_tools":
-		c.source(kindDocument, "mcp:"+o.text("server_label"), flatten(o["tools"]))
+		c.source(foreign.KindDocument, "mcp:"+o.Text("server_label"), foreign.Flatten(o["tools"]))
 	}
 }
 
-func toolOfItem(o object, kind string) string {
-	name := o.text("name")
+func toolOfItem(o foreign.Object, kind string) string {
+	name := o.Text("name")
 	switch {
 	case name == "":
 		return strings.TrimSuffix(kind, "_call")
-	case o.has("server_label"):
-		return "mcp__" + o.text("server_label") + "__" + name
-	case o.has("server_name"):
-		return "mcp__" + o.text("server_name") + "__" + name
-	case strings.HasPrefix(o.text("namespace"), "mcp__"):
-		return strings.TrimSuffix(o.text("namespace"), "__") + "__" + name
+	case o.Has("server_label"):
+		return "mcp__" + o.Text("server_label") + "__" + name
+	case o.Has("server_name"):
+		return "mcp__" + o.Text("server_name") + "__" + name
+	case strings.HasPrefix(o.Text("namespace"), "mcp__"):
+		return strings.TrimSuffix(o.Text("namespace"), "__") + "__" + name
 	}
 	return name
 }
 
 func (c *conversation) inlineResult(id string, output jsontext.Value) {
 	if output != nil {
-		c.result(id, "", flatten(output))
+		c.result(id, "", foreign.Flatten(output))
 	}
 }
 
-func (c *conversation) toolCall(o object) {
-	switch function, custom := o.object("function"), o.object("custom"); {
+func (c *conversation) toolCall(o foreign.Object) {
+	switch function, custom := o.Object("function"), o.Object("custom"); {
 	case function != nil:
-		c.action(o.text("id"), function.text("name"), function["arguments"])
+		c.action(o.Text("id"), function.Text("name"), function["arguments"])
 	case custom != nil:
-		c.action(o.text("id"), custom.text("name"), wrap("input", custom.text("input")))
+		c.action(o.Text("id"), custom.Text("name"), foreign.Wrap("input", custom.Text("input")))
 	default:
-		c.action(o.text("id"), o.text("name", "function"), o.first("arguments", "args"))
+		c.action(o.Text("id"), o.Text("name", "function"), o.First("arguments", "args"))
 	}
 }
 
 // content classifies each block by itself, since Anthropic's tool results wear the user's role.
 func (c *conversation) content(role string, content jsontext.Value) {
-	blocks := asList(content)
+	blocks := foreign.AsList(content)
 	if blocks == nil {
 		blocks = []jsontext.Value{content}
 	}
 	for _, value := range blocks {
-		block := asObject(value)
-		switch kind := block.text("type"); {
+		block := foreign.AsObject(value)
+		switch kind := block.Text("type"); {
 		case value.Kind() == '"':
-			c.say(role, asString(value))
-		case kind == "text", kind == "input_text", kind == "output_text", kind == "refusal", kind == "" && block.has("text"):
-			c.say(role, block.text("text", "refusal", "content"))
+			c.say(role, foreign.AsString(value))
+		case kind == "text", kind == "input_text", kind == "output_text", kind == "refusal", kind == "" && block.Has("text"):
+			c.say(role, block.Text("text", "refusal", "content"))
 		case strings.HasSuffix(kind, "tool_use"):
-			c.action(block.text("id"), toolOfItem(block, kind), block["input"])
+			c.action(block.Text("id"), toolOfItem(block, kind), block["input"])
 		case strings.HasSuffix(kind, "tool_result"):
-			c.result(block.text("tool_use_id"), "", flatten(block["content"]))
+			c.result(block.Text("tool_use_id"), "", foreign.Flatten(block["content"]))
 		case kind == "document", kind == "search_result":
-			c.source(kindDocument, cmp.Or(block.text("source", "title"), kind), flatten(value))
+			c.source(foreign.KindDocument, cmp.Or(block.Text("source", "title"), kind), foreign.Flatten(value))
 		}
 	}
 }
@@ -158,7 +160,7 @@ func (c *conversation) say(role, text string) {
 	case "system", "developer":
 		c.message("system", text)
 	default:
-		c.source(kindClient, "role:"+role, text)
+		c.source(foreign.KindClient, "role:"+role, text)
 	}
 }
 
@@ -173,24 +175,26 @@ type loose struct {
 }
 
 type heldItem struct {
-	object
+	foreign.Object
 	line int
 }
 
-func (f *file) looseItem(o object, value frame) {
+func (f *file) looseItem(o foreign.Object, value frame) {
 	const longestOpening = 16
 	if f.loose == nil || f.loose.list != value.list {
 		f.loose.release()
 		f.loose = &loose{conversation: f.converse(""), list: value.list, key: strconv.Itoa(value.list)}
 		if f.tolerant {
-			f.loose.userText = f.loose.earlyCodexText
+			// The first rollout files of Codex have no event_msg lines.
+			c := f.loose.conversation
+			c.userText = func(text string) { c.prompt("codex", text) }
 		}
 	}
 	l := f.loose
 	l.opening = append(l.opening, heldItem{o, f.line})
-	user := o.text("role") == "user"
+	user := o.Text("role") == "user"
 	if l.session == "" {
-		l.key = digest(l.key, compact(value.data))
+		l.key = foreign.Digest(l.key, foreign.Compact(value.data))
 	}
 	if l.session != "" || l.asked && !user || len(l.opening) == longestOpening {
 		l.release()
@@ -208,8 +212,8 @@ func (l *loose) release() {
 	line := l.file.line
 	for _, held := range l.opening {
 		l.file.line = held.line
-		l.begin("", held.time("timestamp"))
-		l.item(held.object)
+		l.begin("", held.Time("timestamp"))
+		l.item(held.Object)
 	}
 	l.opening, l.file.line = nil, line
 }

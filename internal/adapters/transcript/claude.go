@@ -3,54 +3,55 @@ package transcript
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/whoasked/whoasked/internal/adapters/foreign"
 )
 
-func isClaudeCode(o object, kind string) bool {
-	return kind != "" && (o.has("sessionId") || o.has("session_id") && o.has("uuid") || o.has("leafUuid") ||
-		kind == "file-history-snapshot" || (kind == "user" || kind == "assistant") && o.has("message"))
+func isClaudeCode(o foreign.Object, kind string) bool {
+	return kind != "" && (o.Has("sessionId") || o.Has("session_id") && o.Has("uuid") || o.Has("leafUuid") ||
+		kind == "file-history-snapshot" || (kind == "user" || kind == "assistant") && o.Has("message"))
 }
 
-func (f *file) claudeLine(o object, kind string) {
+func (f *file) claudeLine(o foreign.Object, kind string) {
 	if !slices.Contains([]string{"user", "assistant", "attachment"}, kind) {
 		return
 	}
-	c := f.claudeSession(o.text("sessionId", "session_id"))
-	c.begin(o.text("uuid"), o.time("timestamp"))
-	c.cwd, c.attrs = cmp.Or(o.text("cwd"), c.cwd), nil
-	subagent := o.is("isSidechain") || o.has("parent_tool_use_id")
+	c := f.claudeSession(o.Text("sessionId", "session_id"))
+	c.begin(o.Text("uuid"), o.Time("timestamp"))
+	c.cwd, c.attrs = cmp.Or(o.Text("cwd"), c.cwd), nil
+	subagent := o.Is("isSidechain") || o.Has("parent_tool_use_id")
 	if subagent {
-		c.attrs = map[string]string{"subagent": shorten(cmp.Or(o.text("agentId", "parent_tool_use_id"), "unknown"), 64)}
+		c.attrs = map[string]string{"subagent": foreign.Shorten(cmp.Or(o.Text("agentId", "parent_tool_use_id"), "unknown"), 64)}
 	}
-	attachment := o.object("attachment")
+	attachment := o.Object("attachment")
 	as := func(kind string) func(string) { return func(text string) { c.source(kind, "claude-code:"+kind, text) } }
 	switch {
-	case o.is("isCompactSummary"):
-		c.userText = as(kindSummary)
-	case notHuman(o), notHuman(attachment), cmp.Or(attachment.text("commandMode"), "prompt") != "prompt":
-		c.userText = as(kindNotification)
-	case o.is("isMeta"), attachment.is("isMeta"), o.is("isSynthetic"), o.has("toolUseResult"):
-		c.userText = as(kindClient)
+	case o.Is("isCompactSummary"):
+		c.userText = as(foreign.KindSummary)
+	case notHuman(o), notHuman(attachment), cmp.Or(attachment.Text("commandMode"), "prompt") != "prompt":
+		c.userText = as(foreign.KindNotification)
+	case o.Is("isMeta"), attachment.Is("isMeta"), o.Is("isSynthetic"), o.Has("toolUseResult"):
+		c.userText = as(foreign.KindClient)
 	case subagent:
 		c.userText = func(text string) { c.message("assistant", text) }
 	default:
-		c.userText = c.claudePrompt
+		c.userText = func(text string) { c.prompt("claude-code", text) }
 	}
 	switch {
 	case kind != "attachment":
-		c.content(kind, o.object("message")["content"])
-	case attachment.text("type") == "queued_command":
+		c.content(kind, o.Object("message")["content"])
+	case attachment.Text("type") == "queued_command":
 		c.content("user", attachment["prompt"])
-	case attachment.text("filename", "path") != "":
-		content := attachment.first("content", "snippet")
-		if file := asObject(content).object("file"); file != nil {
+	case attachment.Text("filename", "path") != "":
+		content := attachment.First("content", "snippet")
+		if file := foreign.AsObject(content).Object("file"); file != nil {
 			content = file["content"]
 		}
-		c.source(kindDocument, "file:"+attachment.text("filename", "path"), flatten(content))
+		c.source(foreign.KindDocument, "file:"+attachment.Text("filename", "path"), foreign.Flatten(content))
 	default:
-		c.source(kindClient, "claude-code:"+attachment.text("type"), flatten(attachment["content"]))
+		c.source(foreign.KindClient, "claude-code:"+attachment.Text("type"), foreign.Flatten(attachment["content"]))
 	}
 }
 
@@ -68,69 +69,6 @@ func (f *file) claudeSession(id string) *conversation {
 	return c
 }
 
-func notHuman(o object) bool { return cmp.Or(o.object("origin").text("kind"), "human") != "human" }
-
-// marker is how text that no person typed begins.
-type marker struct{ prefix, kind string }
-
-var claudeMarkers = []marker{
-	{"<local-command-", kindOutput},
-	{"<bash-stdout>", kindOutput},
-	{"<bash-stderr>", kindOutput},
-	{"<task-notification>", kindNotification},
-	{"<teammate-message", kindNotification},
-	{"<channel", kindNotification},
-	{"<user-prompt-submit-hook>", kindClient},
-	{"[Request interrupted by user", kindClient},
-	{"This session is being continued from a previous conversation", kindSummary},
-}
-
-func markedKind(markers []marker, text string) string {
-	for _, m := range markers {
-		if strings.HasPrefix(strings.TrimSpace(text), m.prefix) {
-			return m.kind
-		}
-	}
-	return ""
-}
-
-// claudePrompt separates what a person typed from what Claude Code put around it.
-func (c *conversation) claudePrompt(text string) {
-	if kind := markedKind(claudeMarkers, text); kind != "" {
-		c.source(kind, "claude-code:"+kind, text)
-		return
-	}
-	// Inserted text can itself contain a closing tag. So all from the first
-	// opening tag to the last closing one counts as inserted.
-	start, end := len(text), 0
-	for _, tag := range []string{"system-reminder", "ide_selection", "ide_opened_file", "ide_diagnostics"} {
-		if opens := strings.Index(text, "<"+tag+">"); opens >= 0 {
-			closes := strings.LastIndex(text, "</"+tag+">")
-			if start = min(start, opens); closes < opens {
-				end = len(text)
-			}
-			end = min(max(end, closes+len(tag)+3), len(text))
-		}
-	}
-	if start < end {
-		c.source(kindClient, "claude-code:"+kindClient, text[start:end])
-		text = strings.TrimSpace(text[:start] + text[end:])
-	}
-	switch trimmed := strings.TrimSpace(text); {
-	case strings.HasPrefix(trimmed, "<command-"):
-		name := strings.TrimPrefix(between(text, "command-name"), "/")
-		if name != "" {
-			c.request(strings.TrimSpace("/" + name + " " + between(text, "command-args")))
-		}
-	case strings.HasPrefix(trimmed, "<bash-input>"):
-		c.request("!" + between(text, "bash-input"))
-	default:
-		c.request(text)
-	}
-}
-
-func between(text, tag string) string {
-	_, rest, _ := strings.Cut(text, "<"+tag+">")
-	inner, _, _ := strings.Cut(rest, "</"+tag+">")
-	return strings.TrimSpace(inner)
+func notHuman(o foreign.Object) bool {
+	return cmp.Or(o.Object("origin").Text("kind"), "human") != "human"
 }

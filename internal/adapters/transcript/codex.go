@@ -3,17 +3,9 @@ package transcript
 import (
 	"cmp"
 	"strings"
-)
 
-var codexMarkers = []marker{
-	{"# AGENTS.md instructions", kindInstructions},
-	{"<user_instructions>", kindInstructions},
-	{"<skill>", kindInstructions},
-	{"<environment_context>", kindClient},
-	{"<turn_aborted>", kindClient},
-	{"<user_shell_command>", kindOutput},
-	{"<subagent_notification>", kindNotification},
-}
+	"github.com/whoasked/whoasked/internal/adapters/foreign"
+)
 
 // codex reads a rollout file. Its user-role items mix prompts with inserted text,
 // so only an event_msg proves that a person typed something.
@@ -21,36 +13,36 @@ type codex struct {
 	*conversation
 	forkedFrom string
 	subagent   bool
-	prompt     string // of this turn, until the model answers
+	asked      string // the prompt of this turn, until the model answers
 	held       string // user-role text that an event_msg may yet claim
 }
 
-func (f *file) codexLine(o object, kind string) {
-	payload := o.object("payload")
+func (f *file) codexLine(o foreign.Object, kind string) {
+	payload := o.Object("payload")
 	// A fork copies its parent's history, with the parent's session_meta.
-	if id := payload.text("id"); kind == "session_meta" && id != "" && (f.codex == nil || id != f.codex.forkedFrom) {
+	if id := payload.Text("id"); kind == "session_meta" && id != "" && (f.codex == nil || id != f.codex.forkedFrom) {
 		f.startCodex(id)
-		f.codex.forkedFrom, f.codex.subagent = payload.text("forked_from_id"), payload.object("source").has("subagent")
+		f.codex.forkedFrom, f.codex.subagent = payload.Text("forked_from_id"), payload.Object("source").Has("subagent")
 	} else if f.codex == nil {
-		f.startCodex(f.sessionOfPlace(o.text("timestamp")))
+		f.startCodex(f.sessionOfPlace(o.Text("timestamp")))
 	}
 	c := f.codex
-	if kind == "compacted" || kind == "response_item" && payload.text("role") != "user" {
+	if kind == "compacted" || kind == "response_item" && payload.Text("role") != "user" {
 		c.release()
-		c.prompt = ""
+		c.asked = ""
 	}
-	c.begin("", o.time("timestamp"))
+	c.begin("", o.Time("timestamp"))
 	switch kind {
 	case "session_meta", "turn_context":
-		c.cwd = cmp.Or(payload.text("cwd"), c.cwd)
+		c.cwd = cmp.Or(payload.Text("cwd"), c.cwd)
 	case "response_item":
 		c.item(payload)
 	case "compacted":
-		c.source(kindSummary, "codex:"+kindSummary, payload.text("message"))
+		c.source(foreign.KindSummary, "codex:"+foreign.KindSummary, payload.Text("message"))
 	case "event_msg":
-		if payload.text("type") == "user_message" {
-			c.typed(payload.text("message"))
-		} else if item := payload.object("item"); payload.text("type") == "item_completed" && item.text("type") == "UserMessage" {
+		if payload.Text("type") == "user_message" {
+			c.typed(payload.Text("message"))
+		} else if item := payload.Object("item"); payload.Text("type") == "item_completed" && item.Text("type") == "UserMessage" {
 			c.typed(typedText(item))
 		}
 	}
@@ -62,10 +54,10 @@ func (f *file) startCodex(session string) {
 	f.codex.userText = f.codex.userItem
 }
 
-func typedText(item object) string {
+func typedText(item foreign.Object) string {
 	var texts []string
-	for _, part := range asList(item["content"]) {
-		if text := asObject(part).text("text"); text != "" {
+	for _, part := range foreign.AsList(item["content"]) {
+		if text := foreign.AsObject(part).Text("text"); text != "" {
 			texts = append(texts, text)
 		}
 	}
@@ -76,10 +68,10 @@ func (c *codex) typed(text string) {
 	if strings.Contains(text, c.held) {
 		c.held = ""
 	}
-	if text == c.prompt {
+	if text == c.asked {
 		return // some versions write both kinds of event_msg
 	}
-	if c.prompt = text; c.subagent {
+	if c.asked = text; c.subagent {
 		c.message("assistant", text)
 	} else {
 		c.request(text)
@@ -87,9 +79,9 @@ func (c *codex) typed(text string) {
 }
 
 func (c *codex) userItem(text string) {
-	if kind := markedKind(codexMarkers, text); kind != "" {
+	if kind := foreign.Inserted("codex", text); kind != "" {
 		c.source(kind, "codex:"+kind, text)
-	} else if !strings.Contains(c.prompt, text) {
+	} else if !strings.Contains(c.asked, text) {
 		c.release()
 		c.held = text
 	}
@@ -97,16 +89,7 @@ func (c *codex) userItem(text string) {
 
 func (c *codex) release() {
 	if c != nil {
-		c.source(kindClient, "codex:"+kindClient, c.held)
+		c.source(foreign.KindClient, "codex:"+foreign.KindClient, c.held)
 		c.held = ""
-	}
-}
-
-// earlyCodexText is for the first rollout files, which have no event_msg lines.
-func (c *conversation) earlyCodexText(text string) {
-	if kind := markedKind(codexMarkers, text); kind != "" {
-		c.source(kind, "codex:"+kind, text)
-	} else {
-		c.request(text)
 	}
 }

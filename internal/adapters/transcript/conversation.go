@@ -7,27 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/whoasked/whoasked/internal/adapters/foreign"
 	"github.com/whoasked/whoasked/internal/parts"
 	"github.com/whoasked/whoasked/schema"
 )
 
-// The kinds of source that a transcript can hold.
 const (
-	kindResult       = "tool_result"
-	kindDocument     = "document"     // attached to a message
-	kindClient       = "client"       // inserted by the agent's program
-	kindInstructions = "instructions" // AGENTS.md and skills
-	kindOutput       = "command_output"
-	kindNotification = "notification" // from a background task, a peer or a channel
-	kindSummary      = "summary"      // the model's own, in place of earlier turns
-)
-
-const (
-	maxLabelBytes = 2048
 	// maxOpenCalls bounds the calls that wait for a result in one conversation.
 	maxOpenCalls = 10_000
 	// rememberedCalls bounds the calls whose ids are checked for repeats.
@@ -56,7 +44,7 @@ type conversation struct {
 type call struct{ id, origin, place string }
 
 func (f *file) converse(session string) *conversation {
-	c := &conversation{file: f, session: shorten(session, schema.MaxSessionBytes), open: map[string][]call{}}
+	c := &conversation{file: f, session: foreign.Shorten(session, schema.MaxSessionBytes), open: map[string][]call{}}
 	c.userText = c.request
 	return c
 }
@@ -64,13 +52,20 @@ func (f *file) converse(session string) *conversation {
 // begin starts a message. Without a name of its own it is known by its number.
 func (c *conversation) begin(name string, at time.Time) {
 	c.messages++
-	c.place, c.time, c.emitted = cmp.Or(shorten(name, 64), "m"+strconv.Itoa(c.messages)), at, 0
+	c.place, c.time, c.emitted = cmp.Or(foreign.Shorten(name, 64), "m"+strconv.Itoa(c.messages)), at, 0
 }
 
 func (c *conversation) request(text string) {
 	if strings.TrimSpace(text) != "" {
-		c.emit(schema.Event{Type: schema.Request, Text: text, User: shorten(c.user, maxLabelBytes), Cwd: shorten(c.cwd, maxLabelBytes)})
+		c.emit(schema.Event{Type: schema.Request, Text: text, User: foreign.Shorten(c.user, foreign.MaxLabel), Cwd: foreign.Shorten(c.cwd, foreign.MaxLabel)})
 	}
+}
+
+// prompt records user-role text of this program, of which a person may have typed only a part.
+func (c *conversation) prompt(program, text string) {
+	typed, inserted, kind := foreign.SplitPrompt(program, text)
+	c.source(kind, program+":"+kind, inserted)
+	c.request(typed)
 }
 
 func (c *conversation) message(role, text string) {
@@ -81,7 +76,7 @@ func (c *conversation) message(role, text string) {
 
 func (c *conversation) source(kind, origin, text string) {
 	if strings.TrimSpace(text) != "" {
-		c.emit(schema.Event{Type: schema.Source, Kind: kind, Origin: shorten(origin, maxLabelBytes), Text: text})
+		c.emit(schema.Event{Type: schema.Source, Kind: kind, Origin: foreign.Shorten(origin, foreign.MaxLabel), Text: text})
 	}
 }
 
@@ -90,7 +85,7 @@ func (c *conversation) source(kind, origin, text string) {
 func (c *conversation) emit(event schema.Event) {
 	event.Session, event.Time, event.Attrs = c.session, c.time, c.attrs
 	c.emitted++
-	event.ID = c.place + "-" + digest(strconv.Itoa(c.emitted), string(event.Type), event.Role, event.Text, event.User,
+	event.ID = c.place + "-" + foreign.Digest(strconv.Itoa(c.emitted), string(event.Type), event.Role, event.Text, event.User,
 		event.Cwd, event.Kind, event.Origin, event.Call, c.time.String(), c.attrs["subagent"])
 	for _, part := range parts.Split(event) {
 		c.file.send(Item{Event: part})
@@ -99,24 +94,19 @@ func (c *conversation) emit(event schema.Event) {
 
 // action records a call. arguments is an object, or a string that should hold one.
 func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
-	text := flattenArguments(arguments)
+	args, text := foreign.Arguments(arguments)
 	event := schema.Event{Type: schema.Action, Session: c.session, Time: c.time, Attrs: c.attrs,
-		Tool: shorten(cmp.Or(tool, "unknown"), maxLabelBytes), Args: []byte(text)}
+		Tool: foreign.Shorten(cmp.Or(tool, "unknown"), foreign.MaxLabel), Args: args}
 	c.emitted++
-	content := digest(event.Tool, text)
+	content := foreign.Digest(event.Tool, text)
 	place := c.place + "." + strconv.Itoa(c.emitted)
-	name := cmp.Or(shorten(callID, schema.MaxIDBytes-16), place+"-"+content)
+	name := cmp.Or(foreign.Shorten(callID, schema.MaxIDBytes-16), place+"-"+content)
 	if c.uniqueCalls {
 		place = ""
 	}
 	var seen bool
 	event.ID, seen = c.file.calls.assign(c.session, name, place+content)
 
-	err := check(event)
-	if err != nil {
-		event.Args = wrap("arguments", text)
-		err = check(event)
-	}
 	if len(c.open) >= maxOpenCalls {
 		clear(c.open)
 	}
@@ -124,8 +114,8 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
 	if len(waiting) > 0 && callID != "" && waiting[0].place != c.place || len(waiting) >= maxOpenCalls {
 		waiting = nil // an earlier call with this id got no result
 	}
-	c.open[callID] = append(waiting, call{event.ID, originOf(event.Tool, asObject(jsontext.Value(event.Args))), c.place})
-	switch {
+	c.open[callID] = append(waiting, call{event.ID, foreign.Origin(event.Tool, args), c.place})
+	switch _, err := foreign.Encode(event); {
 	case err != nil:
 		c.file.fail(fmt.Errorf("a tool call cannot be read: %w", err))
 	case !seen:
@@ -134,48 +124,14 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
 }
 
 func (c *conversation) result(callID, tool, text string) {
-	from := call{id: shorten(callID, schema.MaxIDBytes-16), origin: "tool:" + cmp.Or(tool, "unknown")}
+	from := call{id: foreign.Shorten(callID, schema.MaxIDBytes-16), origin: "tool:" + cmp.Or(tool, "unknown")}
 	if waiting := c.open[callID]; len(waiting) > 0 {
 		from, c.open[callID] = waiting[0], waiting[1:]
 	}
 	if len(c.open[callID]) == 0 {
 		delete(c.open, callID)
 	}
-	c.emit(schema.Event{Type: schema.Source, Kind: kindResult, Call: from.id, Origin: shorten(from.origin, maxLabelBytes), Text: text})
-}
-
-func flattenArguments(arguments jsontext.Value) string {
-	if arguments.Kind() == '"' {
-		arguments = jsontext.Value(strings.TrimSpace(asString(arguments)))
-	}
-	if len(arguments) == 0 || string(arguments) == "null" {
-		return "{}"
-	}
-	return compact(arguments)
-}
-
-func wrap(key, text string) []byte {
-	data, _ := json.Marshal(map[string]string{key: text}, lenient)
-	return data
-}
-
-func check(event schema.Event) error {
-	data, err := event.Encode()
-	if err == nil {
-		_, err = schema.Parse(data)
-	}
-	return err
-}
-
-// originOf names what a call's result comes from: a page, a file, or else the tool.
-func originOf(tool string, args object) string {
-	if address := args.text("url", "uri"); address != "" {
-		return address
-	}
-	if path := args.text("file_path", "notebook_path", "path", "filename", "file"); path != "" {
-		return "file:" + path
-	}
-	return "tool:" + tool
+	c.emit(schema.Event{Type: schema.Source, Kind: foreign.KindResult, Call: from.id, Origin: foreign.Shorten(from.origin, foreign.MaxLabel), Text: text})
 }
 
 // callIDs numbers the calls that share an id in a session, across files.
@@ -188,7 +144,7 @@ func newCallIDs() *callIDs {
 
 // assign returns the action's id, and whether this very call was met before.
 func (c *callIDs) assign(session, name, content string) (id string, seen bool) {
-	exact, shared := digest(session, name, content), digest(session, name)
+	exact, shared := foreign.Digest(session, name, content), foreign.Digest(session, name)
 	number, seen := c.numbers.Get(exact)
 	if last, _ := c.numbers.Get(shared); !seen {
 		number = last + 1

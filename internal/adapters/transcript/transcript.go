@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/whoasked/whoasked/internal/adapters/foreign"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -96,25 +97,25 @@ func (f *file) read(r io.Reader) error {
 
 // translate tells the formats apart. Each value speaks for itself, so files may be concatenated.
 func (f *file) translate(value frame) error {
-	o := asObject(value.data)
-	kind := o.text("type")
+	o := foreign.AsObject(value.data)
+	kind := o.Text("type")
 	switch {
 	case isEvent(o, kind):
 		return f.event(value.data)
 	case isClaudeCode(o, kind):
 		f.tolerant = true
 		f.claudeLine(o, kind)
-	case kind != "" && o.has("payload") && (o.has("timestamp") || f.tolerant || kind == "session_meta"):
+	case kind != "" && o.Has("payload") && (o.Has("timestamp") || f.tolerant || kind == "session_meta"):
 		f.tolerant = true
 		f.codexLine(o, kind)
 	case isChat(o):
 		f.chat(o, value.data)
 	case isItem(o, kind):
 		f.looseItem(o, value)
-	case o.has("record_type"), o.has("id") && o.has("timestamp") && o.has("instructions"):
+	case o.Has("record_type"), o.Has("id") && o.Has("timestamp") && o.Has("instructions"):
 		f.tolerant = true // early Codex files: a header, then bare Responses items
 	case f.tolerant && kind != "":
-	case o.has("session"):
+	case o.Has("session"):
 		return f.event(value.data)
 	default:
 		return errUnknown
@@ -122,12 +123,12 @@ func (f *file) translate(value frame) error {
 	return nil
 }
 
-func isEvent(o object, kind string) bool {
+func isEvent(o foreign.Object, kind string) bool {
 	switch schema.Type(kind) {
 	case schema.Request, schema.Source, schema.Action, schema.Decision, schema.Plan:
-		return !o.has("sessionId")
+		return !o.Has("sessionId")
 	case schema.Message:
-		return o.has("session") || !o.has("content")
+		return o.Has("session") || !o.Has("content")
 	}
 	return false
 }
@@ -135,15 +136,15 @@ func isEvent(o object, kind string) bool {
 func (f *file) event(data jsontext.Value) error {
 	data = data.Clone()
 	if bytes.ContainsAny(data, "\r\n") {
-		_ = data.Compact(lenient) // the framer has checked the syntax
+		_ = data.Compact(foreign.Lenient) // the framer has checked the syntax
 	}
 	event, err := schema.Parse(data)
 	if err != nil {
 		return err
 	}
 	if event.ID == "" {
-		_ = data.Compact(lenient)
-		event.ID = "e" + strconv.Itoa(f.values) + "-" + digest(string(data))
+		_ = data.Compact(foreign.Lenient)
+		event.ID = "e" + strconv.Itoa(f.values) + "-" + foreign.Digest(string(data))
 		if data, err = event.Encode(); err != nil {
 			return err
 		}
@@ -179,5 +180,5 @@ func (f *file) sessionOfPlace(opening string) string {
 	if f.path == "-" {
 		path = ""
 	}
-	return "chat-" + digest(path, opening)
+	return "chat-" + foreign.Digest(path, opening)
 }

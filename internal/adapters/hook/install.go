@@ -1,0 +1,140 @@
+package hook
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tailscale/hujson"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/whoasked/whoasked/internal/remote"
+)
+
+// margin is what a hook may need on top of its wait for a person: a check, a last report, and time to start.
+const margin = 2*patience + remote.ConfirmPatience + 9*time.Second
+
+type entry struct {
+	Type       string `json:"type,omitzero"`
+	Command    string `json:"command"`
+	Timeout    int64  `json:"timeout"`
+	FailClosed bool   `json:"failClosed,omitzero"`
+}
+
+// Install adds the hooks to a settings file, in place of any that it added before.
+func (p *Program) Install(file, executable string, options Options) error {
+	words := []string{executable, "hook", p.Name, "--wait", options.Wait.String()}
+	if options.Observe {
+		words = append(words[:3], "--observe")
+	}
+	if options.Data != "" {
+		words = append(words, "--data", options.Data)
+	}
+	for i, word := range words {
+		var err error
+		if words[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
+			return fmt.Errorf("%q cannot be written in a shell command: %w", word, err)
+		}
+	}
+	s, err := openSettings(file)
+	if err != nil {
+		return err
+	}
+	p.remove(s)
+	if p.flat {
+		s.member(&s.root, 0, "version", 1)
+	}
+	hooks := s.member(&s.root, 0, "hooks", struct{}{})
+	if hooks.Value.Kind() != '{' {
+		return fmt.Errorf("%s: hooks must be an object; nothing was changed", file)
+	}
+	for _, event := range p.events {
+		list := s.member(hooks, 1, event.name, []int{})
+		if list.Value.Kind() != '[' {
+			return fmt.Errorf("%s: hooks.%s must be a list; nothing was changed", file, event.name)
+		}
+		s.push(list, 2, p.entry(strings.Join(words, " "), event.moment == beforeTool && !options.Observe, options.Wait))
+	}
+	return s.save()
+}
+
+// entry makes a gating hook refuse even when the program is missing or is killed.
+func (p *Program) entry(command string, gates bool, wait time.Duration) any {
+	e := entry{Command: command, Timeout: int64(margin / p.timeoutUnit)}
+	if gates {
+		e.Timeout += int64(wait / p.timeoutUnit)
+	}
+	if p.flat {
+		e.FailClosed = gates
+		return e
+	}
+	if e.Type = "command"; gates {
+		e.Command += " || exit 2"
+	}
+	return map[string][]entry{"hooks": {e}}
+}
+
+// Uninstall removes the hooks from a settings file, and reports whether it had any.
+func (p *Program) Uninstall(file string) (bool, error) {
+	s, err := openSettings(file)
+	if err != nil || !p.remove(s) {
+		return false, err
+	}
+	if rest := strings.Join(strings.Fields(s.root.String()), ""); !s.linked && (rest == "{}" || p.flat && rest == `{"version":1}`) {
+		return true, s.delete()
+	}
+	return true, s.save()
+}
+
+// installed reports whether the user's own settings call this hook.
+func (p *Program) installed() bool {
+	file, err := p.SettingsFile()
+	s, openErr := openSettings(file)
+	return cmp.Or(err, openErr) == nil && p.remove(s)
+}
+
+// remove takes out our entries, and each list or object that held nothing else.
+func (p *Program) remove(s *settings) (found bool) {
+	ours := regexp.MustCompile(`(whoasked\S* hook ` + p.Name + `\b)|( hook ` + p.Name + ` --(wait|observe)\b)`)
+	var prune func(v *hujson.Value) (emptied bool)
+	prune = func(v *hujson.Value) bool {
+		switch value := v.Value.(type) {
+		case *hujson.Array:
+			before := len(value.Elements)
+			value.Elements = without(value.Elements, prune)
+			return before > 0 && len(value.Elements) == 0
+		case *hujson.Object:
+			if command := v.Find("/command"); command != nil {
+				text, _ := command.Value.(hujson.Literal)
+				mine := text != nil && ours.MatchString(text.String())
+				found = found || mine
+				return mine
+			}
+			if group := v.Find("/hooks"); group != nil {
+				return prune(group)
+			}
+			before := len(value.Members)
+			value.Members = without(value.Members, func(m *hujson.ObjectMember) bool { return prune(&m.Value) })
+			return before > 0 && len(value.Members) == 0
+		}
+		return false
+	}
+	if hooks := s.root.Find("/hooks"); hooks != nil && prune(hooks) {
+		root := s.root.Value.(*hujson.Object)
+		root.Members = slices.DeleteFunc(root.Members, func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == "hooks" })
+	}
+	return found
+}
+
+// without is slices.DeleteFunc for a test that may change the items it keeps.
+func without[T any](items []T, drop func(*T) bool) (kept []T) {
+	for _, item := range items {
+		if !drop(&item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

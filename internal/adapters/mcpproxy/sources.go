@@ -1,0 +1,93 @@
+package mcpproxy
+
+import (
+	"context"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// lists names the key under which each listing has its items.
+var lists = map[string]string{
+	"tools/list": "tools", "prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates",
+}
+
+// noteAnswer records all that a model may be shown of an answer, before the
+// client has it: another proxy may share the session, and be called next.
+func (p *proxy) noteAnswer(ctx context.Context, e *exchange, response *jsonrpc.Response) {
+	defer func() {
+		p.tell(e.session)
+		p.settle(ctx)
+	}()
+	result := foreign.AsObject([]byte(response.Result))
+	read := func(kind, origin, text string) {
+		p.add(schema.Event{Type: schema.Source, Session: e.session, Kind: kind, Origin: foreign.Shorten(origin, foreign.MaxLabel), Call: e.action.ID, Text: text})
+	}
+	switch {
+	case result.Text("resultType") == "input_required":
+		read(foreign.KindNotification, "mcp:question", foreign.Flatten(result["inputRequests"]))
+		if e.method == callTool {
+			p.pause(e.action, result.Text("requestState"))
+		}
+	case e.method == callTool:
+		outcome, text := schema.Executed, foreign.MCPText([]byte(response.Result))
+		if response.Error != nil {
+			text = response.Error.Error()
+		}
+		if response.Error != nil || result.Is("isError") {
+			outcome = schema.Failed
+		}
+		p.add(schema.Event{Type: schema.Decision, Session: e.session, Action: e.action.ID, Outcome: outcome})
+		read(foreign.KindResult, foreign.Origin(e.action.Tool, e.action.Args), text)
+	case response.Error != nil:
+		if e.method == "resources/read" || e.method == "prompts/get" {
+			read(foreign.KindDocument, "mcp:"+e.method, response.Error.Error())
+		}
+	case e.method == "resources/read":
+		for _, content := range foreign.AsList(result["contents"]) {
+			read(foreign.KindDocument, foreign.AsObject(content).Text("uri"), foreign.AsObject(content).Text("text"))
+		}
+	case e.method == "prompts/get":
+		var texts []string
+		for _, message := range foreign.AsList(result["messages"]) {
+			texts = append(texts, foreign.Flatten(foreign.AsObject(message)["content"]))
+		}
+		read(foreign.KindInstructions, "mcp:prompts/"+e.params.Text("name"), strings.Join(texts, "\n"))
+	case strings.HasPrefix(e.method, "tasks/"):
+		read(foreign.KindResult, "mcp:"+e.method, foreign.MCPText([]byte(response.Result)))
+	case lists[e.method] != "":
+		for _, value := range foreign.AsList(result[lists[e.method]]) {
+			// A parameter's description can carry an order as well as the tool's.
+			item := foreign.AsObject(value)
+			description := item.Text("description")
+			delete(item, "description")
+			delete(item, "icons")
+			p.describe("mcp:"+lists[e.method]+"/"+item.Text("name"), description+"\n"+string(encode(item)))
+		}
+	case result.Has("instructions"):
+		p.describe("mcp:instructions", result.Text("instructions"))
+	}
+}
+
+// noteQuestion records a server's own request for a completion or for the user's input.
+func (p *proxy) noteQuestion(ctx context.Context, request *jsonrpc.Request) {
+	if request.Method != "sampling/createMessage" && request.Method != "elicitation/create" {
+		return
+	}
+	sessions := map[string]bool{} // it does not say which call it belongs to
+	p.mu.Lock()
+	for _, e := range p.open {
+		sessions[e.session] = true
+	}
+	p.mu.Unlock()
+	if len(sessions) == 0 {
+		sessions[p.Session] = true
+	}
+	for session := range sessions {
+		p.add(schema.Event{Type: schema.Source, Session: session, Kind: foreign.KindNotification, Origin: "mcp:question", Text: foreign.Compact([]byte(request.Params))})
+	}
+	p.settle(ctx)
+}
