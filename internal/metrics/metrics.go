@@ -123,6 +123,9 @@ func (m *Metrics) agentLabel(agent string) string {
 	if !m.agents[agent] && len(m.agents) >= maxAgents {
 		return otherAgents
 	}
-	m.agents[agent] = true
+	if !m.agents[agent] {
+		m.agents[agent] = true
+		m.floods.WithLabelValues(agent) // at zero, so that its first refusal is an increase
+	}
 	return agent
 }

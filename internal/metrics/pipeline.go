@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
@@ -37,6 +38,15 @@ func (m *Metrics) Watch(pipe pipeline.Pipeline, pingStore func(context.Context) 
 			gauge("backlog_seconds", "Age of the oldest such commit.", backlog.Seconds, "follower", name)
 		}
 	}))
+}
+
+// Limits publishes the sizes at which the streams are full.
+func (m *Metrics) Limits(events, journal int64) {
+	limit := promauto.With(m.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Namespace: "whoasked", Name: "stream_limit_bytes", Help: "Size at which a stream is full.",
+	}, []string{"stream"})
+	limit.WithLabelValues("EVENTS").Set(float64(events))
+	limit.WithLabelValues("JOURNAL").Set(float64(journal))
 }
 
 func truth(yes bool) float64 {

@@ -133,6 +133,7 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 	s.onClose(s.pipe.Close)
 	s.onClose(s.drain)
 	s.metrics.Watch(s.pipe, s.store.Ping)
+	s.metrics.Limits(int64(s.options.Config.Limits.EventsStream), int64(s.options.Config.Limits.JournalStream))
 	if s.bus != nil {
 		s.bus.Admit(s.admit)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	markup  = strings.NewReplacer("<", "‹", ">", "›", "](", "] (", "`", "'", "“", `"`, "”", `"`, "//", "/[/]", "www.", "www[.]")
+	markup  = strings.NewReplacer("<", "‹", ">", "›", "`", "'", "“", `"`, "”", `"`, "://", "[:]//", "www.", "www[.]")
 	mention = regexp.MustCompile(`(^|[^\pL\pN])@`)
 	ending  = regexp.MustCompile(`[.。．｡][\pL\pN-]*[\pL\pN]`)
 )
@@ -32,7 +32,7 @@ func Inert(text string, limit int) string {
 		}
 		return dotted
 	})
-	return Cut(mention.ReplaceAllString(text, "$1[@]"), limit)
+	return Cut(strings.ReplaceAll(mention.ReplaceAllString(text, "$1[@]"), "](", "] ("), limit)
 }
 
 // mayBeDomain leaves endings such as pdf readable.

@@ -14,16 +14,22 @@ import (
 // Fold lets at most limit alerts through, the worst first, and puts one summary
 // in place of the rest. With keepEnds, alerts that resolve something are all kept, and not counted.
 func (t *Tracker) Fold(alerts []alert.Alert, limit int, keepEnds bool) []alert.Alert {
-	alerts = slices.DeleteFunc(alerts, func(a alert.Alert) bool {
-		incident := t.Open[a.Key]
-		if a.Type != alert.Updated || incident == nil || incident.Flood == "" {
-			return false
+	alerts = t.fold(slices.DeleteFunc(alerts, t.belongsToFlood), limit, keepEnds)
+	for _, a := range alerts {
+		if told := t.Open[a.Key]; told != nil && told.Flood != "" {
+			told.Singled = true
 		}
-		if a.Was != "" {
-			incident.Flood = "" // it got worse, so it is worth an alert of its own
-		}
-		return a.Was == ""
-	})
+	}
+	return alerts
+}
+
+// belongsToFlood is true of news of a summarised incident, unless it got worse.
+func (t *Tracker) belongsToFlood(a alert.Alert) bool {
+	incident := t.Open[a.Key]
+	return a.Type == alert.Updated && a.Was == "" && incident != nil && incident.Flood != "" && !incident.Singled
+}
+
+func (t *Tracker) fold(alerts []alert.Alert, limit int, keepEnds bool) []alert.Alert {
 	var candidates []int
 	for i, a := range alerts {
 		if !keepEnds || !a.Type.Ends() {

@@ -33,8 +33,9 @@ type open struct {
 	// Call is a digest of the id of the action whose State was last told.
 	Call  string      `json:"c,omitzero"`
 	State alert.State `json:"e,omitzero"`
-	// Flood is the key of the summary that stands for it, if it was not told singly.
-	Flood string `json:"f,omitzero"`
+	// Flood is the key of the summary that stood for it. Singled says that it has had an alert of its own since.
+	Flood   string `json:"f,omitzero"`
+	Singled bool   `json:"x,omitzero"`
 }
 
 // Tracker depends on nothing but its Memory and the records, so a replay gives the same alerts.
@@ -156,18 +157,21 @@ func (t *Tracker) approval(r *record.Record) []alert.Alert {
 }
 
 // end forgets what the alert ends. The last of a flood also ends the flood.
-func (t *Tracker) end(a alert.Alert) []alert.Alert {
+func (t *Tracker) end(a alert.Alert) (alerts []alert.Alert) {
 	ended := t.Open[a.Key]
 	delete(t.Open, a.Key)
 	if ended == nil || ended.Flood == "" {
 		return []alert.Alert{a}
 	}
+	if ended.Singled {
+		alerts = append(alerts, a)
+	}
 	for _, other := range t.Open {
 		if other.Flood == ended.Flood {
-			return nil
+			return alerts
 		}
 	}
-	return []alert.Alert{{Type: alert.FloodOver, Key: ended.Flood, Time: a.Time, Summary: "All that a summary stood for has ended."}}
+	return append(alerts, alert.Alert{Type: alert.FloodOver, Key: ended.Flood, Time: a.Time, Summary: "All that a summary stood for has ended."})
 }
 
 func (t *Tracker) revocations(r *record.Record) (alerts []alert.Alert) {
