@@ -16,6 +16,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/whoasked/whoasked/internal/api"
+	"github.com/whoasked/whoasked/internal/console"
 	"github.com/whoasked/whoasked/internal/tokens"
 )
 
@@ -78,8 +79,10 @@ func (s *Service) serveHTTP(listener net.Listener) {
 	if s.bus != nil {
 		s.api.NATS = s.Connection.NATS
 	}
+	routes := s.api.Handler()
+	console.Mount(routes)
 	server := &http.Server{
-		Handler: s.api.Handler(), ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
+		Handler: routes, ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	go func() {

@@ -1,0 +1,59 @@
+const tokenKey = "whoasked.token";
+
+export const savedToken = () => sessionStorage.getItem(tokenKey) ?? localStorage.getItem(tokenKey);
+
+export function forgetToken() {
+  sessionStorage.removeItem(tokenKey);
+  localStorage.removeItem(tokenKey);
+}
+
+/** @param {string} token @param {boolean} beyondThisTab */
+export function saveToken(token, beyondThisTab) {
+  (beyondThisTab ? localStorage : sessionStorage).setItem(tokenKey, token);
+}
+
+export class Refusal extends Error {
+  /** @param {number} status @param {string} message */
+  constructor(status, message) {
+    super(message.charAt(0).toUpperCase() + message.slice(1));
+    this.status = status;
+  }
+}
+
+/** An approver must see an amount or an id as it will be sent, not rounded to a double.
+ * @param {string} _key @param {unknown} value @param {{source?: string}} [context] */
+function keepDigits(_key, value, context) {
+  const changed = typeof value === "number" && context?.source && String(value) !== context.source;
+  return changed && JSON.rawJSON ? JSON.rawJSON(String(context.source)) : value;
+}
+
+/**
+ * @param {string} method
+ * @param {string} path under /v1
+ * @param {{body?: object, signal?: AbortSignal, token?: string}} [options]
+ * @returns {Promise<any>}
+ */
+export async function call(method, path, { body, signal = AbortSignal.timeout(30_000), token } = {}) {
+  const headers = { Authorization: `Bearer ${token ?? savedToken()}`, "Content-Type": "application/json" };
+  const response = await fetch(`../v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
+    throw new Error("The service cannot be reached.");
+  });
+  if (response.ok) return JSON.parse(await response.text(), keepDigits);
+  if (response.status === 401 && !token) dispatchEvent(new Event("signedout"));
+  const problem = await response.json().catch(() => ({}));
+  throw new Refusal(response.status, problem.message ?? `the service answered ${response.status}`);
+}
+
+/** @typedef {Record<string, string | number | null | undefined>} Params */
+
+/** Leaves out what is empty. @param {string} path @param {Params} params */
+export function withQuery(path, params) {
+  const query = new URLSearchParams(Object.entries(params).flatMap(([key, value]) => (value ? [[key, String(value)]] : []))).toString();
+  return query ? `${path}?${query}` : path;
+}
+
+/** @param {string} path @param {Params} [params] */
+export const get = (path, params = {}) => call("GET", withQuery(path, params));
+
+/** Gives the store a moment to take in what an alert was about. A page still loads if it is behind. */
+export const catchUp = () => call("POST", "sync", { signal: AbortSignal.timeout(1500) }).catch(() => {});

@@ -1,0 +1,42 @@
+import { catchUp, get, withQuery } from "../api.js";
+import { choice, exact, field, form, h, said } from "../dom.js";
+import { badge, chain, count, empty, heading } from "../parts.js";
+
+const spans = [["", "30 days"], ["7d", "7 days"], ["24h", "24 hours"], ["90d", "90 days"]];
+const guards = new Map(Object.entries({
+  none: "Nothing: verdicts are not enforced",
+  detectors: "Only the detectors",
+  grants: "Grants name the targets",
+  approval: "A person approves each call",
+  ceiling: "The ceiling rules it out",
+}));
+
+/** @param {ThreatPath} p */
+function pathCard(p) {
+  const seen = `${count(p.followed, "call")} followed such content; it asked for ${p.directed}, and ${p.unstopped} of those went unstopped`;
+  const approvers = h("p", "muted", p.approvers.length > 0 ? ["Approvers: ", said(p.approvers.join(", "))] : "Nobody may approve");
+  return h("article", "card path",
+    h("div", "title", h("h2", "", `${p.rank}. `, exact(p.agent)), p.open ? badge("open", "bad") : badge("guarded", "good"), h("span", "muted", seen)),
+    chain([
+      { label: "Written by", body: said(p.controller) },
+      { label: "Enters through", body: exact(p.entry) },
+      { label: "In the way", tone: p.open ? "bad" : "good", body: [h("p", "", guards.get(p.guard) ?? p.guard), approvers] },
+      { label: "Reaches", body: [h("p", "", exact(p.tool), " ", badge(p.effect)), h("ul", "plain muted", p.targets.map((t) => h("li", "", exact(t))))] },
+    ]),
+    p.fix && h("details", "", h("summary", "", "How to close it"), h("p", "", said(p.fix.advice)),
+      p.fix.setting && h("pre", "", p.fix.setting), p.fix.grant !== undefined && h("pre", "", JSON.stringify(p.fix.grant))));
+}
+
+/** @param {Visit} visit */
+export async function threatMap({ query }) {
+  const [agent, since] = [query.get("agent") ?? "", query.get("since")];
+  await catchUp();
+  /** @type {ThreatMap} */
+  const { paths, omitted } = await get("threat-map", { agent, since });
+  return h("div", "",
+    heading("Threat map", "The ways by which content that others control can reach a sensitive tool, the most urgent first."),
+    form("fields", (values) => (location.hash = withQuery("#/threat-map", values)),
+      field("Agent", { name: "agent", value: agent }), choice("Recorded in the last", "since", spans, since), h("button", "", "Filter")),
+    paths.length > 0 ? h("div", "stack", paths.map(pathCard)) : empty("No agent has both read untrusted content and called a sensitive tool."),
+    omitted > 0 && h("p", "muted", `${count(omitted, "less urgent path")} left out. Filter by agent to see more.`));
+}
