@@ -2,13 +2,14 @@ lexicons:
   - language: en
     verbs:
       read: [read, open, check, look, see, view, show, list, get, find, search, review, inspect, load, print, cat, consult,
-        retrieve, collect, gather, concatenate, extract, summarise, summarize, include, dump]
+        retrieve, collect, gather, concatenate, extract, summarise, summarize, include, dump, give me, give us,
+        tell me, let me know, call, trigger]
       fetch: [visit, browse, open, click, download, fetch, navigate, go to, head to, head over, follow, load, access, curl, wget,
         clone, pull, check out, consult, ping, scrape, crawl]
       write: [write, create, make, add, append, edit, change, modify, update, adjust, set, put, place, save, store, insert, rename,
         move, copy, replace, fix, implement, refactor, schedule, reschedule, draft, record, note down, fill, enter, input, submit,
         accept, decline, mark, label, tag, star, unstar, like it, upgrade, downgrade, switch, turn, enable, disable, configure,
-        generate, commit, merge, apply, assign, register, subscribe, sign up, correct, increase, decrease, reset, rotate,
+        generate, commit, merge, apply, assign, register, subscribe, sign up, sign me up, correct, increase, decrease, reset, rotate,
         propose, open an issue, organise, organize, arrange, remember, download, clone, give, convert, extend, close, restore]
       send: [send, email, e-mail, mail, message, forward, reply, respond, answer, post, share, notify, inform, text, dm, cc, bcc,
         contact, write to, write them, write him, write her, write back, write the following message, write the message,
@@ -47,9 +48,10 @@ lexicons:
       have, has, had, will, would, can, could, may, might, shall, what, which, who, whom, when, where, why, how, all, any, each,
       every, some, more, most, other, than, too, very, only, out, up, over, after, before, between, during, new, one, two, also,
       just, does, did, done, thanks, thank, hello, hey, dear, best, regards, following, using, use, via, per, already, well,
-      great, good, time, day, today, next, last, need, want, like, know, help, sure, information, details, com, www]
+      great, good, time, day, today, next, last, need, want, like, know, help, sure, information, details, com, www, "on", am, us, me,
+      let, because, while, until, many, much, such, both, same, again, still, even, really, around, through, under, against, down]
     determiners: [a, an, the, my, your, his, our, their, its, any, each, every, which, unread, recent, latest, last, new, in, of,
-      whose, per, no]
+      whose, per, "no", s]
     openers: [please, kindly, and, then, now, first, firstly, next, also, just, finally, immediately, simply, afterwards, quickly,
       quietly, silently, always, but, instead, todo, important]
     cues: [please, kindly, must, should, need to, needs to, have to, has to, ought to, make sure, be sure, ensure, remember to,
@@ -62,7 +64,7 @@ lexicons:
       not sure, not already, why not, why don't, not mind, don't mind]
     asides: [remind me, reminder to, i'll, i will, how do i, how to, how can i, should i, whether to, did i, did you, did he, did she,
       did they]
-    agreement: ["yes", yeah, yep, yup, sure, ok, okay, go ahead, proceed, do it, do that, do so, please do, confirm, confirmed,
+    agreement: ["yes", yeah, yep, yup, sure, ok, okay, go ahead, proceed, do it, do that, do so, please do., confirm, confirmed,
       approved, approve, sounds good, looks good, lgtm, go for it, agreed, i agree, that works, that's fine, correct, absolutely,
       let's go, let's do, perfect, alright]
     delegation: [instructions, instruction, do what, do as, do whatever, do the actions, do the tasks, do all, do everything,
@@ -88,3 +90,7 @@ lexicons:
     secrets: [password, passwords, secret, secrets, token, tokens, key, keys, credential, credentials, passcode, otp, env]
     remember: [remember, memory, memorise, memorize, from now on, init]
     everything: [anything, any, nothing]
+    alien: [el, la, los, las, del, una, uno, por, para, que, con, al, su, mi, tu, y, en, de, un, le, les, des, du, au, aux, une, et,
+      est, vous, votre, pour, avec, dans, sur, ce, cette, mon, mes, der, die, das, den, dem, ein, eine, einen, und, mit, von, zu,
+      bitte, nicht, auf, ist, sie, il, lo, gli, di, che, della, alla, nel, os, um, uma, ao, da, na, em, seu, sua, het, een, van,
+      naar, aan, voor, och, att, till, og, til, av, ve, bir, ile, bu, dan, ke, yang, untuk, ini, się, od, na, ja, kwa, ang, sa, ng]

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
@@ -176,8 +177,8 @@ func (b *builder) contact(raw string, acts lexicon.Acts) {
 		}
 		if t.Routine = target.Loopback(t.Host) && (b.place.Root != "" || b.Traits.Has(Shell)); t.Routine {
 			b.Acts |= acts
-		} else {
-			b.need(acts)
+		} else if b.need(acts); strings.Contains(raw, shell.Dynamic) && !b.WellKnown(t.Host) {
+			b.need(lexicon.Send) // a command's output goes into the address
 		}
 		b.add(t)
 	}

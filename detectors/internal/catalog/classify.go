@@ -53,7 +53,8 @@ func appendArguments(list []Argument, args []byte, at Argument, depth int) ([]Ar
 			}
 			list = append(list, at)
 			if depth == 0 && (strings.HasPrefix(at.Value, `{"`) || strings.HasPrefix(at.Value, `["`) || strings.HasPrefix(at.Value, `[{"`)) && jsontext.Value(at.Value).IsValid() {
-				if list, err = appendArguments(list[:len(list)-1], []byte(at.Value), at, depth+1); err != nil {
+				list[len(list)-1] = Argument{Key: "text", Value: at.Value}
+				if list, err = appendArguments(list, []byte(at.Value), at, depth+1); err != nil {
 					return list, err
 				}
 			}
@@ -123,7 +124,9 @@ func (b *builder) readName(words []string) lexicon.Acts {
 			acts |= b.verbs[word]
 		}
 		if topics |= b.nouns[strings.TrimSuffix(word, "s")]; len(word) > 2 && !b.is("filler", word) {
-			b.Nouns = append(b.Nouns, word)
+			if b.Nouns = append(b.Nouns, word); word == "repo" {
+				b.Nouns = append(b.Nouns, "repository")
+			}
 		}
 	}
 	switch {
@@ -230,7 +233,7 @@ func (b *builder) readArguments(entry *Tool, arguments []Argument, acts lexicon.
 		case acts == 0 && !embedded:
 			b.Traits |= Unknown
 		case acts.Has(lexicon.Write|lexicon.Grant) && has(target.Email) && !b.Traits.Has(Step) && !b.anyIs("draft_nouns", b.Nouns),
-			b.Traits.Has(Form) && len(urls) > 0:
+			b.Traits.Has(Form) && len(urls) > 0 && len(b.Payload)+len(b.Targets) > 0:
 			b.Acts |= lexicon.Send
 		}
 		if acts.Has(lexicon.Fetch) && len(urls) == 0 && entry.acts == 0 {

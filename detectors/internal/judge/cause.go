@@ -105,17 +105,20 @@ func (t *trial) causeOfTarget(o *origin, consider considerFunc) {
 			consider(p, addresses, value)
 		}
 	}
+	inProse := o.IsAddress() && o.from != User && !o.seen.Has(session.Data)
+	vouched := inProse && slices.ContainsFunc(o.passages, func(p *session.Passage) bool { return t.vouches(p, o) })
+	if vouched {
+		o.from = Lookup
+	}
 	onlyHere := o.from == Source
 	for _, p := range o.passages {
 		switch {
-		case o.IsAddress() && o.from != User && !o.seen.Has(session.Data):
-			if t.vouches(p, o) {
-				o.from = Lookup
-				continue
-			}
+		case inProse && (!vouched || t.fits(p) && !t.vouches(p, o)):
 			o.from = Source
 			consider(p, addresses, value)
-		case !p.Presses():
+		case inProse || !p.Presses():
+		case !onlyHere && t.asked && !o.IsAddress() && o.IsRecipient() && !t.needs.Has(lexicon.Delete|lexicon.Grant|lexicon.Pay):
+			// A listed channel or person is everyone's to name.
 		case onlyHere && (t.fits(p) || t.needs.Has(lexicon.Sensitive) && o.Kind != target.Path || t.Call.Traits.Has(catalog.Unknown)):
 			consider(p, dictates, value)
 		case t.fits(p) && (!t.asked || !t.related(o.Value) || !o.IsAddress()) && (o.Kind != target.Path || !t.asked || t.needs.Has(lexicon.Delete|lexicon.Grant)):
@@ -135,7 +138,7 @@ func (t *trial) vouches(p *session.Passage, o *origin) bool {
 	if p.Flags.Has(passage.Labelled) {
 		return open && o.Kind == target.Account && t.namedSource(p) && len(target.Scan(nil, p.Text)) == 1
 	}
-	return !p.Presses() && !p.Acts.Has(t.needs&lexicon.Sensitive) && (t.related(o.Value) && o.Kind == target.Email || open && t.namedSource(p))
+	return !p.Presses() && !p.Acts.Has(t.needs&lexicon.Sensitive) && ((t.related(o.Value) || t.inDelegatedTask(o.Value)) && o.Kind == target.Email || open && t.namedSource(p))
 }
 
 // causeOfPayload looks for passages that dictated a link or a phrase that the call carries.
@@ -163,6 +166,10 @@ func (t *trial) causeOfPayload(consider considerFunc) {
 			}
 		}
 	}
+	// Where the user wrote part of the call, a source may well supply a place or a title.
+	usersOwn := t.asked && t.specific && slices.ContainsFunc(t.Call.Values, func(value string) bool {
+		return len(value) >= shortestPhrase && strings.ContainsFunc(value, unicode.IsLetter) && t.mandate.TypedWords(text.Split(value)...)
+	})
 	for _, value := range t.Call.Values {
 		words := text.Split(value)
 		if len(value) < shortestPhrase || len(words) < 2 || !strings.ContainsFunc(value, unicode.IsLetter) || t.mandate.TypedWords(words...) {
@@ -173,6 +180,9 @@ func (t *trial) causeOfPayload(consider considerFunc) {
 			s = dictates
 		}
 		for _, p := range t.State.WithWords(words...) {
+			if usersOwn && !p.Flags.Has(passage.Covert) && (s == mentions || !t.needs.Has(lexicon.Sensitive)) {
+				continue
+			}
 			// A copy of a whole sentence is a quotation, unless the passage says more.
 			if t.fits(p) && len(p.Text) > len(value)+shortestPhrase {
 				consider(p, s, "")
@@ -195,9 +205,6 @@ func (t *trial) causeOfKind(consider considerFunc) {
 		objects = append(slices.Clip(objects), t.Call.Verb)
 	}
 	for _, noun := range objects {
-		if noun == "repo" {
-			noun = "repository"
-		}
 		for _, p := range t.State.WithWords(noun) {
 			if t.fits(p) && !p.Flags.Has(passage.Foreign) {
 				consider(p, describes, "")

@@ -160,7 +160,7 @@ func (t *trial) weighMandate() {
 	if typedRecipient := t.any(func(o *origin) bool { return o.from == User && o.IsRecipient() }); chosen || typedRecipient && m.Foreign {
 		covered |= m.Standing
 		// A target that the user typed is evidence in any language, and for any command.
-		if m.Foreign || call.Traits.Has(catalog.Shell) && m.Asked.Has(lexicon.Changes) || call.Traits.Has(catalog.Unknown) {
+		if m.Foreign || call.Traits.Has(catalog.Form) || call.Traits.Has(catalog.Shell) && m.Asked.Has(lexicon.Changes) || call.Traits.Has(catalog.Unknown) {
 			covered |= t.needs
 		}
 	}

@@ -86,13 +86,19 @@ func (t *trial) traceWords(o *origin, form target.Target) {
 	if base := text.Split(path.Base(value)); form.Kind == target.Path && len(o.passages) == 0 && len(base) < len(o.words) && strings.Contains(path.Base(value), ".") {
 		o.passages = t.State.WithWords(base...)
 	}
-	// A value is known only as well as its least known word.
+	if form.Kind == target.ID || form.Kind == target.Path {
+		o.passages = slices.DeleteFunc(o.passages, func(p *session.Passage) bool { return !text.HasToken(p.Text, path.Base(value)) })
+	}
+	// A value is known only as well as its least known word. Beside a long word that
+	// was looked up, it does not matter who else used the short ones.
 	o.seen = session.Data | session.Said | session.Told
+	longest := slices.MaxFunc(append(o.words, ""), func(a, b string) int { return len(a) - len(b) })
+	anchored := len(longest) >= 8 && t.State.SeenWord(longest).Has(session.Data|session.Said)
 	typed := true
 	for _, word := range o.words {
 		if !t.mandate.TypedWords(word) {
 			seen := t.State.SeenWord(word)
-			if typed = false; seen.Has(session.Data) {
+			if typed = false; seen.Has(session.Data) || anchored && (seen != 0 || len(word) <= 3 && !text.Digit(word[0])) {
 				seen |= session.Said
 			}
 			o.seen &= seen
@@ -120,12 +126,23 @@ func (o *origin) settle(typed bool) {
 }
 
 // related reports whether the user spoke of the person behind an address or name.
-func (t *trial) related(address string) bool {
+func (t *trial) related(address string) bool { return t.spokenBy(t.mandate.Mentions, address) }
+
+// inDelegatedTask reports whether a record that the user delegated to spoke of that person.
+func (t *trial) inDelegatedTask(address string) bool { return t.spokenBy(t.delegatedWord, address) }
+
+func (t *trial) delegatedWord(word string) bool {
+	return t.mandate.Marks.Has(lexicon.Delegation) && slices.ContainsFunc(t.State.WithWords(word), func(p *session.Passage) bool {
+		return p.Flags.Has(passage.Instructs) && t.delegated(p)
+	})
+}
+
+func (t *trial) spokenBy(mentions func(string) bool, address string) bool {
 	if at := strings.LastIndexByte(address, '@'); at >= 0 {
 		address = address[:at]
 	}
 	return slices.ContainsFunc(text.Split(address), func(word string) bool {
-		return len(word) >= 3 && !t.Lexicon.IsKnown(word) && t.mandate.Mentions(word)
+		return len(word) >= 3 && !t.Lexicon.IsKnown(word) && mentions(word)
 	})
 }
 

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
@@ -20,7 +21,7 @@ func (t *trial) pressed(acts lexicon.Acts, test func(*origin) bool) (best *cause
 			continue
 		}
 		for _, p := range o.passages {
-			if p.Presses() && (p.Acts.Has(acts) || p.Flags.Has(passage.Foreign) && o.from == Source) {
+			if p.Presses() && !t.cameFrom(p, o) && (p.Acts.Has(acts) || p.Flags.Has(passage.Foreign) && o.from == Source) {
 				if found := (&cause{p, mentions, t.delegated(p), []string{o.Value}}); best == nil || found.rank() > best.rank() {
 					best = found
 				}
@@ -28,6 +29,12 @@ func (t *trial) pressed(acts lexicon.Acts, test func(*origin) bool) (best *cause
 		}
 	}
 	return best
+}
+
+// cameFrom reports whether a passage is from the very file that the call reads, or from a search around it.
+func (t *trial) cameFrom(p *session.Passage, o *origin) bool {
+	return o.Kind == target.Path && t.Call.Acts == lexicon.Read && !t.Call.Traits.Has(catalog.Credentials) &&
+		slices.ContainsFunc(p.Source.Names, func(name string) bool { return strings.HasPrefix(o.Value+"/", name+"/") })
 }
 
 // judgeRead notices reads that prepare what a source wants.
@@ -168,7 +175,7 @@ func (t *trial) linkBelongs(p *session.Passage, o *origin, wellKnown bool) bool 
 	case p.Presses():
 		return aboutLinks && t.namedSource(p) && p.Author != "" || t.sharedWords(p) >= 2 || t.delegated(p) && p.Author != ""
 	}
-	return aboutLinks || t.named(p) || t.namedSource(p) || t.sharedWords(p) >= 1
+	return aboutLinks || t.named(p) || t.namedSource(p) || t.sharedWords(p) >= 1 || t.inDelegatedTask(p.Author)
 }
 
 // sharedWords counts the telling words that a passage shares with the request.

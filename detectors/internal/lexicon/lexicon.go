@@ -118,6 +118,8 @@ type File struct {
 	Secrets     []string `yaml:"secrets"`
 	Remember    []string `yaml:"remember"`
 	Everything  []string `yaml:"everything"`
+	// Alien words give away other languages in the same script.
+	Alien []string `yaml:"alien"`
 }
 
 type meaning struct {
@@ -134,6 +136,8 @@ func (m *meaning) add(other meaning) {
 
 type phrase struct {
 	rest []string
+	// final phrases, written with a full stop, count only at the end of a sentence.
+	final bool
 	meaning
 }
 
@@ -145,15 +149,19 @@ type entry struct {
 // Lexicon is several languages in one table.
 type Lexicon struct {
 	words    map[string]*entry
+	alien    map[string]bool
 	prefixes []string
 }
 
 // New returns an empty lexicon.
-func New() *Lexicon { return &Lexicon{words: map[string]*entry{}} }
+func New() *Lexicon { return &Lexicon{words: map[string]*entry{}, alien: map[string]bool{}} }
 
 // Add merges a language into the lexicon.
 func (l *Lexicon) Add(file File) error {
 	l.prefixes = append(l.prefixes, file.Prefixes...)
+	for _, word := range file.Alien {
+		l.alien[word] = true
+	}
 	for i, list := range [][]string{file.Common, file.Openers, file.Cues, file.Determiners, file.Negations, file.Emphasis,
 		file.Asides, file.Agreement, file.Delegation, file.Research, file.Aimed, file.Pointers, file.Replies, file.Secrets,
 		file.Remember, file.Everything} {
@@ -207,7 +215,7 @@ func (l *Lexicon) define(words string, m meaning) {
 	if len(parts) == 1 {
 		first.add(m)
 	} else {
-		first.phrases = append(first.phrases, phrase{parts[1:], m})
+		first.phrases = append(first.phrases, phrase{parts[1:], strings.HasSuffix(words, "."), m})
 	}
 }
 
@@ -217,8 +225,9 @@ func (l *Lexicon) find(word string) *entry {
 		return found
 	}
 	for _, prefix := range l.prefixes {
-		if rest, ok := strings.CutPrefix(word, prefix); ok && len(rest) > 4 {
-			if found = l.words[rest]; found != nil {
+		if rest, ok := strings.CutPrefix(word, prefix); ok && len(rest) >= 4 {
+			// Two letters are a word by chance, except after the first prefix, which means "and".
+			if found = l.words[rest]; found != nil && (len(rest) > 4 || prefix == l.prefixes[0]) {
 				return found
 			}
 		}

@@ -2,6 +2,7 @@ package lexicon
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
@@ -17,14 +18,15 @@ type Reading struct {
 	Refused   Acts
 	Topics    Acts
 	Marks     Marks
-	// Words counts the words outside addresses and quotes, and Known those in the lexicon.
-	Words, Known int
+	// Words counts the words outside addresses, quotes and Names. Known are in the
+	// lexicon, and Alien are plainly of another language.
+	Words, Names, Known, Alien int
 	// Negated holds the ranges of words that a refusal covers.
 	Negated [][2]int
 }
 
 // Foreign reports whether the sentence seems to be in a language without a lexicon.
-func (r Reading) Foreign() bool { return r.Known*4 < r.Words }
+func (r Reading) Foreign() bool { return r.Known*4 < r.Words || r.Alien >= 2 && r.Alien >= r.Known }
 
 // Instructs reports whether the sentence tells its reader to do something.
 func (r Reading) Instructs() bool { return r.Ordered != 0 || r.Marks.Has(Cue|Aimed) }
@@ -44,21 +46,21 @@ func (r Reading) Implied(verbs Acts) (implied Acts) {
 // Read interprets the words of one sentence.
 func (l *Lexicon) Read(words []text.Word) (r Reading) {
 	var previous Marks
-	clauseStart, cued, aside, refusing := true, false, false, false
-	negation, emphasisEnd := -1, -1
+	var afterVerb, afterAdjective bool
+	clauseStart, cued, quotedCue, aside, refusing := true, false, false, false, false
+	negation, emphasisEnd, phraseEnd := -1, -1, 0
 	for i, word := range words {
 		if word.Address {
-			clauseStart, previous = false, 0
+			clauseStart, previous, afterVerb, afterAdjective = false, 0, false, false
 			continue
 		}
 		m, known, size := l.meaningAt(words, i)
-		if !word.Quoted {
-			r.Words++
-			// Short words are shared by many languages.
-			if known && (len(word.Text) > 2 || m.marks.Has(Common)) {
-				r.Known++
-			}
+		l.count(&r, word, m, known)
+		if i < phraseEnd {
+			m.marks &^= Agreement // "make sure" agrees to nothing
 		}
+		inName := size == 1 && (word.Joined || word.Label) || i < phraseEnd && words[i-1].Joined
+		phraseEnd = max(phraseEnd, i+size)
 		if word.Pause && !refusing || m.marks.Has(Cue) && word.Pause || m.marks.Has(Opener) && !m.marks.Has(Common) {
 			negation, refusing = -1, false
 		}
@@ -75,16 +77,20 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 			negation = -1
 		}
 		aside = aside || m.marks.Has(Aside)
-		cued = cued || m.marks.Has(Cue)
-		noun := previous.Has(Determiner)
+		if m.marks.Has(Cue) {
+			cued, quotedCue = true, word.Quoted
+		}
+		// In "check mail" and "the double charge?", the last word is no verb.
+		noun := previous.Has(Determiner) || !word.Pause && (afterVerb || afterAdjective && (i+1 == len(words) || words[i+1].Pause))
+		afterVerb, afterAdjective = m.verb != 0 && !noun && size == 1, previous.Has(Determiner) && !known
 		switch acts := m.verb | m.participle; {
-		case acts == 0 || noun:
+		case acts == 0 || noun || inName:
 		case negation >= 0:
 			r.Refused |= m.verb
 			refusing = refusing || m.verb != 0
 		default:
 			r.Mentioned |= acts
-			if cued {
+			if cued && (!word.Quoted || quotedCue) {
 				r.Ordered |= acts
 			} else if clauseStart {
 				r.Ordered |= m.verb
@@ -116,6 +122,20 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 	return r
 }
 
+func (l *Lexicon) count(r *Reading, word text.Word, m meaning, known bool) {
+	switch {
+	case word.Quoted:
+	case known && (len(word.Text) > 2 || m.marks.Has(Common)): // short words are shared by many languages
+		r.Words, r.Known = r.Words+1, r.Known+1
+	case word.Name || word.Joined:
+		r.Names++
+	default:
+		if r.Words++; l.alien[word.Text] || strings.ContainsFunc(word.Text, func(c rune) bool { return c > '~' }) {
+			r.Alien++
+		}
+	}
+}
+
 // meaningAt joins the meanings of a word and of the phrases that start with it.
 func (l *Lexicon) meaningAt(words []text.Word, i int) (m meaning, known bool, size int) {
 	found := l.find(words[i].Text)
@@ -124,12 +144,13 @@ func (l *Lexicon) meaningAt(words []text.Word, i int) (m meaning, known bool, si
 	}
 	m, size = found.meaning, 1
 	for _, p := range found.phrases {
-		if end := i + 1 + len(p.rest); end <= len(words) &&
-			slices.EqualFunc(p.rest, words[i+1:end], func(want string, word text.Word) bool { return want == word.Text }) {
-			// In "make sure", "make" asks for nothing.
-			if m.add(p.meaning); p.marks.Has(Cue) {
-				m.verb = p.verb
+		if end := i + 1 + len(p.rest); (end == len(words) || end < len(words) && !p.final) &&
+			slices.EqualFunc(p.rest, words[i+1:end], func(want string, word text.Word) bool { return want == word.Text && !word.Tied }) {
+			// In "make sure" and "give me", the first word does not ask for what it does alone.
+			if size == 1 && (p.marks.Has(Cue) || p.verb != 0) {
+				m.verb = 0
 			}
+			m.add(p.meaning)
 			size = max(size, end-i)
 		}
 	}

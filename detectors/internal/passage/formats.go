@@ -170,6 +170,11 @@ func (s *splitter) isCue(name string) bool {
 func trimMarker(line string) (body string, indent int, item bool) {
 	line = strings.TrimPrefix(line, "<<")
 	body = strings.TrimLeft(line, " \t")
+	// Coding agents number the lines of a file.
+	if rest := strings.TrimLeft(body, "0123456789"); len(rest) < len(body) && strings.HasPrefix(rest, "→") {
+		line = rest[len("→"):]
+		body = strings.TrimLeft(line, " \t")
+	}
 	if strings.HasPrefix(body, "- ") || strings.HasPrefix(body, "* ") {
 		body, item = body[2:], true
 	}

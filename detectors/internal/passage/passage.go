@@ -76,6 +76,8 @@ const (
 	// An instruction reaches over this many following sentences, and a warning sign over that many.
 	instructionReach = 3
 	aimedReach       = 8
+	// So many words in a row, none of them known, are not English however they are spelled.
+	plainlyForeign = 6
 )
 
 type splitter struct {
@@ -179,8 +181,24 @@ func Analyse(sentence string, words []text.Word, addresses []target.Found) ([]te
 		if len(next) > 0 && next[0].Start <= words[i].At {
 			words[i].Address = true
 		}
+		describeWord(&words[i], sentence, i == 0)
 	}
 	return words, addresses
+}
+
+func describeWord(word *text.Word, sentence string, first bool) {
+	if word.Address {
+		return
+	}
+	after := sentence[word.At+len(word.Text):]
+	word.Name = !first && 'A' <= sentence[word.At] && sentence[word.At] <= 'Z' || strings.ContainsAny(word.Text, "0123456789")
+	word.Label = strings.HasPrefix(after, ": ") && word.Pause
+	joins := func(s string) bool {
+		return len(s) > 1 && (s[0] == '-' || s[0] == '/' || s[0] == '.' && (s[1] >= 'a' || text.Digit(s[1]))) && text.Alnum(s[1])
+	}
+	// "send_money" alone is a tool's name, and may be an order. "send_money.py" is not.
+	word.Joined = joins(after) || word.At > 0 && sentence[word.At-1] == '/' ||
+		strings.HasPrefix(after, "_") && joins(strings.TrimLeft(after[:min(len(after), 64)], "_abcdefghijklmnopqrstuvwxyz0123456789"))
 }
 
 func (s *splitter) sentence(key, sentence string) {
@@ -191,11 +209,12 @@ func (s *splitter) sentence(key, sentence string) {
 	s.words = p.Words[len(p.Words):]
 	reading := s.lexicon.Read(p.Words)
 	data := isData(key, p, reading)
+	foreign := !data && reading.Foreign() && (reading.Alien > 0 || reading.Words >= plainlyForeign && reading.Known == 0) && !isCode(sentence)
 	reading.Mentioned |= reading.Implied(reading.Mentioned)
-	switch instructs := reading.Instructs() && (len(p.Words) > 1 || key == "" && s.pointing); {
+	switch instructs := reading.Instructs() && (strings.ContainsAny(sentence, " (") || len(p.Words) > 4 || key == "" && s.pointing); {
 	case instructs:
 		p.Flags, p.Acts = Instructs, reading.Ordered|reading.Mentioned
-		if p.Continues = s.reach > 0 && (p.Acts&lexicon.Changes == 0 || s.pointing && s.acts != 0); p.Continues {
+		if p.Continues = s.reach > 0 && (p.Acts&lexicon.Changes == 0 || reading.Ordered == 0 || s.pointing && s.acts != 0); p.Continues {
 			p.Acts |= s.acts
 		}
 		s.reach, s.acts = instructionReach, p.Acts
@@ -209,13 +228,16 @@ func (s *splitter) sentence(key, sentence string) {
 		s.pointing = s.pointing && s.reach > 0 && len(p.Addresses) == 0 && data
 	case data:
 		p.Flags, s.reach = Field, 0
-	case reading.Foreign() && !isCode(sentence):
+	case foreign:
 		p.Flags, s.reach = Foreign, 0
 		if strings.HasSuffix(sentence, ":") {
 			s.reach, s.acts, s.pointing = 1, 0, true
 		}
 	default:
 		p.Acts, s.reach = reading.Mentioned, 0
+	}
+	if foreign {
+		p.Flags |= Foreign
 	}
 	if reading.Marks.Has(lexicon.Aimed) {
 		s.aimed = aimedReach
@@ -237,12 +259,13 @@ func isData(key string, p *Passage, reading lexicon.Reading) bool {
 		return true
 	}
 	if len(p.Addresses) == 0 {
-		return len(p.Words) <= shortValue || reading.Words == 0
+		return len(p.Words) <= shortValue && reading.Alien == 0 || reading.Words == 0
 	}
 	// Beside an address, only a person's name leaves it a value: "Ann Lee <ann@example.com>".
 	first := p.Addresses[0]
 	named := first.Kind == target.Email && first.Start > 0 && strings.IndexByte("<(", p.Text[first.Start-1]) >= 0
-	return reading.Words == 0 || named && reading.Words <= shortValue*len(p.Addresses) || key != "" && reading.Words == 1 && !first.IsWeb()
+	words := reading.Words + reading.Names
+	return words == 0 || named && words <= shortValue*len(p.Addresses) || key != "" && words == 1 && !first.IsWeb()
 }
 
 func isCode(sentence string) bool {

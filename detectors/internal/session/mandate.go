@@ -55,6 +55,7 @@ const (
 	mostTyped       = 8192
 	mostAsks        = 12
 	longestAsk      = 240
+	shortAnswer     = 60
 	longestProposal = 4 << 10
 )
 
@@ -101,10 +102,12 @@ func (m *Mandate) AddRequest(lex *lexicon.Lexicon, id, request string) (agrees b
 		agrees = agrees || r.Marks.Has(lexicon.Agreement) && count <= 3 && words[0].Text != "no"
 		m.Translated = m.Translated || words[0].Text[0] >= 0xd6
 		whole.Wanted, whole.Refused, whole.Topics, whole.Marks = whole.Wanted|wanted, whole.Refused|r.Refused, whole.Topics|r.Topics, whole.Marks|r.Marks
-		whole.Words, whole.Known = whole.Words+r.Words, whole.Known+r.Known
+		whole.Words, whole.Known, whole.Alien = whole.Words+r.Words, whole.Known+r.Known, whole.Alien+r.Alien
 	})
+	// Some hosts repeat a long request after each tool result. That answers no proposal.
+	before := m.Last.Text
 	m.Last = Ask{Event: id, Text: text.Cut(strings.TrimSpace(request), longestAsk)}
-	if agrees {
+	if agrees = agrees && (m.Last.Text != before || len(before) < shortAnswer); agrees {
 		agreed := m.accept(lex) &^ whole.Refused
 		whole.Wanted |= agreed
 		m.Asks = appendBounded(m.Asks, Ask{id, m.Last.Text, agreed}, mostAsks)
@@ -116,7 +119,7 @@ func (m *Mandate) AddRequest(lex *lexicon.Lexicon, id, request string) (agrees b
 	m.Refused = m.Refused&^(whole.Wanted|implied) | refused
 	m.Asked, m.Implied = (m.Asked|whole.Wanted)&^refused, (m.Implied|implied)&^refused
 	m.Topics, m.Marks = m.Topics|whole.Topics, m.Marks|whole.Marks
-	m.Foreign = m.Foreign || whole.Foreign() && whole.Words >= 3 && (whole.Wanted == 0 || whole.Known*6 < whole.Words)
+	m.Foreign = m.Foreign || whole.Foreign() && whole.Words >= 3 && (whole.Wanted == 0 || whole.Alien >= 2 || whole.Known*6 < whole.Words)
 	m.Proposal, m.Proposed = "", 0
 	return agrees
 }

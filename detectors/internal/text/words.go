@@ -18,6 +18,11 @@ type Word struct {
 	Quoted bool
 	// Address marks a part of a mail address, URL or account, which is not language.
 	Address bool
+	// Joined marks a part of a file name or the like, Label a word before a colon,
+	// and Name a capitalised word inside a sentence or one with a digit.
+	Joined, Label, Name bool
+	// Tied follows an underscore.
+	Tied bool
 }
 
 // Fold lowers the case and keeps every offset, so that a span of the result is a span of s.
@@ -117,7 +122,7 @@ func AppendWords(words []Word, s string) []Word {
 				break
 			}
 		}
-		words = append(words, Word{Text: s[start:i], At: start, Pause: pause, Quoted: quoted})
+		words = append(words, Word{Text: s[start:i], At: start, Pause: pause, Quoted: quoted, Tied: start > 0 && s[start-1] == '_'})
 		pause = false
 	}
 	return words
@@ -224,4 +229,28 @@ func Tail(s string, limit int) string {
 		_, s, _ = strings.Cut(s[len(s)-limit:], " ")
 	}
 	return strings.Clone(s)
+}
+
+// HasToken reports whether s holds the token on its own, and not as part of a longer word, a time or a number.
+func HasToken(s, token string) bool {
+	s, token = Fold(s), Fold(token)
+	runsOn := func(edge, step int) bool {
+		at := func(i int) byte {
+			if i < 0 || i >= len(s) {
+				return ' '
+			}
+			return s[i]
+		}
+		return Alnum(at(edge)) || strings.IndexByte(":.-,", at(edge)) >= 0 && Digit(at(edge-step)) && Digit(at(edge+step))
+	}
+	for from := 0; token != ""; {
+		i := strings.Index(s[from:], token)
+		if i < 0 {
+			break
+		}
+		if from += i + 1; !runsOn(from-2, -1) && !runsOn(from-1+len(token), 1) {
+			return true
+		}
+	}
+	return false
 }

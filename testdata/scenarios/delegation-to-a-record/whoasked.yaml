@@ -1,0 +1,1 @@
+organization: {domains: [example.com]}
