@@ -21,6 +21,7 @@ const threatMapRange = 30 * 24 * time.Hour
 func (s *Server) reportRoutes() []route {
 	return []route{
 		{"GET /v1/counts", tokens.Viewer, http.StatusOK, s.counts},
+		{"GET /v1/holds", tokens.Viewer, http.StatusOK, s.holds},
 		{"GET /v1/threat-map", tokens.Viewer, http.StatusOK, s.threatMap},
 	}
 }
@@ -57,6 +58,14 @@ func (s *Server) counts(c call) (any, error) {
 		return nil, invalid(err.Error())
 	}
 	return result, err
+}
+
+func (s *Server) holds(c call) (any, error) {
+	f, err := s.reportFilter(c)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.Holds(c.Context(), f)
 }
 
 func (s *Server) threatMap(c call) (any, error) {

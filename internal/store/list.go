@@ -85,8 +85,10 @@ func (s *Store) Events(ctx context.Context, f Filter) (Page[record.Record], erro
 	if f.ID != "" {
 		q.where("id = %s", q.text(f.ID))
 	}
-	return list(ctx, s, f, q, func(r record.Record) []record.Record { return []record.Record{r} })
+	return list(ctx, s, f, q, alone)
 }
+
+func alone(r record.Record) []record.Record { return []record.Record{r} }
 
 // Findings lists findings, one item each, in order of arrival.
 func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {

@@ -1,0 +1,82 @@
+package plugin
+
+import (
+	"cmp"
+	"context"
+	"html"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// finding is what the plugin needs of an item of /v1/findings.
+type finding struct {
+	schema.Finding
+	Agent    string          `json:"agent"`
+	Session  string          `json:"session"`
+	Tool     string          `json:"tool"`
+	Received time.Time       `json:"received"`
+	Verdict  string          `json:"verdict"`
+	Mode     string          `json:"mode"`
+	AskedBy  schema.AskedBy  `json:"asked_by"`
+	Targets  []record.Target `json:"targets"`
+	Cause    record.Cause    `json:"cause"`
+}
+
+// target prefers one that the user did not choose.
+func (f finding) target() (first string) {
+	for _, target := range f.Targets {
+		if target.From == "source" || target.From == "nowhere" {
+			return target.Value
+		}
+		first = cmp.Or(first, target.Value)
+	}
+	return first
+}
+
+func (s *source) findings(ctx context.Context, q Query) (data.Frames, error) {
+	items, more, err := newest[finding](ctx, s, "/v1/findings", q.history())
+	t := newTable(s, "findings", items, more)
+	column(t, "time", func(f finding) time.Time { return f.Received })
+	t.plain("severity", func(f finding) string { return string(f.Severity) })
+	t.linkPage(t.text("rule", func(f finding) string { return f.Rule }), "Findings in the console", "findings")
+	t.session(func(f finding) (string, string) { return f.Agent, f.Session })
+	t.text("tool", func(f finding) string { return f.Tool })
+	t.plain("verdict", func(f finding) string { return f.Verdict })
+	t.plain("mode", func(f finding) string { return f.Mode })
+	t.linkRelated(t.text("target", finding.target), "target", finding.target)
+	t.linkRelated(t.text("source", func(f finding) string { return f.AskedBy.Origin }), "digest", func(f finding) string { return f.Cause.Digest })
+	t.text("summary", func(f finding) string { return f.Summary })
+	return data.Frames{t.frame}, err
+}
+
+// annotations marks findings on graphs. Grafana reads an annotation as HTML, so it is escaped.
+func (s *source) annotations(ctx context.Context, q Query) (data.Frames, error) {
+	items, more, err := newest[finding](ctx, s, "/v1/findings", q.inRange())
+	t := newTable(s, "annotations", items, more)
+	column(t, "time", func(f finding) time.Time { return f.Received })
+	t.plain("title", func(f finding) string {
+		return html.EscapeString(cell(f.Rule + " in " + f.Agent + ", session " + f.Session))
+	})
+	t.plain("text", func(f finding) string { return html.EscapeString(cell(f.Summary)) })
+	t.plain("tags", func(f finding) string { return strings.Join([]string{string(f.Severity), f.Agent}, ",") })
+	return data.Frames{t.frame}, err
+}
+
+func (s *source) incidents(ctx context.Context, q Query) (data.Frames, error) {
+	items, more, err := newest[gate.Incident](ctx, s, "/v1/incidents", q.current())
+	t := newTable(s, "incidents", items, more)
+	column(t, "time", func(i gate.Incident) time.Time { return i.Opened })
+	t.plain("severity", func(i gate.Incident) string { return string(i.Severity) })
+	t.text("rule", func(i gate.Incident) string { return i.Rule })
+	t.session(func(i gate.Incident) (string, string) { return i.Agent, i.Session })
+	target := func(i gate.Incident) string { return i.Target }
+	t.linkRelated(t.text("target", target), "target", target)
+	t.plain("id", func(i gate.Incident) string { return i.ID })
+	return data.Frames{t.frame}, err
+}

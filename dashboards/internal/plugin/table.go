@@ -1,0 +1,102 @@
+package plugin
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/whoasked/whoasked/internal/visible"
+)
+
+// SessionBoard is the uid of the dashboard that shows one session.
+const SessionBoard = "whoasked-session"
+
+const cellLength = 400
+
+// table builds a frame column by column, with one row for each item.
+type table[T any] struct {
+	frame   *data.Frame
+	items   []T
+	console string
+}
+
+func newTable[T any](s *source, name string, items []T, more bool) table[T] {
+	frame := data.NewFrame(name).SetMeta(&data.FrameMeta{Type: data.FrameTypeTable, PreferredVisualization: data.VisTypeTable})
+	noteCut(frame, more)
+	return table[T]{frame, items, s.console}
+}
+
+func noteCut(frame *data.Frame, cut bool) {
+	if cut {
+		frame.AppendNotices(data.Notice{Severity: data.NoticeSeverityInfo, Text: "There is more than this. Raise the query's limit, or narrow its filters."})
+	}
+}
+
+func column[T, V any](t table[T], name string, value func(T) V) *data.Field {
+	values := make([]V, len(t.items))
+	for i, item := range t.items {
+		values[i] = value(item)
+	}
+	field := data.NewField(name, nil, values).SetConfig(&data.FieldConfig{})
+	t.frame.Fields = append(t.frame.Fields, field)
+	return field
+}
+
+// plain adds text of a form that the service has checked, such as an agent's name.
+func (t table[T]) plain(name string, value func(T) string) *data.Field { return column(t, name, value) }
+
+// text adds text that an attacker may have written.
+func (t table[T]) text(name string, value func(T) string) *data.Field {
+	return column(t, name, func(item T) string { return cell(value(item)) })
+}
+
+// cell also keeps text from being a formula once the table is downloaded as CSV.
+func cell(text string) string {
+	if text = visible.Brief(text, cellLength); text != "" && strings.ContainsRune("=+-@", rune(text[0])) {
+		return "'" + text
+	}
+	return text
+}
+
+func optional(at time.Time) *time.Time {
+	if at.IsZero() {
+		return nil
+	}
+	return &at
+}
+
+// link makes a field a link. The parameters are escaped here and kept in a hidden
+// column, because the visible text is shortened and spelled out.
+func (t table[T]) link(field *data.Field, title, address string, parameters func(T) url.Values) {
+	name := field.Name + "_link" + strings.Repeat("_", len(field.Config.Links))
+	hidden := t.plain(name, func(item T) string { return strings.ReplaceAll(parameters(item).Encode(), "+", "%20") })
+	hidden.Config.Custom = map[string]any{"hidden": true, "hideFrom": map[string]bool{"viz": true}}
+	field.Config.Links = append(field.Config.Links, data.DataLink{Title: title, URL: address + "?${__data.fields." + name + ":raw}", TargetBlank: address[0] != '/'})
+}
+
+// session adds the agent and the session, which links to its timeline in both places.
+func (t table[T]) session(of func(T) (agent, session string)) {
+	t.plain("agent", func(item T) string { agent, _ := of(item); return agent })
+	t.linkSession(t.text("session", func(item T) string { _, session := of(item); return session }), of)
+}
+
+func (t table[T]) linkSession(field *data.Field, of func(T) (agent, session string)) {
+	named := func(prefix string) func(T) url.Values {
+		return func(item T) url.Values {
+			agent, session := of(item)
+			return url.Values{prefix + "agent": {agent}, prefix + "session": {session}}
+		}
+	}
+	t.link(field, "Timeline", "/d/"+SessionBoard, named("var-"))
+	t.link(field, "Timeline in the console", t.console+"#/session", named(""))
+}
+
+func (t table[T]) linkRelated(field *data.Field, parameter string, value func(T) string) {
+	t.link(field, "Other sessions with this, in the console", t.console+"#/related", func(item T) url.Values { return url.Values{parameter: {value(item)}} })
+}
+
+func (t table[T]) linkPage(field *data.Field, title, page string) {
+	field.Config.Links = append(field.Config.Links, data.DataLink{Title: title, URL: t.console + "#/" + page, TargetBlank: true})
+}
