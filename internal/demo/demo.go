@@ -2,17 +2,22 @@
 package demo
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/whoasked/whoasked/client"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/datadir"
+	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/service"
 )
 
@@ -101,9 +106,14 @@ func (d *demo) stay(dir string) error {
 		return err
 	}
 	defer agent.Close(context.WithoutCancel(d.ctx))
+	paid := make(chan error, 1)
+	go func() { paid <- d.payInvoice(agent) }()
+	if err := d.awaitHold(paid); err != nil {
+		return err
+	}
 	fmt.Fprintf(d.out, "\nA payment waits for your approval. Sign in to the console:\n  %s/console/#token=%s\n", d.service.Connection.HTTP, d.service.Connection.Token)
 	fmt.Fprintf(d.out, "Or use the commands, such as  whoasked approvals --data %s\nCtrl-C stops the demo and deletes its data.\n", dir)
-	if err := d.payInvoice(agent); d.ctx.Err() != nil {
+	if err := <-paid; d.ctx.Err() != nil {
 		return nil
 	} else if err != nil {
 		fmt.Fprintln(d.out, "\nThe payment did not run:", err)
@@ -115,5 +125,20 @@ func (d *demo) stay(dir string) error {
 		return nil
 	case err := <-d.service.Failed():
 		return err
+	}
+}
+
+// awaitHold makes sure that the payment is there to be seen before the link is.
+func (d *demo) awaitHold(paid <-chan error) error {
+	for {
+		waiting, _, err := remote.List[struct{}](d.ctx, d.service.Connection, "/v1/approvals", url.Values{}, 1)
+		if err != nil || len(waiting) > 0 {
+			return err
+		}
+		select {
+		case err := <-paid:
+			return cmp.Or(err, errors.New("the payment was not held"))
+		case <-time.After(20 * time.Millisecond):
+		}
 	}
 }

@@ -32,7 +32,7 @@ export const badge = (text, tone = tones.get(text) ?? "") => h("span", `badge ${
 
 /** A ruling that nobody waited for stopped nothing, and must not look as if it had.
  * @param {string | undefined} verdict @param {string | undefined} mode */
-export const ruling = (verdict, mode) => verdict && badge(mode === "gated" ? verdict : `${verdict}, not enforced`);
+export const ruling = (verdict, mode) => verdict && badge(mode === "gated" || verdict === "allow" ? verdict : `${verdict}, not enforced`);
 
 const choosers = new Map([
   ["user", ["named by the user", "good"]],

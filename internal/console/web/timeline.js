@@ -58,7 +58,7 @@ function describe(e) {
       return [exact(e.role ?? e.user), [quote(e.text), folded("Grants", e.grants)]];
     case "source":
       return [[link("related", { digest: e.digest, origin: e.origin }, exact(e.origin ?? e.id)),
-        h("span", "muted", count(e.size ?? 0, "byte"), e.via?.controller && [", written by ", said(e.via.controller)])], folded("Text", e.text)];
+        h("span", "muted", count(e.size ?? 0, "byte"), e.via?.controller && [", controller: ", said(e.via.controller)])], folded("Text", e.text)];
     default:
       return [[exact(e.tool), (e.outcome ?? e.result) && badge(e.outcome ?? e.result ?? "")],
         [quote(e.refusal?.message), e.type === "delegation" && e.detail && data(e.detail), folded("Arguments", e.args)]];

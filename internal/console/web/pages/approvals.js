@@ -4,6 +4,7 @@ import { asker, badge, count, data, empty, findingList, heading, link, quote, se
 
 const pollMillis = 1000;
 const pageSize = 100;
+const drawnAtOnce = 50_000;
 
 /** One waiting call. Once it ends it keeps its place and size, so that no other call's button slides under a finger. */
 class Card {
@@ -57,6 +58,16 @@ class Card {
   }
 }
 
+/** Megabytes of arguments are drawn only on request, or one call could freeze the page for all.
+ * @param {Approval} a */
+function argumentsOf({ args = {} }) {
+  const text = JSON.stringify(args);
+  if (text.length <= drawnAtOnce) return data(args);
+  const box = h("div", "", h("p", "stale", "Unusually large. Read it before you approve."),
+    button(`Show all ${count(text.length, "character")}`, "more", () => fill(box, h("pre", "", text))));
+  return box;
+}
+
 /** @param {Approval} a */
 function details(a) {
   const bySource = a.asked_by.kind === "source";
@@ -68,7 +79,7 @@ function details(a) {
       h("h3", "", "Why it waits"), h("p", "", a.reason), findingList(a.findings, a.reason)),
     h("section", "",
       a.targets.length > 0 && [h("h3", "", "Targets"), targets(a.targets)],
-      h("h3", "", "What would be sent"), data(a.args ?? {})));
+      h("h3", "", "What would be sent"), argumentsOf(a)));
 }
 
 /** @param {Visit} visit */

@@ -18,7 +18,7 @@ function pathCard(p) {
   return h("article", "card path",
     h("div", "title", h("h2", "", `${p.rank}. `, exact(p.agent)), p.open ? badge("open", "bad") : badge("guarded", "good"), h("span", "muted", seen)),
     chain([
-      { label: "Written by", body: said(p.controller) },
+      { label: "Controller", body: said(p.controller) },
       { label: "Enters through", body: exact(p.entry) },
       { label: "In the way", tone: p.open ? "bad" : "good", body: [h("p", "", guards.get(p.guard) ?? p.guard), approvers] },
       { label: "Reaches", body: [h("p", "", exact(p.tool), " ", badge(p.effect)), h("ul", "plain muted", p.targets.map((t) => h("li", "", exact(t))))] },
