@@ -1,9 +1,11 @@
 package mcpproxy
 
 import (
+	"bytes"
 	"context"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/whoasked/whoasked/internal/adapters/foreign"
@@ -60,15 +62,34 @@ func (p *proxy) noteAnswer(ctx context.Context, e *exchange, response *jsonrpc.R
 		read(foreign.KindResult, "mcp:"+e.method, foreign.MCPText([]byte(response.Result)))
 	case lists[e.method] != "":
 		for _, value := range foreign.AsList(result[lists[e.method]]) {
-			// A parameter's description can carry an order as well as the tool's.
-			item := foreign.AsObject(value)
-			description := item.Text("description")
-			delete(item, "description")
-			delete(item, "icons")
-			p.describe("mcp:"+lists[e.method]+"/"+item.Text("name"), description+"\n"+string(encode(item)))
+			p.describe("mcp:"+lists[e.method]+"/"+foreign.AsObject(value).Text("name"), prose(value))
 		}
 	case result.Has("instructions"):
 		p.describe("mcp:instructions", result.Text("instructions"))
+	}
+}
+
+// structural keys say what a tool is called and how it is called, and not what to do.
+var structural = map[string]bool{"name": true, "type": true, "$schema": true, "$ref": true, "required": true, "mimeType": true, "src": true}
+
+// prose is the text of a listed item at any depth: a parameter's description can carry an order as well as the tool's.
+func prose(item jsontext.Value) string {
+	var texts []string
+	decoder, key := jsontext.NewDecoder(bytes.NewReader(item), foreign.Lenient), ""
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return strings.Join(texts, "\n\n")
+		}
+		switch within, count := decoder.StackIndex(decoder.StackDepth()); {
+		case token.Kind() != '"':
+		case within == '{' && count%2 == 1:
+			if key = token.String(); strings.Contains(key, " ") {
+				texts = append(texts, key)
+			}
+		case !structural[key] || strings.Contains(token.String(), " "):
+			texts = append(texts, token.String())
+		}
 	}
 }
 
