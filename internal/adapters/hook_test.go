@@ -118,7 +118,10 @@ const opening = "request action:allow decision:executed source "
 
 func testHooks(w world) {
 	for _, d := range dialects {
-		w.run(d.name, func(w world) { testDialect(w, d) })
+		w.run(d.name, func(w world) {
+			w.Parallel()
+			testDialect(w, d)
+		})
 	}
 	w.run("own prompt", testOwnPrompt)
 	w.run("inserted text", testInsertedText)

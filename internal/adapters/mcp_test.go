@@ -117,10 +117,12 @@ const (
 func testMCP(w world) {
 	for _, revision := range []string{"2026-07-28", "2025-06-18"} {
 		w.run("command "+revision, func(w world) {
+			w.Parallel()
 			u := w.userOfAgent("mcp-command-" + revision[:4])
 			testProxy(u, "mcp-command-"+revision[:4], revision, u.mailCommand())
 		})
 		w.run("url "+revision, func(w world) {
+			w.Parallel()
 			handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return mailServer() }, &mcp.StreamableHTTPOptions{Stateless: revision > "2026"})
 			server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 				if r.Header.Get("X-Key") != "k1" || r.Header.Get("Mcp-Session-Id") != "" && r.Header.Get("Mcp-Protocol-Version") != revision {

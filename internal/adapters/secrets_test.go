@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/schema"
 )
 
 // random has both cases and digits, as a real key has.
@@ -83,10 +85,13 @@ func testSecrets(w world) {
 		said["traces"] += answer
 	}
 
+	paths := []string{"/v1/threat-map", "/v1/status", "/metrics"}
 	for _, agent := range []string{"strict-secrets", "secrets-mcp", "secrets-otlp"} {
 		redactions := 0
 		for _, r := range w.records(agent, "", "") {
-			redactions += r.Redactions
+			if redactions += r.Redactions; r.Type == schema.Request {
+				paths = append(paths, "/v1/export?agent="+agent+"&session="+url.QueryEscape(r.Session))
+			}
 		}
 		if redactions < 9 {
 			w.Errorf("%s: only %d secrets arrived to be redacted", agent, redactions)
@@ -95,7 +100,7 @@ func testSecrets(w world) {
 			said[path] += encode(servicetest.List[object](w.admin, path, "agent="+agent))
 		}
 	}
-	for _, path := range []string{"/v1/export", "/v1/status", "/metrics"} {
+	for _, path := range paths {
 		var answer []byte
 		w.admin.Call(http.MethodGet, path, nil, &answer)
 		said[path] = string(answer)

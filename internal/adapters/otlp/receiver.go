@@ -2,7 +2,7 @@
 //
 // The gate judges events in their order of arrival, and spans come late, twice
 // and out of order: the one with the user's request often comes last. So a trace
-// waits here until its request or its root has come, and a call is judged again
+// waits here for its request or its end, and a call is judged again
 // when something turns up that happened before it.
 package otlp
 
@@ -96,10 +96,15 @@ func (r *Receiver) Take(ctx context.Context, agentName string, traces ptrace.Tra
 			return 0, err
 		}
 	}
-	ready := map[string]bool{}
+	ready, rooted := map[string]bool{}, map[string]bool{}
 	for _, s := range spans {
 		a.hold(s, now)
-		if s.parent == "" || a.begun.Contains(s.trace) || slices.ContainsFunc(s.input, func(s step) bool { return s.kind == schema.Request }) {
+		rooted[s.trace] = rooted[s.trace] || s.parent == ""
+	}
+	for _, s := range spans {
+		// A root that comes by itself may have overtaken the span with the request.
+		complete := rooted[s.trace] && len(s.input)+len(s.output) > 0
+		if complete || a.begun.Contains(s.trace) || slices.ContainsFunc(s.input, func(s step) bool { return s.kind == schema.Request }) {
 			ready[s.trace] = true
 		}
 	}
@@ -145,6 +150,9 @@ func (r *Receiver) send(ctx context.Context, a *agent, traces []string) error {
 	bySession, begun := map[string][]*span{}, map[string]string{}
 	for _, id := range traces {
 		spans := a.waiting[id].told()
+		if len(spans) == 0 {
+			continue
+		}
 		if begun[id], _ = a.begun.Get(id); begun[id] == "" {
 			begun[id] = cmp.Or(a.waiting[id].conversation(), id)
 		}
@@ -178,8 +186,10 @@ func (r *Receiver) send(ctx context.Context, a *agent, traces []string) error {
 	for _, s := range sessions {
 		a.sessions.Add(s.name, s)
 	}
+	for id, name := range begun {
+		a.begun.Add(id, name)
+	}
 	for _, id := range traces {
-		a.begun.Add(id, begun[id])
 		a.waitingBytes -= a.waiting[id].bytes
 		delete(a.waiting, id)
 	}
