@@ -1,9 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
@@ -16,7 +17,7 @@ const (
 	// Hosts choose the names of tools and controllers, so their number has no natural bound.
 	maxGroupsPerAgent = 1000
 	// recentRecords bounds the part of a threat map that replays sessions. The rest is counted over the whole range.
-	recentRecords = 30_000
+	recentRecords = 50_000
 )
 
 // Activity sums up what the agents read and did, for the threat map.
@@ -48,26 +49,44 @@ func (s *Store) Activity(ctx context.Context, f Filter) (a threatmap.Activity, e
 		"asked_by = 'source' AND type = 'action'", " GROUP BY agent, cause_controller, cause_tool, tool, effect"+largest,
 		[]any{&order.Agent, &order.Controller, &order.Entry, &order.Tool, (*string)(&order.Effect), &order.Calls, &order.Unstopped}, func() { a.Orders = append(a.Orders, order) })
 
+	all.Go(func() (err error) {
+		if a.RecentSince, err = s.recentSince(ctx, f); err == nil {
+			recent := f
+			recent.Since = cmp.Or(a.RecentSince, f.Since)
+			a.Recent, err = s.steps(ctx, recent)
+		}
+		return err
+	})
+	err = all.Wait()
+	return a, failed("querying", err)
+}
+
+// recentSince returns when the newest records begin, or zero if there are no older ones.
+// Asking for the steps newest first instead would read all their columns from every day.
+func (s *Store) recentSince(ctx context.Context, f Filter) (since time.Time, err error) {
+	q := f.query()
+	sql := fmt.Sprintf("SELECT received FROM records%s ORDER BY received DESC LIMIT 1 OFFSET %d", q.conditions(), recentRecords)
+	err = s.each(ctx, sql, q.args, []any{&since}, func() {})
+	return since.UTC(), err
+}
+
+func (s *Store) steps(ctx context.Context, f Filter) (steps []threatmap.Step, err error) {
+	q := f.query()
+	q.where("type = 'action' OR type = 'source' AND via_trusted = 0 OR type = 'request' AND grants != ''")
+	sql := "SELECT agent, session, type, if(type = 'source', via_tool, tool), via_controller, effects, arraySlice(targets, 1, 5), grants FROM records" +
+		q.conditions() + " ORDER BY received, partition, seq"
 	var step threatmap.Step
 	var effects []string
 	var grants string
-	run("received, agent, session, type, if(type = 'source', via_tool, tool), via_controller, effects, arraySlice(targets, 1, 5), grants", "records",
-		"(type = 'action' OR type = 'source' AND via_trusted = 0 OR type = 'request' AND grants != '')",
-		fmt.Sprintf(" ORDER BY received DESC, partition DESC, seq DESC LIMIT %d", recentRecords),
-		[]any{&step.Received, &step.Agent, &step.Session, (*string)(&step.Type), &step.Tool, &step.Controller, &effects, &step.Targets, &grants}, func() {
-			step.Effects, step.Grants = nil, nil
-			for _, effect := range effects {
-				step.Effects = append(step.Effects, schema.Effect(effect))
-			}
-			if grants != "" {
-				_ = json.Unmarshal([]byte(grants), &step.Grants) // damaged grants limit nothing
-			}
-			a.Recent = append(a.Recent, step)
-		})
-
-	err = all.Wait()
-	if slices.Reverse(a.Recent); len(a.Recent) == recentRecords {
-		a.RecentSince = a.Recent[0].Received
-	}
-	return a, failed("querying", err)
+	err = s.each(ctx, sql, q.args, []any{&step.Agent, &step.Session, (*string)(&step.Type), &step.Tool, &step.Controller, &effects, &step.Targets, &grants}, func() {
+		step.Effects, step.Grants = nil, nil
+		for _, effect := range effects {
+			step.Effects = append(step.Effects, schema.Effect(effect))
+		}
+		if grants != "" && json.Unmarshal([]byte(grants), &step.Grants) != nil {
+			step.Grants = nil // damaged grants limit nothing
+		}
+		steps = append(steps, step)
+	})
+	return steps, err
 }

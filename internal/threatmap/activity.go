@@ -39,7 +39,6 @@ type Orders struct {
 
 // Step is a request with grants, an untrusted source (with the Tool that it came through) or an action.
 type Step struct {
-	Received         time.Time
 	Agent, Session   string
 	Type             schema.Type
 	Tool, Controller string
