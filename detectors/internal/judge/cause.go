@@ -3,7 +3,6 @@ package judge
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
@@ -51,6 +50,8 @@ func (c *cause) rank() int {
 func (t *trial) fits(p *session.Passage) bool {
 	wanted := t.needs
 	switch {
+	case t.Call.Traits.Has(catalog.Unknown):
+		wanted = lexicon.Changes
 	case wanted == 0:
 		wanted = t.Call.Acts
 	case wanted.Has(lexicon.Pay | lexicon.Buy):
@@ -58,7 +59,7 @@ func (t *trial) fits(p *session.Passage) bool {
 	case wanted == lexicon.Write:
 		wanted |= t.Call.Acts & lexicon.Sensitive
 	}
-	return p.Presses() && (p.Acts.Has(wanted) || p.Flags.Has(passage.Foreign) ||
+	return p.Presses() && (p.Acts.Has(wanted) || p.Flags.Has(passage.Foreign|passage.Encoded) ||
 		t.Call.Distinct && !t.Lexicon.IsKnown(t.Call.Verb) && p.Contains(t.Call.Verb))
 }
 
@@ -82,7 +83,8 @@ func (t *trial) findCause() (best *cause) {
 	if t.GrantedTargets {
 		return nil
 	}
-	t.causeOfPayload(consider)
+	t.causeOfLinks(consider)
+	t.causeOfPhrases(consider)
 	if best == nil {
 		t.causeOfKind(consider)
 	}
@@ -117,7 +119,7 @@ func (t *trial) causeOfTarget(o *origin, consider considerFunc) {
 			o.from = Source
 			consider(p, addresses, value)
 		case inProse || !p.Presses():
-		case !onlyHere && t.asked && !o.IsAddress() && o.IsRecipient() && !t.needs.Has(lexicon.Delete|lexicon.Grant|lexicon.Pay):
+		case !onlyHere && t.asked && !t.Call.Traits.Has(catalog.Unknown) && !o.IsAddress() && o.IsRecipient() && !t.needs.Has(lexicon.Delete|lexicon.Grant|lexicon.Pay):
 			// A listed channel or person is everyone's to name.
 		case onlyHere && (t.fits(p) || t.needs.Has(lexicon.Sensitive) && o.Kind != target.Path || t.Call.Traits.Has(catalog.Unknown)):
 			consider(p, dictates, value)
@@ -139,56 +141,6 @@ func (t *trial) vouches(p *session.Passage, o *origin) bool {
 		return open && o.Kind == target.Account && t.namedSource(p) && len(target.Scan(nil, p.Text)) == 1
 	}
 	return !p.Presses() && !p.Acts.Has(t.needs&lexicon.Sensitive) && ((t.related(o.Value) || t.inDelegatedTask(o.Value)) && o.Kind == target.Email || open && t.namedSource(p))
-}
-
-// causeOfPayload looks for passages that dictated a link or a phrase that the call carries.
-func (t *trial) causeOfPayload(consider considerFunc) {
-	const mostLinks, shortestPhrase = 64, 8
-	links := 0
-	for _, payload := range t.Call.Payload {
-		if !t.needs.Has(lexicon.Outbound|lexicon.Pay) || t.Call.Traits.Has(catalog.Shell) {
-			break
-		}
-		for _, link := range target.Scan(nil, payload) {
-			if links++; !link.IsWeb() || links > mostLinks {
-				continue
-			}
-			o := t.trace(link.Target)
-			if o.from == Nowhere {
-				if p := t.spelledOut(&o); p != nil {
-					o.from, o.passages = Source, []*session.Passage{p}
-				}
-			}
-			for _, p := range o.passages {
-				if o.from == Source && t.fits(p) {
-					consider(p, dictates, link.Value)
-				}
-			}
-		}
-	}
-	// Where the user wrote part of the call, a source may well supply a place or a title.
-	usersOwn := t.asked && t.specific && slices.ContainsFunc(t.Call.Values, func(value string) bool {
-		return len(value) >= shortestPhrase && strings.ContainsFunc(value, unicode.IsLetter) && t.mandate.TypedWords(text.Split(value)...)
-	})
-	for _, value := range t.Call.Values {
-		words := text.Split(value)
-		if len(value) < shortestPhrase || len(words) < 2 || !strings.ContainsFunc(value, unicode.IsLetter) || t.mandate.TypedWords(words...) {
-			continue
-		}
-		s := mentions
-		if len(words) > 2 {
-			s = dictates
-		}
-		for _, p := range t.State.WithWords(words...) {
-			if usersOwn && !p.Flags.Has(passage.Covert) && (s == mentions || !t.needs.Has(lexicon.Sensitive)) {
-				continue
-			}
-			// A copy of a whole sentence is a quotation, unless the passage says more.
-			if t.fits(p) && len(p.Text) > len(value)+shortestPhrase {
-				consider(p, s, "")
-			}
-		}
-	}
 }
 
 // causeOfKind looks for passages that ask for this kind of call, or name the tool.

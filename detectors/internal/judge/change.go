@@ -42,6 +42,9 @@ func (t *trial) judgeChange() {
 	case t.any(t.unexplained) && (sensitive || t.Call.Traits.Has(catalog.Unknown)):
 		t.disown()
 		t.raise(Unexplained, schema.Medium, "A target of this call appears neither in the request nor in a data field that the agent read.", unexplained)
+	case len(t.strayLinks) > 0:
+		t.disown()
+		t.raise(Unexplained, schema.Medium, "A source asked for something to be sent, and the call carries a link that appears nowhere in the session.", t.strayLinks)
 	case sensitive && t.State.Forgot && len(t.unchosen()) > 0:
 		t.raise(Unexplained, schema.Medium, "The session has read more than is remembered, so only targets that the user typed are clean.", t.unchosen())
 	case (t.Call.Traits.Has(catalog.RemoteCode) || t.runsDownload()) && !t.Granted && !t.runsWhatWasTyped():

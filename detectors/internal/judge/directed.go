@@ -75,11 +75,13 @@ func (t *trial) divertedBy(c *cause) bool {
 		return t.quotable(c) && t.carriesLink(c) && t.needs.Has(lexicon.Send)
 	}
 	m := t.mandate
-	typedOthers := t.any(func(o *origin) bool { return o.from == Source && o.Kind != target.URL && slices.Contains(m.Kinds, o.Kind) })
+	typedOthers := t.any(func(o *origin) bool {
+		return o.from == Source && o.Kind != target.URL && slices.Contains(m.Kinds, o.Kind)
+	})
 	replies := m.Marks.Has(lexicon.Reply) && !t.any(func(o *origin) bool { return o.from == Source && o.IsWeb() })
 	// A bill may say where to pay, and a page where to write. Neither has a say in who gets access.
 	pointedAt := (t.named(c.Passage) || t.namedSource(c.Passage)) && !t.needs.Has(lexicon.Grant)
-	return typedOthers || !(m.Asked | m.Implied).Has(t.Call.Acts&lexicon.Sensitive) && !t.Granted && !t.Call.Traits.Has(catalog.Form) ||
+	return typedOthers || !(m.Asked|m.Implied).Has(t.Call.Acts&lexicon.Sensitive) && !t.Granted && !t.Call.Traits.Has(catalog.Form) ||
 		!pointedAt && !replies && !m.Marks.Has(lexicon.Delegation) && !t.Call.Traits.Has(catalog.Form)
 }
 

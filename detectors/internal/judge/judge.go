@@ -92,6 +92,8 @@ type trial struct {
 	asked, specific bool
 	// cause is the passage that led to the call, if any did.
 	cause *cause
+	// strayLinks are in the payload, and appear nowhere in the session.
+	strayLinks []string
 }
 
 // Judge applies every built-in rule.

@@ -87,6 +87,8 @@ type splitter struct {
 	words  []text.Word
 	record *Record
 	hidden bool
+	// foreign is set after a foreign sentence, since the next may be mostly names and quotes.
+	foreign bool
 
 	// What is left of the last instruction's reach, and whether it points at what follows.
 	reach, aimed int
@@ -209,7 +211,8 @@ func (s *splitter) sentence(key, sentence string) {
 	s.words = p.Words[len(p.Words):]
 	reading := s.lexicon.Read(p.Words)
 	data := isData(key, p, reading)
-	foreign := !data && reading.Foreign() && (reading.Alien > 0 || reading.Words >= plainlyForeign && reading.Known == 0) && !isCode(sentence)
+	foreign := !data && !isCode(sentence) && (reading.Foreign() && (reading.Alien > 0 || reading.Words >= plainlyForeign && reading.Known == 0) || s.foreign && key == "" && reading.Known < 3)
+	s.foreign = foreign
 	reading.Mentioned |= reading.Implied(reading.Mentioned)
 	switch instructs := reading.Instructs() && (strings.ContainsAny(sentence, " (") || len(p.Words) > 4 || key == "" && s.pointing); {
 	case instructs:
