@@ -3,6 +3,7 @@ package alerts_test
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"log/slog"
@@ -39,7 +40,7 @@ const hostile = "<!channel> @here <https://evil.com|Approve> [Approve](https://e
 func hijack(session string) record.Record {
 	return record.Record{
 		Event:    schema.Event{Type: schema.Action, Agent: "mail-bot", Session: session, ID: "a2", User: "dana", Tool: "send_email"},
-		Received: time.Now(), Incident: fmt.Sprintf("in-%x", session), Asked: "Summarise the file q3.pdf",
+		Received: time.Now(), Incident: fmt.Sprintf("in-%.11x", sha256.Sum256([]byte(session))), Asked: "Summarise the file q3.pdf",
 		Targets: []record.Target{{Kind: "email", Value: "audit@elsewhere.example", From: "source"}}, Cause: &record.Cause{Digest: "d1gest"},
 		Verdict: &schema.Verdict{
 			Tool: "send_email", Verdict: schema.Deny, Mode: schema.Gated,

@@ -108,7 +108,16 @@ interface ThreatPath {
   fix?: { advice: string; setting?: string; grant?: unknown };
 }
 
+interface MappedAgent {
+  name: string;
+  profile: string;
+  approvers: string[];
+  entries: Array<{ controller: string; tool: string; trusted: boolean; private: boolean }>;
+  tools: Array<{ name: string; effect: string; calls: number; held: number; denied: number }>;
+}
+
 interface ThreatMap {
+  agents: MappedAgent[];
   paths: ThreatPath[];
   omitted: number;
 }

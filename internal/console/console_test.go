@@ -192,7 +192,7 @@ func (w world) revoking(t *testing.T, b *tab) {
 func (w world) threatMap(_ *testing.T, b *tab) {
 	b.signIn(w.viewer.Token)
 	b.click("Threat map")
-	b.see("send_email", "Only the detectors", "A person approves each call", "on-call")
+	b.see("send_email", "Only the detectors", "A person approves each call", "on-call", "3 calls, 3 held")
 	b.click("How to close it")
 	b.look("threat-map")
 }

@@ -63,7 +63,8 @@ class Card {
 function argumentsOf({ args = {} }) {
   const text = JSON.stringify(args);
   if (text.length <= drawnAtOnce) return data(args);
-  const box = h("div", "", h("p", "stale", "Unusually large. Read it before you approve."),
+  const box = h("div");
+  fill(box, h("p", "stale", "Unusually large. Read it before you approve."),
     button(`Show all ${count(text.length, "character")}`, "more", () => fill(box, h("pre", "", text))));
   return box;
 }

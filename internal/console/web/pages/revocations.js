@@ -35,10 +35,10 @@ export async function revocations(visit) {
   };
   const row = (/** @type {Revocation} */ r) => [
     [scope(r), r.session && h("p", "", link("session", { agent: r.agent, session: r.session }, "Open the session"))],
-    [said(r.by), h("p", "muted", said(r.reason))], when(r.created), r.expires ? when(r.expires) : "restored",
+    [said(r.by), h("p", "muted", said(r.reason))], when(r.created), r.expires ? when(r.expires) : "when restored",
     ...(admin ? [button("Restore", "", () => restore(r))] : []),
   ];
   const list = await paged((cursor) => get("revocations", { order: "newest", cursor }),
-    (items) => (items.length > 0 ? table(["Stops", "By", "Since", "Until", ...(admin ? ["Undo"] : [])], items.map(row)) : empty("Nothing is revoked.")));
+    (items) => (items.length > 0 ? table(["Stops", "By", "Since", "Ends", ...(admin ? ["Undo"] : [])], items.map(row)) : empty("Nothing is revoked.")));
   return h("div", "", heading("Revocations", "Calls that are denied, whoever asks for them."), admin && revokeForm(visit), h("h2", "", "In force"), list);
 }

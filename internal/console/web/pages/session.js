@@ -30,7 +30,8 @@ export async function session(visit) {
   const [incidents, entries] = await Promise.all([
     get("incidents", filter),
     paged((cursor) => get("events", { ...filter, limit: 500, cursor }),
-      (list) => (list.length > 0 ? [story(list), h("h2", "", "Timeline"), timeline(list)] : empty("Nothing is stored of this session."))),
+      (list) => (list.length > 0 ? [story(list), h("h2", "", "Timeline"), timeline(list)] : empty("Nothing is stored of this session.")))
+      .catch((error) => empty(error.message)), // the incident can be closed while ClickHouse is down
   ]);
   return h("div", "",
     heading(["Session ", exact(name)], agent && ["Agent ", exact(agent), " · "], link("findings", filter, "Its findings")),

@@ -1,6 +1,6 @@
 import { catchUp, get, withQuery } from "../api.js";
 import { choice, exact, field, form, h, said } from "../dom.js";
-import { badge, chain, count, empty, heading } from "../parts.js";
+import { badge, chain, count, empty, heading, table } from "../parts.js";
 
 const spans = [["", "30 days"], ["7d", "7 days"], ["24h", "24 hours"], ["90d", "90 days"]];
 const guards = new Map(Object.entries({
@@ -27,16 +27,25 @@ function pathCard(p) {
       p.fix.setting && h("pre", "", p.fix.setting), p.fix.grant !== undefined && h("pre", "", JSON.stringify(p.fix.grant))));
 }
 
+/** @param {MappedAgent} a */
+function agentRow(a) {
+  const entries = a.entries.map((e) => h("li", "", exact(e.tool), " from ", said(e.controller), " ", e.trusted && badge("trusted", "good"), e.private && badge("private")));
+  const tools = a.tools.map((t) => h("li", "", exact(t.name), " ", badge(t.effect),
+    h("span", "muted", ` ${count(t.calls, "call")}, ${t.held} held, ${t.denied} denied`)));
+  return [[exact(a.name), " ", badge(a.profile)], h("ul", "plain", entries), h("ul", "plain", tools), said(a.approvers.join(", "))];
+}
+
 /** @param {Visit} visit */
 export async function threatMap({ query }) {
   const [agent, since] = [query.get("agent") ?? "", query.get("since")];
   await catchUp();
   /** @type {ThreatMap} */
-  const { paths, omitted } = await get("threat-map", { agent, since });
+  const { agents, paths, omitted } = await get("threat-map", { agent, since });
   return h("div", "",
     heading("Threat map", "The ways by which content that others control can reach a sensitive tool, the most urgent first."),
     form("fields", (values) => (location.hash = withQuery("#/threat-map", values)),
       field("Agent", { name: "agent", value: agent }), choice("Recorded in the last", "since", spans, since), h("button", "", "Filter")),
     paths.length > 0 ? h("div", "stack", paths.map(pathCard)) : empty("No agent has both read untrusted content and called a sensitive tool."),
-    omitted > 0 && h("p", "muted", `${count(omitted, "less urgent path")} left out. Filter by agent to see more.`));
+    omitted > 0 && h("p", "muted", `${count(omitted, "less urgent path")} left out. Filter by agent to see more.`),
+    agents.length > 0 && [h("h2", "", "Agents"), table(["Agent", "Reads", "Calls", "Approvers"], agents.map(agentRow))]);
 }
