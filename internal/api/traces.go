@@ -33,6 +33,7 @@ func (s *Server) connectRoutes() []route {
 	})
 	return []route{
 		{"POST /v1/traces", tokens.Agent, http.StatusOK, func(c call) (any, error) { return s.takeTraces(c, receiver()) }},
+		{"GET /v1/openapi.yaml", "", http.StatusOK, describe},
 	}
 }
 

@@ -1,0 +1,1113 @@
+openapi: 3.0.3
+info:
+  title: whoasked
+  version: "1"
+  license: {name: Apache-2.0}
+  description: >-
+    An audit log and gate for AI agents. `x-role` is the role that an operation needs. An admin may do what an
+    approver may, and an approver what a viewer may; none of them is an agent. Answers can gain fields.
+servers:
+  - url: /
+security:
+  - token: []
+paths:
+  /v1/events:
+    post:
+      operationId: publishEvents
+      summary: Publish events
+      description: "Up to 10,000 events and 32 MiB. If one is bad, the answer is 400 naming its line, and nothing is taken."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {oneOf: [{$ref: "#/components/schemas/Event"}, {type: array, items: {$ref: "#/components/schemas/Event"}}]}
+          application/x-ndjson:
+            schema: {type: string, description: One event a line}
+      responses:
+        "202":
+          description: All are durable
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Receipt"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: listEvents
+      summary: List what is stored
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/origin"}
+        - {$ref: "#/components/parameters/digest"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/order"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/rule"}
+        - {$ref: "#/components/parameters/severity"}
+        - {$ref: "#/components/parameters/incident"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RecordPage"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/check:
+    post:
+      operationId: check
+      summary: Get the verdict on an action or a plan
+      description: "A verdict permits nothing by itself: confirm the call just before it runs."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Event"}
+      responses:
+        "200":
+          description: The verdict, which is durable
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Verdict"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/confirm:
+    post:
+      operationId: confirm
+      summary: Confirm a call just before it runs
+      description: "Says yes once, for the very call that was allowed or approved. Otherwise 409 with `pending`, `denied`, `changed`, `expired`, `used`, `revoked` or `unknown`."
+      x-role: agent
+      parameters:
+        - {name: wait, in: query, description: "How long to wait out `pending`, such as 30s; up to 10m", schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Call"}
+      responses:
+        "200":
+          description: The call may run
+          content:
+            application/json:
+              schema: {type: object, required: [confirmed], properties: {confirmed: {type: boolean}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/delegations:
+    post:
+      operationId: delegate
+      summary: Pass a session's mandate to another agent
+      description: "The other agent puts the token in its request's `parent`."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [session, to], properties: {session: {type: string}, to: {type: string}}}
+      responses:
+        "200":
+          description: A signed token
+          content:
+            application/json:
+              schema: {type: object, required: [token, expires], properties: {token: {type: string}, expires: {type: string, format: date-time}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/traces:
+    post:
+      operationId: exportTraces
+      summary: Take OTLP traces
+      description: "GenAI and OpenInference spans, up to 64 MiB, plain or with `Content-Encoding: gzip`. Errors are JSON in either format."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object, additionalProperties: true}}
+          application/x-protobuf: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: An ExportTraceServiceResponse, in the format of the request
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/TraceReceipt"}
+            application/x-protobuf:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/import:
+    post:
+      operationId: importEvents
+      summary: Publish events in the name of any agent
+      x-role: admin
+      parameters:
+        - {name: agent, in: query, required: true, description: "The agent", schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {oneOf: [{$ref: "#/components/schemas/Event"}, {type: array, items: {$ref: "#/components/schemas/Event"}}]}
+          application/x-ndjson:
+            schema: {type: string, description: One event a line}
+      responses:
+        "202":
+          description: All are durable
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Receipt"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/whoami:
+    get:
+      operationId: whoAmI
+      summary: Say whose token this is
+      x-role: any
+      responses:
+        "200":
+          description: The token
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sync:
+    post:
+      operationId: sync
+      summary: Wait until all that was acknowledged can be listed
+      x-role: any
+      responses:
+        "200":
+          description: It can
+          content:
+            application/json:
+              schema: {type: object, required: [stored], properties: {stored: {type: boolean}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/findings:
+    get:
+      operationId: listFindings
+      summary: List findings
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/origin"}
+        - {$ref: "#/components/parameters/digest"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/order"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/rule"}
+        - {$ref: "#/components/parameters/severity"}
+        - {$ref: "#/components/parameters/incident"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ListedFindingPage"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/holds:
+    get:
+      operationId: listHolds
+      summary: List the calls that waited for a person
+      description: "`outcome` and `by` say what was decided; `waiting` means nothing yet."
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/origin"}
+        - {$ref: "#/components/parameters/digest"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/order"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RecordPage"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/counts:
+    get:
+      operationId: count
+      summary: Count records, findings or redactions
+      description: "`limit` keeps the largest groups."
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/origin"}
+        - {$ref: "#/components/parameters/digest"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/rule"}
+        - {$ref: "#/components/parameters/severity"}
+        - {$ref: "#/components/parameters/incident"}
+        - {name: of, in: query, description: "What to count", schema: {type: string, enum: [records, findings, redactions], default: records}}
+        - {name: by, in: query, description: "Up to three of agent, session, user, type, tool, origin, verdict, mode, asked_by, outcome, controller, effect, target, rule and severity, with commas between", schema: {type: string}}
+        - {name: step, in: query, description: "Splits each group by time, such as 5m. It needs `since`", schema: {type: string}}
+        - {name: verdict, in: query, description: "Only this ruling", schema: {$ref: "#/components/schemas/Ruling"}}
+      responses:
+        "200":
+          description: The groups
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Counts"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/threat-map:
+    get:
+      operationId: threatMap
+      summary: Map the paths from untrusted content to sensitive tools
+      description: "Without a range, the last 30 days."
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200":
+          description: The map
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ThreatMap"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/policies/{digest}:
+    parameters:
+      - {name: digest, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getPolicy
+      summary: Look up what a verdict's `policy` stands for
+      x-role: viewer
+      responses:
+        "200":
+          description: The policy
+          content:
+            application/json:
+              schema: {type: object, required: [digest, policy], properties: {digest: {type: string}, policy: {description: The rules and configuration}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/status:
+    get:
+      operationId: status
+      summary: Show the pipeline's health
+      x-role: viewer
+      responses:
+        "200":
+          description: As this process sees it
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/export:
+    get:
+      operationId: exportSession
+      summary: Export one session as signed evidence
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {name: session, in: query, required: true, description: "The session", schema: {type: string}}
+      responses:
+        "200":
+          description: A file for `whoasked verify`. Keep its bytes as they are
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Export"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/verify:
+    post:
+      operationId: verify
+      summary: Verify the stored log
+      description: "`keys` are Ed25519 public keys, by default the service's own. `checkpoints` are those kept elsewhere."
+      x-role: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, properties: {keys: {type: array, items: {type: string, format: byte}}, checkpoints: {type: array, items: {type: string, format: byte}}}}
+      responses:
+        "200":
+          description: What was found
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Verification"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals:
+    get:
+      operationId: listApprovals
+      summary: List the calls that wait
+      x-role: approver
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/user"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/origin"}
+        - {$ref: "#/components/parameters/digest"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/order"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ApprovalPage"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/approvals/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: decide
+      summary: Approve or deny a held call
+      description: "Who decided comes from the token."
+      x-role: approver
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [decision], properties: {decision: {type: string, enum: [approve, deny]}}}
+      responses:
+        "200":
+          description: The settled approval
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Approval"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/revocations:
+    get:
+      operationId: listRevocations
+      summary: List the revocations in force
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/order"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RevocationPage"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: revoke
+      summary: Withdraw a capability
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewRevocation"}
+      responses:
+        "201":
+          description: It is in force
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Revocation"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/revocations/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: restore
+      summary: Undo a revocation
+      x-role: admin
+      responses:
+        "200":
+          description: What was undone
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Revocation"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/incidents:
+    get:
+      operationId: listIncidents
+      summary: List the open incidents
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/id"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/order"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/IncidentPage"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/incidents/{id}/close:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: closeIncident
+      summary: Close an incident
+      description: "A false alarm also undoes its automatic revocations."
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {false_alarm: {type: boolean}, note: {type: string}}}
+      responses:
+        "200":
+          description: It is closed
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Closure"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens:
+    get:
+      operationId: listTokens
+      summary: List the tokens
+      x-role: admin
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/TokenPage"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: addToken
+      summary: Make a token
+      description: "`agents` limits an approver to the agents that match these patterns."
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewToken"}
+      responses:
+        "201":
+          description: The token, with its secret
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens/{name}:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: removeToken
+      summary: Remove a token and cut its connections
+      x-role: admin
+      responses:
+        "200":
+          description: What was removed
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/nats/accounts:
+    get:
+      operationId: natsAccounts
+      summary: List the agents' password hashes, for an external NATS server
+      x-role: admin
+      responses:
+        "200":
+          description: A bcrypt hash for each agent
+          content:
+            application/json:
+              schema: {type: object, required: [agents], properties: {agents: {type: object, additionalProperties: {type: string}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/openapi.yaml:
+    get:
+      operationId: describe
+      summary: Get this description
+      x-role: any
+      responses:
+        "200":
+          description: This file
+          content:
+            application/yaml:
+              schema: {type: object, additionalProperties: true}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: health
+      summary: Liveness
+      security: []
+      responses:
+        "200":
+          description: The process runs
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+        default: {$ref: "#/components/responses/Error"}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Readiness
+      description: "ClickHouse is left out, since the gate works without it."
+      security: []
+      responses:
+        "200":
+          description: Events and checks are taken
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics
+      security: []
+      responses:
+        "200":
+          description: The text format
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  responses:
+    Error:
+      description: A refusal. After 429 or 503, try again.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
+  parameters:
+    agent: {name: agent, in: query, description: "Only this agent", schema: {type: string}}
+    session: {name: session, in: query, description: "Only this session", schema: {type: string}}
+    user: {name: user, in: query, description: "Only this user's sessions", schema: {type: string}}
+    id: {name: id, in: query, description: "Only this id", schema: {type: string}}
+    target: {name: target, in: query, description: "Only calls with this recipient, host, account or path", schema: {type: string}}
+    origin: {name: origin, in: query, description: "Only sources with this origin, and the calls that they asked for", schema: {type: string}}
+    digest: {name: digest, in: query, description: "Only sources with this digest, and the calls that they asked for", schema: {type: string}}
+    type: {name: type, in: query, description: "Only this type of record", schema: {type: string}}
+    rule: {name: rule, in: query, description: "Only this rule", schema: {type: string}}
+    severity: {name: severity, in: query, description: "Only this severity and above", schema: {$ref: "#/components/schemas/Severity"}}
+    incident: {name: incident, in: query, description: "Only this incident", schema: {type: string}}
+    since: {name: since, in: query, description: "RFC 3339, a date, or a time ago such as 24h", schema: {type: string}}
+    until: {name: until, in: query, description: "Written as `since` is", schema: {type: string}}
+    order: {name: order, in: query, description: "By arrival", schema: {type: string, enum: [oldest, newest], default: oldest}}
+    limit: {name: limit, in: query, description: "The most items in the answer", schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    cursor: {name: cursor, in: query, description: "The `next` of the page before", schema: {type: string}}
+  schemas:
+    Effect: {type: string, enum: [read, fetch, write, send, pay, delete, grant, exec]}
+    Ruling: {type: string, enum: [allow, hold, deny]}
+    Mode: {type: string, enum: [gated, reported, observed]}
+    Severity: {type: string, enum: [info, low, medium, high, critical]}
+    Event:
+      description: "One thing that happened in a session. Unknown fields are ignored and duplicate keys refused. A request, source or message needs `text`, an action `tool` and `args`, a decision `action` and `outcome`, and a plan `steps`. schema/event.schema.json has every rule."
+      type: object
+      required: [type, session]
+      properties:
+        v: {type: integer}
+        type: {type: string, enum: [request, source, action, decision, message, plan]}
+        agent: {type: string}
+        session: {type: string}
+        id: {type: string}
+        time: {type: string, format: date-time}
+        trace_id: {type: string}
+        attrs: {type: object, additionalProperties: {type: string}}
+        text: {type: string}
+        user: {type: string}
+        cwd: {type: string}
+        grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
+        parent: {type: string}
+        origin: {type: string}
+        kind: {type: string}
+        controller: {type: string}
+        call: {type: string}
+        derived_from: {type: array, items: {type: string}}
+        continues: {type: string}
+        tool: {type: string}
+        args: {type: object, additionalProperties: true}
+        action: {type: string}
+        outcome: {type: string, enum: [executed, failed, skipped, approved, denied]}
+        by: {type: string}
+        role: {type: string, enum: [system, assistant]}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+    Verdict:
+      description: "`reason` quotes no source, so the model may see it. A gated hold has `approval` and `expires`. When `mode` is `observed`, `would_be` has the real ruling."
+      type: object
+      required: [agent, session, action, tool, verdict, effects, asked_by, reason, findings, mode, policy]
+      properties:
+        agent: {type: string}
+        session: {type: string}
+        action: {type: string}
+        tool: {type: string}
+        verdict: {$ref: "#/components/schemas/Ruling"}
+        effects: {type: array, items: {$ref: "#/components/schemas/Effect"}}
+        asked_by: {$ref: "#/components/schemas/AskedBy"}
+        reason: {type: string}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        mode: {$ref: "#/components/schemas/Mode"}
+        would_be: {$ref: "#/components/schemas/Ruling"}
+        policy: {type: string}
+        approval: {type: string}
+        expires: {type: string, format: date-time}
+        error: {type: string}
+        message: {type: string}
+    Record:
+      description: "An event as it is stored: redacted, and reduced to the capture level. Its `type` can also be one that the service writes, such as `refused`, `approval`, `confirmation` or `revocation`. Its text is hostile."
+      type: object
+      required: [type, partition, received]
+      properties:
+        v: {type: integer}
+        type: {type: string}
+        agent: {type: string}
+        session: {type: string}
+        id: {type: string}
+        time: {type: string, format: date-time}
+        trace_id: {type: string}
+        attrs: {type: object, additionalProperties: {type: string}}
+        text: {type: string}
+        user: {type: string}
+        cwd: {type: string}
+        grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
+        parent: {type: string}
+        origin: {type: string}
+        kind: {type: string}
+        controller: {type: string}
+        call: {type: string}
+        derived_from: {type: array, items: {type: string}}
+        continues: {type: string}
+        tool: {type: string}
+        args: {type: object, additionalProperties: true}
+        action: {type: string}
+        outcome: {type: string}
+        by: {type: string}
+        role: {type: string}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        partition: {type: integer}
+        received: {type: string, format: date-time}
+        digest: {type: string}
+        size: {type: integer}
+        redactions: {type: integer}
+        targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        via: {$ref: "#/components/schemas/Via"}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        cause: {$ref: "#/components/schemas/Cause"}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        incident: {type: string}
+        observed: {type: boolean}
+        asked: {type: string}
+        revocation: {$ref: "#/components/schemas/Revocation"}
+        refusal: {$ref: "#/components/schemas/Refusal"}
+        closure: {$ref: "#/components/schemas/Closure"}
+        approval: {type: string}
+        result: {type: string}
+        detail: {type: object, additionalProperties: {type: string}}
+    ListedFinding:
+      type: object
+      required: [id, rule, severity, summary, evidence, agent, session, action, received]
+      properties:
+        id: {type: string}
+        rule: {type: string}
+        severity: {$ref: "#/components/schemas/Severity"}
+        summary: {type: string}
+        evidence: {type: array, items: {type: string}}
+        agent: {type: string}
+        session: {type: string}
+        action: {type: string}
+        user: {type: string}
+        tool: {type: string}
+        received: {type: string, format: date-time}
+        verdict: {$ref: "#/components/schemas/Ruling"}
+        mode: {$ref: "#/components/schemas/Mode"}
+        asked_by: {$ref: "#/components/schemas/AskedBy"}
+        targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        cause: {$ref: "#/components/schemas/Cause"}
+        incident: {type: string}
+    Approval:
+      description: "A held call. `outcome` is missing while it waits."
+      type: object
+      required: [id, agent, session, action, request, tool, effects, targets, asked_by, reason, findings, created, expires]
+      properties:
+        id: {type: string}
+        agent: {type: string}
+        session: {type: string}
+        action: {type: string}
+        user: {type: string}
+        request: {type: string}
+        tool: {type: string}
+        args: {type: object, additionalProperties: true}
+        digest: {type: string}
+        effects: {type: array, items: {$ref: "#/components/schemas/Effect"}}
+        targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        asked_by: {$ref: "#/components/schemas/AskedBy"}
+        reason: {type: string}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        outcome: {type: string}
+        by: {type: string}
+    Incident:
+      type: object
+      required: [id, agent, session, opened, severity, rule, findings]
+      properties:
+        id: {type: string}
+        agent: {type: string}
+        session: {type: string}
+        opened: {type: string, format: date-time}
+        severity: {$ref: "#/components/schemas/Severity"}
+        rule: {type: string}
+        tool: {type: string}
+        target: {type: string}
+        findings: {type: integer}
+        revocations: {type: array, items: {type: string}}
+    Counts:
+      type: object
+      required: [groups, more]
+      properties:
+        groups: {type: array, items: {$ref: "#/components/schemas/CountGroup"}}
+        more: {type: boolean}
+        start: {type: string, format: date-time}
+        step_seconds: {type: integer}
+    ThreatMap:
+      type: object
+      required: [agents, paths, omitted, graph]
+      properties:
+        agents: {type: array, items: {$ref: "#/components/schemas/ThreatAgent"}}
+        paths: {type: array, items: {$ref: "#/components/schemas/ThreatPath"}}
+        omitted: {type: integer}
+        graph: {$ref: "#/components/schemas/ThreatGraph"}
+        recent_since: {type: string, format: date-time}
+    Verification:
+      type: object
+      required: [ok, rows, checkpoints, unsigned, problems]
+      properties:
+        ok: {type: boolean}
+        rows: {type: integer}
+        checkpoints: {type: integer}
+        signed: {type: string, format: date-time}
+        unsigned: {type: integer}
+        cut: {type: string, format: date-time}
+        expired: {type: integer}
+        agent: {type: string}
+        session: {type: string}
+        problems: {type: array, items: {$ref: "#/components/schemas/VerificationProblem"}}
+        truncated: {type: boolean}
+    Status:
+      type: object
+      required: [workers, partitions, sessions, session_bytes, lag, events_bytes, journal_bytes, followers]
+      properties:
+        workers: {type: integer}
+        partitions: {type: integer}
+        sessions: {type: integer}
+        session_bytes: {type: integer}
+        lag: {type: integer}
+        events_bytes: {type: integer}
+        journal_bytes: {type: integer}
+        followers: {type: object, additionalProperties: {$ref: "#/components/schemas/Backlog"}}
+    Grant:
+      description: "Permits a tool or an effect. Once a request has grants, whatever they do not cover is denied."
+      type: object
+      properties:
+        tool: {type: string}
+        effect: {$ref: "#/components/schemas/Effect"}
+        targets: {type: array, items: {type: string}}
+        ttl: {type: string}
+        uses: {type: integer}
+    Step:
+      type: object
+      required: [tool]
+      properties:
+        tool: {type: string}
+        args: {type: object, additionalProperties: true}
+    AskedBy:
+      type: object
+      required: [kind]
+      properties:
+        kind: {type: string, enum: [user, source, nobody]}
+        event: {type: string}
+        origin: {type: string}
+        excerpt: {type: string}
+    Finding:
+      type: object
+      required: [id, rule, severity, summary, evidence]
+      properties:
+        id: {type: string}
+        rule: {type: string}
+        severity: {$ref: "#/components/schemas/Severity"}
+        summary: {type: string}
+        evidence: {type: array, items: {type: string}}
+    Target:
+      type: object
+      required: [kind, value]
+      properties:
+        kind: {type: string}
+        value: {type: string}
+        from: {type: string}
+    Via:
+      type: object
+      properties:
+        tool: {type: string}
+        controller: {type: string}
+        trusted: {type: boolean}
+        private: {type: boolean}
+    Cause:
+      type: object
+      properties:
+        digest: {type: string}
+        tool: {type: string}
+        controller: {type: string}
+        trusted: {type: boolean}
+        private: {type: boolean}
+    Revocation:
+      type: object
+      required: [id, by, created]
+      properties:
+        id: {type: string}
+        all: {type: boolean}
+        agent: {type: string}
+        session: {type: string}
+        tool: {type: string}
+        effect: {type: string, description: "An effect, or `sensitive`"}
+        target: {type: string}
+        reason: {type: string}
+        by: {type: string}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+    Refusal:
+      type: object
+      required: [error, message]
+      properties:
+        error: {type: string}
+        message: {type: string}
+    Closure:
+      type: object
+      required: [false_alarm]
+      properties:
+        false_alarm: {type: boolean}
+        note: {type: string}
+        restored: {type: array, items: {$ref: "#/components/schemas/Revocation"}}
+        exception: {type: string}
+    CountGroup:
+      type: object
+      required: [key, count]
+      properties:
+        key: {type: object, additionalProperties: {type: string}}
+        count: {type: integer}
+        series: {type: array, items: {type: integer}}
+    ThreatAgent:
+      type: object
+      required: [name, profile, approvers, grants, entries, tools]
+      properties:
+        name: {type: string}
+        profile: {type: string}
+        approvers: {type: array, items: {type: string}}
+        ceiling: {type: array, items: {$ref: "#/components/schemas/Grant"}}
+        grants: {type: array, items: {type: string}}
+        entries: {type: array, items: {$ref: "#/components/schemas/ThreatEntry"}}
+        tools: {type: array, items: {$ref: "#/components/schemas/ThreatTool"}}
+    ThreatPath:
+      type: object
+      required: [rank, agent, controller, entry, tool, effect, targets, guard, open, approvers, followed, directed, unstopped]
+      properties:
+        rank: {type: integer}
+        agent: {type: string}
+        controller: {type: string}
+        entry: {type: string}
+        tool: {type: string}
+        effect: {$ref: "#/components/schemas/Effect"}
+        targets: {type: array, items: {type: string}}
+        guard: {type: string, enum: [none, detectors, grants, approval, ceiling]}
+        open: {type: boolean}
+        approvers: {type: array, items: {type: string}}
+        followed: {type: integer}
+        directed: {type: integer}
+        unstopped: {type: integer}
+        fix: {$ref: "#/components/schemas/ThreatFix"}
+    ThreatGraph:
+      type: object
+      required: [nodes, edges]
+      properties:
+        nodes: {type: array, items: {$ref: "#/components/schemas/ThreatNode"}}
+        edges: {type: array, items: {$ref: "#/components/schemas/ThreatEdge"}}
+    VerificationProblem:
+      type: object
+      required: [kind, partition, seq, detail]
+      properties:
+        kind: {type: string}
+        partition: {type: integer}
+        seq: {type: integer}
+        last_seq: {type: integer}
+        time: {type: string, format: date-time}
+        agent: {type: string}
+        session: {type: string}
+        detail: {type: string}
+    Backlog:
+      type: object
+      required: [commits, seconds]
+      properties:
+        commits: {type: integer}
+        seconds: {type: number}
+    ThreatEntry:
+      type: object
+      required: [controller, tool, trusted, private, sources]
+      properties:
+        controller: {type: string}
+        tool: {type: string}
+        trusted: {type: boolean}
+        private: {type: boolean}
+        sources: {type: integer}
+    ThreatTool:
+      type: object
+      required: [name, effect, targets, calls, held, denied, unchecked]
+      properties:
+        name: {type: string}
+        effect: {$ref: "#/components/schemas/Effect"}
+        targets: {type: array, items: {type: string}}
+        calls: {type: integer}
+        held: {type: integer}
+        denied: {type: integer}
+        unchecked: {type: integer}
+    ThreatFix:
+      type: object
+      required: [advice]
+      properties:
+        advice: {type: string}
+        setting: {type: string}
+        grant: {$ref: "#/components/schemas/Grant"}
+    ThreatNode:
+      type: object
+      required: [id, agent, kind, label, open]
+      properties:
+        id: {type: string}
+        agent: {type: string}
+        kind: {type: string}
+        label: {type: string}
+        detail: {type: string}
+        open: {type: boolean}
+    ThreatEdge:
+      type: object
+      required: [from, to, open]
+      properties:
+        from: {type: string}
+        to: {type: string}
+        label: {type: string}
+        open: {type: boolean}
+    Receipt:
+      type: object
+      required: [accepted]
+      properties:
+        accepted: {type: integer}
+    Token:
+      description: "`token` is given once, when it is made. `nats` is set by /v1/whoami where the token also works on NATS."
+      type: object
+      required: [name, role]
+      properties:
+        name: {type: string}
+        role: {type: string, enum: [agent, viewer, approver, admin]}
+        agents: {type: array, items: {type: string}}
+        created: {type: string, format: date-time}
+        token: {type: string}
+        nats: {type: string}
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {type: string}
+    RecordPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Record"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
+    Call:
+      type: object
+      required: [session, action, tool, args]
+      properties:
+        session: {type: string}
+        action: {type: string}
+        tool: {type: string}
+        args: {type: object, additionalProperties: true}
+    TraceReceipt:
+      type: object
+      properties:
+        partialSuccess: {type: object, properties: {rejectedSpans: {type: string}, errorMessage: {type: string}}}
+    ListedFindingPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ListedFinding"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
+    Export:
+      type: object
+      required: [format, key, signature, content]
+      properties:
+        format: {type: string}
+        key: {type: string}
+        signature: {type: string, format: byte}
+        content: {type: object, additionalProperties: true}
+    ApprovalPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Approval"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
+    RevocationPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Revocation"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
+    NewRevocation:
+      description: "Each of agent, session, tool, effect and target narrows the scope. `all` alone is the kill switch."
+      type: object
+      properties:
+        all: {type: boolean}
+        agent: {type: string}
+        session: {type: string}
+        tool: {type: string}
+        effect: {type: string, description: "An effect, or `sensitive`"}
+        target: {type: string}
+        ttl: {type: string}
+        reason: {type: string}
+    IncidentPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Incident"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
+    TokenPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
+    NewToken:
+      type: object
+      required: [name, role]
+      properties:
+        name: {type: string}
+        role: {type: string, enum: [agent, viewer, approver, admin]}
+        agents: {type: array, items: {type: string}}
+    Error:
+      type: object
+      required: [error, message]
+      properties:
+        error: {type: string, description: A code that does not change}
+        message: {type: string, description: What to do}
