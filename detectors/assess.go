@@ -43,6 +43,8 @@ type Assessment struct {
 	Targets  []record.Target
 	Via      *record.Via
 	Revoke   []record.Scope
+	// Alarms are what exceptions would have to cover for the event to stop, revoke and page nothing.
+	Alarms []Alarm
 	// Facts is what Apply needs beside the redacted event, so that a replay judges nothing again.
 	Facts []byte
 }
@@ -89,7 +91,7 @@ func (r *review) respond(concern judge.Concern, response rulebook.Response, obse
 			finding.Evidence = append(finding.Evidence, id)
 		}
 	}
-	switch exception := r.book.Excepts(concern.Rule, r.in.Event.Agent, r.concerned(concern), r.session.stored.Cwd, r.in.Arrived); {
+	switch exception := r.exception(concern); {
 	case exception != nil:
 		finding.Severity, finding.Summary = schema.Info, finding.Summary+" An exception silences this: "+exception.Reason
 		r.excuse("An operator's exception covers this call.")
@@ -101,6 +103,9 @@ func (r *review) respond(concern judge.Concern, response rulebook.Response, obse
 			r.Ruling, r.Reason = response.Ruling, concern.Reason
 		}
 		r.Revoke = append(r.Revoke, response.Scopes(r.in.Redacted, r.concerned(concern))...)
+		if response.Ruling.Stricter(schema.Allow) || response.Revoke != "" || concern.Severity.Pages() {
+			r.alarm(concern)
+		}
 	}
 	r.Findings = append(r.Findings, finding)
 }

@@ -54,8 +54,3 @@ func (e *Engine) try(rule *rulebook.Rule, example rulebook.Example) error {
 	}
 	return nil
 }
-
-// DraftException returns YAML that silences one false alarm.
-func DraftException(rule, agent, target, reason string, expires time.Time) string {
-	return rulebook.Draft(rulebook.Exception{Rule: rule, Agent: agent, Target: target, Reason: reason, Expires: expires.UTC().Format(time.DateOnly)})
-}

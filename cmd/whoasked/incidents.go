@@ -45,7 +45,11 @@ func closeIncidentCommand() *cobra.Command {
 		if in.asJSON || !*falseAlarm {
 			return in.result(closure, "Closed. Its revocations stay until they are restored.")
 		}
-		fmt.Fprintf(in.out, "# Closed as a false alarm; %s restored. To silence it, review this and add it to a rules file.\n", report.Count(len(closure.Restored), "revocation"))
+		next := "To silence it, review this and add it to a rules file."
+		if closure.Exception == "" {
+			next = "It came from the gate's own rules, which no exception silences."
+		}
+		fmt.Fprintf(in.out, "# Closed as a false alarm; %s restored. %s\n", report.Count(len(closure.Restored), "revocation"), next)
 		for line := range strings.Lines(closure.Exception) {
 			fmt.Fprintln(in.out, visible.Line(strings.TrimSuffix(line, "\n")))
 		}

@@ -25,7 +25,7 @@ type change struct {
 	Approval      *Approval      `json:"approval,omitzero"`
 	Revoke        []revocation   `json:"revoke,omitempty"`
 	Restore       []string       `json:"restore,omitempty"`
-	Incident      *Incident      `json:"incident,omitzero"`
+	Incident      *incident      `json:"incident,omitzero"`
 	CloseIncident string         `json:"close_incident,omitzero"`
 }
 

@@ -42,6 +42,7 @@ type draft struct {
 	change change
 	seen   *seen
 	revoke []record.Scope
+	alarms []detectors.Alarm
 }
 
 // Event takes one event and returns what to answer if its sender waits: the
@@ -136,7 +137,7 @@ func (p *Partition) assess(d *draft, in detectors.Input) (result detectors.Asses
 		d.change.Session.Impaired = true
 	}
 	d.change.Session.Facts = result.Facts
-	d.record.Noticed, d.revoke = d.hidden.scrubFindings(result.Findings), result.Revoke
+	d.record.Noticed, d.revoke, d.alarms = d.hidden.scrubFindings(result.Findings), result.Revoke, result.Alarms
 	return result
 }
 

@@ -10,8 +10,12 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// exceptionLife is how long a drafted exception is proposed for.
-const exceptionLife = 90 * 24 * time.Hour
+const (
+	// exceptionLife is how long a drafted exception is proposed for.
+	exceptionLife = 90 * 24 * time.Hour
+	// maxAlarmBytes bounds what an incident remembers for its exceptions, since each new finding journals it again.
+	maxAlarmBytes = 8 << 10
+)
 
 // Incident is one session with a paging finding, until someone closes it.
 type Incident struct {
@@ -28,6 +32,41 @@ type Incident struct {
 	Revocations []string `json:"revocations,omitempty"`
 }
 
+// incident adds what the gate keeps in order to draft exceptions. Its JSON is a stored format.
+type incident struct {
+	Incident
+	Alarms []detectors.Alarm `json:"alarms,omitempty"`
+	// Partial says that some alarms did not fit.
+	Partial bool `json:"partial,omitzero"`
+}
+
+func (i *incident) remember(alarms []detectors.Alarm) {
+	size := 0
+	for _, known := range i.Alarms {
+		size += len(known.Rule) + len(known.Target)
+	}
+	for _, alarm := range alarms {
+		switch grown := size + len(alarm.Rule) + len(alarm.Target); {
+		case slices.Contains(i.Alarms, alarm):
+		case grown > maxAlarmBytes:
+			i.Partial = true
+		default:
+			i.Alarms, size = append(slices.Clip(i.Alarms), alarm), grown
+		}
+	}
+}
+
+// exceptions is empty if only the gate's own rules objected, since no exception applies to them.
+func (i *incident) exceptions(reason string, expires time.Time) (draft string) {
+	if i.Partial {
+		draft = "# The incident has more or longer targets than are listed here.\n"
+	}
+	if len(i.Alarms) > 0 {
+		draft += detectors.DraftExceptions(i.Alarms, i.Agent, reason, expires)
+	}
+	return draft
+}
+
 // tie marks a record as part of its session's incident, open or not.
 func (p *Partition) tie(r *record.Record, s *session) {
 	r.Incident, r.Asked = p.localID("in", shortID(s.Agent, s.Name)), s.Asked
@@ -38,7 +77,7 @@ func (p *Partition) openIncident(d *draft) {
 	if !r.Severity().Pages() {
 		return
 	}
-	incident := &Incident{ID: r.Incident, Agent: r.Agent, Session: r.Session, Opened: p.Clock, Rule: worstFinding(r).Rule, Tool: r.Tool}
+	incident := &incident{Incident: Incident{ID: r.Incident, Agent: r.Agent, Session: r.Session, Opened: p.Clock, Rule: worstFinding(r).Rule, Tool: r.Tool}}
 	if open := p.Incidents[r.Incident]; open != nil {
 		incident = new(*open)
 	} else if len(r.Targets) > 0 {
@@ -46,6 +85,7 @@ func (p *Partition) openIncident(d *draft) {
 		incident.Target = r.Targets[max(suspect, 0)].Value
 	}
 	incident.Findings += len(r.Findings())
+	incident.remember(d.alarms)
 	if r.Severity().Rank() > incident.Severity.Rank() {
 		incident.Severity = r.Severity()
 	}
@@ -77,7 +117,7 @@ func (p *Partition) closeIncident(request Close) (Answer, error) {
 			}
 		}
 		reason := cmp.Or(closure.Note, "false alarm in incident "+incident.ID)
-		closure.Exception = detectors.DraftException(incident.Rule, incident.Agent, incident.Target, reason, p.Clock.Add(exceptionLife))
+		closure.Exception = incident.exceptions(reason, p.Clock.Add(exceptionLife))
 	}
 	r := &record.Record{
 		Event:    schema.Event{Type: record.IncidentClosed, Agent: incident.Agent, Session: incident.Session, By: request.By},

@@ -94,7 +94,7 @@ func (p *Partition) rule(d *draft, tool string, j judgement) *call {
 	if cited := d.session.Seen[j.AskedBy.Event]; cited != nil {
 		d.record.Cause = cited.Source
 	}
-	d.revoke = append(d.revoke, j.Revoke...)
+	d.revoke, d.alarms = append(d.revoke, j.Revoke...), append(d.alarms, j.Alarms...)
 	d.change.Session.Ruling = j.Ruling
 	return d.seen.Call
 }

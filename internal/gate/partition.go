@@ -32,7 +32,7 @@ type ledger struct {
 	Clock       time.Time            `json:"clock"`
 	Agents      map[string]bool      `json:"agents"`
 	Approvals   map[string]*Approval `json:"approvals"`
-	Incidents   map[string]*Incident `json:"incidents"`
+	Incidents   map[string]*incident `json:"incidents"`
 	Revocations revocations          `json:"revocations"`
 }
 
@@ -46,7 +46,7 @@ func New(number int, rules *policy.Policy, load Loader) *Partition {
 		number: number, policy: rules, load: load,
 		slots: map[SessionKey]*slot{},
 		ledger: ledger{
-			Agents: map[string]bool{}, Approvals: map[string]*Approval{}, Incidents: map[string]*Incident{},
+			Agents: map[string]bool{}, Approvals: map[string]*Approval{}, Incidents: map[string]*incident{},
 			Revocations: newRevocations(),
 		},
 	}

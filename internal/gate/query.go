@@ -50,7 +50,7 @@ func (p *Partition) Query(query Query) (view View) {
 	}
 	if query.Incidents {
 		for incident := range maps.Values(p.Incidents) {
-			view.Incidents = append(view.Incidents, *incident)
+			view.Incidents = append(view.Incidents, incident.Incident)
 		}
 	}
 	if query.Agents {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/pattern"
@@ -53,12 +54,28 @@ func (b *Book) Excepts(rule, agent string, targets []record.Target, cwd string, 
 	}
 	for _, t := range targets {
 		if !covered(func(e *Exception) bool {
-			return e.Target == t.Value || e.Target != "" && pattern.Permits(e.Target, t, cwd)
+			return e.Target == t.Value || e.Target == Literal(t.Value) || e.Target != "" && pattern.Permits(e.Target, t, cwd)
 		}) {
 			return nil
 		}
 	}
 	return found
+}
+
+// Literal is the pattern for one target, so that a "*" in it cannot widen an exception.
+func Literal(target string) string {
+	special := `\*[{?`
+	if strings.Contains(target, "://") {
+		special = `\*[{` // a URL's pattern ends at its "?"
+	}
+	var escaped strings.Builder
+	for _, r := range target {
+		if strings.ContainsRune(special, r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
 }
 
 // Draft writes exceptions as a rules file.

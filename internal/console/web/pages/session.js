@@ -8,8 +8,9 @@ function incidentPanel(incident, { me, reload }) {
   const note = field("Note for the audit log", { name: "note" });
   const close = async (/** @type {boolean} */ falseAlarm) => {
     const body = { false_alarm: falseAlarm, note: note.querySelector("input")?.value };
-    await call("POST", `incidents/${encodeURIComponent(incident.id)}/close`, { body });
-    announce(falseAlarm ? "Closed and restored. The timeline ends with an exception to review." : "Closed. Its revocations stay in force.");
+    /** @type {Closure} */
+    const { exception } = await call("POST", `incidents/${encodeURIComponent(incident.id)}/close`, { body });
+    announce(falseAlarm ? `Closed and restored.${exception ? " The timeline ends with an exception to review." : ""}` : "Closed. Its revocations stay in force.");
     reload();
   };
   return h("section", "card incident",
