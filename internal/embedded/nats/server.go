@@ -5,14 +5,9 @@ package nats
 import (
 	"crypto/rand"
 	"crypto/tls"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net"
-	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -52,7 +47,7 @@ func Start(options Options) (*Server, error) {
 	if err != nil || portErr != nil {
 		return nil, fmt.Errorf("the NATS address %q is not HOST:PORT", options.Listen)
 	}
-	key, oldKey, err := streamKeys(options)
+	key, err := streamKey(options.Dir, options.Keys)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +58,7 @@ func Start(options Options) (*Server, error) {
 		Accounts:                   []*server.Account{server.NewAccount(coreAccount)},
 		CustomClientAuthentication: s.accounts,
 		JetStream:                  true, StoreDir: options.Dir, SyncAlways: options.Fsync,
-		JetStreamKey: key, JetStreamOldKey: oldKey, JetStreamCipher: server.AES,
+		JetStreamKey: key, JetStreamCipher: server.AES,
 		// The streams have their own limits. The server would refuse to start if these exceeded the free disk.
 		JetStreamMaxStore: 1 << 50, JetStreamMaxMemory: 256 << 20,
 	}
@@ -95,30 +90,6 @@ func (s *Server) start() error {
 		}
 	}
 	return s.open(s.server)
-}
-
-func keyIDFile(dir string) string { return filepath.Join(dir, "key-id") }
-
-// streamKeys returns the key to encrypt with and, after a rotation, the one that the files are still under.
-// With a wrong key the server would start with empty streams, so that is refused here.
-func streamKeys(options Options) (key, oldKey string, err error) {
-	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
-		return "", "", err
-	}
-	current := options.Keys.Current()
-	key = hex.EncodeToString(current.Derive(keyring.Streams))
-	id, err := os.ReadFile(keyIDFile(options.Dir))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && string(id) == current.ID {
-		return key, "", nil
-	}
-	if err != nil {
-		return "", "", err
-	}
-	old, found := options.Keys.Find(string(id))
-	if !found {
-		return "", "", fmt.Errorf("the streams in %s are encrypted with key %s, which is not in the keyring; restore the keyring from a backup", options.Dir, id)
-	}
-	return key, hex.EncodeToString(old.Derive(keyring.Streams)), nil
 }
 
 // URL is where agents connect.
