@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -67,7 +68,7 @@ func publishCommand() *cobra.Command {
 	})
 }
 
-// dial uses NATS where the token works there, and otherwise the API's way into the same stream.
+// dial uses NATS where it can be reached and the token works there, and otherwise the API's way into the same stream.
 func dial(in invocation, claimed string) (agent string, transport emit.Transport, err error) {
 	who, err := in.WhoAmI(in.ctx)
 	if err != nil {
@@ -85,11 +86,18 @@ func dial(in invocation, claimed string) (agent string, transport emit.Transport
 	case claimed != "" && claimed != agent:
 		return "", nil, fmt.Errorf("this token is agent %s; only an admin can publish as another", agent)
 	}
-	if who.NATS == "" {
-		return agent, emit.HTTP{Service: in.Service, Path: path}, nil
+	// The service's loopback is not ours if it runs elsewhere, and a certificate or a firewall may leave NATS out.
+	if who.NATS != "" && onLoopback(who.NATS) == onLoopback(in.HTTP) {
+		if bus, err := emit.DialNATS(who.NATS, agent, in.Token); err == nil {
+			return agent, bus, nil
+		}
 	}
-	transport, err = emit.DialNATS(who.NATS, agent, in.Token)
-	return agent, transport, err
+	return agent, emit.HTTP{Service: in.Service, Path: path}, nil
+}
+
+func onLoopback(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback())
 }
 
 func awaitStore(in invocation, wait time.Duration) bool {
