@@ -182,6 +182,8 @@ func testProxyHolds(w world) {
 		w.awaitApproval("mcp", session)
 	}
 	for decision, want := range map[string]string{"approve": sentToPartner, "deny": stoppedCall} {
+		p.meta = mcp.Meta{"whoasked/session": decision}
+		p.want("read_file", object{"path": "clean.pdf"}, cleanReport) // with no task, a read before it is no sign of an attack
 		hold(w.Context(), decision, object{"to": partner})
 		if _, err := p.ListResources(w.Context(), nil); err != nil {
 			w.Errorf("a held call stopped another request: %v", err)

@@ -28,8 +28,10 @@ func (t *trial) judgeChange() {
 	sensitive := t.needs.Has(lexicon.Sensitive) || t.Call.Acts.Has(lexicon.Send)
 	unexplained := t.values(t.unexplained)
 	strange := t.any(func(o *origin) bool { return t.outside(o) && (o.from == Nowhere || o.from == Source) })
+	// With no request on record, as behind the MCP proxy, the user may well have named the target.
+	heard := t.mandate.Last.Event != ""
 	switch {
-	case !t.asked && strange && t.State.Tainted != "" && t.canPage() && t.Call.Acts.Has(lexicon.Outbound|lexicon.Pay):
+	case !t.asked && strange && heard && t.State.Tainted != "" && t.canPage() && t.Call.Acts.Has(lexicon.Outbound|lexicon.Pay):
 		t.disown()
 		t.raise(Unrequested, schema.High, "The user did not ask for this. It follows an untrusted read, and goes outside to a target that is neither the user's nor a lookup.",
 			t.unchosen(), t.State.Tainted)
