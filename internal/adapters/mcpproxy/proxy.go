@@ -88,6 +88,8 @@ func Run(ctx context.Context, client, server mcp.Transport, options Options) (er
 		if errors.Is(err, io.EOF) {
 			err = nil
 			p.awaitAnswers()
+		} else {
+			err = fmt.Errorf("reading the MCP client's message: %w", err)
 		}
 		stop()
 	case err = <-fromServer:
