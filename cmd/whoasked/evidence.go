@@ -177,6 +177,15 @@ func printVerification(w io.Writer, result store.Report) {
 	if !result.OK {
 		outcome = "NOT intact: " + report.Count(len(result.Problems), "problem") + map[bool]string{true: " and more"}[result.Truncated]
 	}
+	switch {
+	case result.Session != "":
+		fmt.Fprintf(w, "%s. The file has %s of session %q, signed at %s UTC.\n", outcome, report.Count(int(result.Rows), "row"),
+			result.Agent+"/"+result.Session, result.Signed.UTC().Format(time.DateTime))
+		return
+	case !result.OK && result.Rows == 0 && result.Checkpoints == 0:
+		fmt.Fprintln(w, outcome+".")
+		return
+	}
 	fmt.Fprintf(w, "%s. Checked %s against %s", outcome, report.Count(int(result.Rows), "row"), report.Count(result.Checkpoints, "signed checkpoint"))
 	if !result.Signed.IsZero() {
 		fmt.Fprintf(w, ", the newest from %s UTC", result.Signed.UTC().Format(time.DateTime))

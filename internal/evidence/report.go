@@ -40,6 +40,7 @@ const (
 	Reordered     Kind = "reordered"
 	CutOff        Kind = "cut off"
 	BadCheckpoint Kind = "bad checkpoint"
+	Unsigned      Kind = "unsigned"
 )
 
 // Problem is one place where the log is not as it was written. For missing rows,

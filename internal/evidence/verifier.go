@@ -93,6 +93,9 @@ func (v *Verifier) Report() Report {
 	for _, reason := range slices.Sorted(maps.Keys(v.rejected)) {
 		report.Problems = append(report.Problems, Problem{Kind: BadCheckpoint, Detail: times(v.rejected[reason], reason)})
 	}
+	if report.Rows > 0 && report.Checkpoints == 0 && len(v.rejected) == 0 {
+		report.Problems = append(report.Problems, Problem{Kind: Unsigned, Detail: "there is no checkpoint, so anyone could have written these rows"})
+	}
 	for _, partition := range slices.Sorted(maps.Keys(v.chains)) {
 		for _, problem := range v.chains[partition].problems(v.cut) {
 			if problem.Partition = partition; problem.Kind != CutOff || !report.Truncated {

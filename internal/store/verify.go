@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -51,8 +52,12 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		if report.OK {
 			return report, nil
 		}
-		// If retention has moved the cut meanwhile, it took the rows, and we look again.
-		if verifier, err = load(); err == nil && verifier.Cut() <= cut {
+		if report.Checkpoints == 0 {
+			time.Sleep(s.checkpointEvery / 3) // a new log's first checkpoint closely follows its first rows
+		}
+		// We look again if that has come meanwhile, or if retention has moved the cut and taken the rows.
+		verifier, err = load()
+		if err == nil && verifier.Cut() <= cut && (report.Checkpoints > 0 || verifier.Report().Checkpoints == 0) {
 			return report, nil
 		}
 	}

@@ -69,7 +69,7 @@ func TestOnlyAWitnessShowsThatRowsAndTheirCheckpointsWereCutOff(t *testing.T) {
 	s := open(t, options)
 	drain(t, s, &testFeed{records: numbered(1, 10, 1)})
 	exec(t, s, "TRUNCATE TABLE checkpoints", "ALTER TABLE records DELETE WHERE seq > 8")
-	if report, _ := s.Verify(t.Context(), keys, nil); report.Unsigned != 8 {
+	if report, _ := s.Verify(t.Context(), keys, nil); report.Unsigned != 8 || report.OK {
 		t.Errorf("%+v", report)
 	}
 	if got := problems(t, s, witnessed); got != "cut off 9-10 s8" {
