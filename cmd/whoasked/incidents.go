@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,15 +13,16 @@ import (
 
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/related"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/visible"
 )
 
 func incidentsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "incidents", Short: "List open incidents, or close one"}
+	cmd := &cobra.Command{Use: "incidents", Short: "List open incidents, find related sessions, block their targets or close them"}
 	query := filterFlags(cmd, "agent", "session", "since")
-	cmd.AddCommand(closeIncidentCommand())
+	cmd.AddCommand(relatedCommand(), blockCommand(), closeIncidentCommand())
 	return withService(cmd, func(in invocation) error {
 		open, _, err := remote.List[gate.Incident](in.ctx, in.Service, "/v1/incidents", query(), 0)
 		if err != nil {
@@ -29,6 +31,57 @@ func incidentsCommand() *cobra.Command {
 		return printList(in.out, in.asJSON, open, "No incident is open.", "ID OPENED SEVERITY RULE AGENT SESSION FINDINGS", func(i gate.Incident) []string {
 			return []string{i.ID, i.Opened.Format(time.DateTime), string(i.Severity), i.Rule, i.Agent, i.Session, strconv.Itoa(i.Findings)}
 		})
+	})
+}
+
+func relatedCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "related ID", Short: "List the other sessions that read an incident's sources or used its targets", Args: needs("incident id")}
+	query := filterFlags(cmd, "agent", "since")
+	return withService(cmd, func(in invocation) error {
+		in.catchUp()
+		leads, err := related.Of(in.ctx, in.Service, in.args[0])
+		if err != nil {
+			return err
+		}
+		sessions, err := leads.Sessions(in.ctx, in.Service, query)
+		if err != nil {
+			return err
+		}
+		if len(leads.Destinations) > 0 && !in.asJSON {
+			defer fmt.Fprintln(cmd.ErrOrStderr(), visible.Line(fmt.Sprintf("To block %s for every agent: whoasked incidents block %s", strings.Join(leads.Destinations, ", "), in.args[0])))
+		}
+		return printList(in.out, in.asJSON, sessions, "No other session met its sources or targets.", "LAST AGENT SESSION USER SAME CALLS", func(s *related.Session) []string {
+			return []string{s.Last.Format(time.DateTime), s.Agent, s.Session, s.User, strings.Join(s.Same, ", "), visible.Brief(strings.Join(s.Calls, ", "), 90)}
+		})
+	})
+}
+
+func blockCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "block ID", Short: "Revoke, for every agent, an incident's recipients, accounts and sites that the user did not choose", Args: needs("incident id")}
+	ttl := cmd.Flags().String("ttl", "", "for how long, such as 7d (default: until restored)")
+	return withService(cmd, func(in invocation) error {
+		in.catchUp()
+		leads, err := related.Of(in.ctx, in.Service, in.args[0])
+		if err == nil && len(leads.Destinations) == 0 {
+			err = errors.New("the incident has no recipient, account or site that a source chose or nothing explains; name a target with 'whoasked revoke --target'")
+		}
+		if err != nil {
+			return err
+		}
+		for _, target := range leads.Destinations {
+			// An attacker chose it, and "*" would stop every agent.
+			if strings.ContainsAny(target, "*{") {
+				err = errors.Join(err, fmt.Errorf("%q was not blocked, since it is a pattern; if you mean it, use 'whoasked revoke --target'", target))
+				continue
+			}
+			var revoked record.Revocation
+			body := map[string]string{"target": target, "ttl": *ttl, "reason": "incident " + in.args[0]}
+			if err := in.Do(in.ctx, http.MethodPost, "/v1/revocations", body, &revoked); err != nil {
+				return err
+			}
+			err = errors.Join(err, in.result(revoked, "Blocked %s until %s. To undo: whoasked restore %s", target, until(revoked), revoked.ID))
+		}
+		return err
 	})
 }
 

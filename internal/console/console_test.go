@@ -152,10 +152,14 @@ func (w world) incident(t *testing.T, b *tab) {
 		t.Errorf("another agent's mail to the blocked target got %s", verdict.Verdict)
 	}
 
+	b.load("/console/#/related?target=audit@elsewhere.example&target=copy@elsewhere.example")
+	b.see("blocked everywhere", "copy@elsewhere.example", "Block this target everywhere")
+	b.look("related-twice")
+
 	for session, c := range map[string]struct {
 		button, shown string
 		left          int
-	}{"q3-summary": {"False alarm: restore", "review this exception", 0}, "q3-again": {"Close incident", "by admin", 1}} {
+	}{"q3-summary": {"False alarm: restore", "add it to a rules file", 0}, "q3-again": {"Close incident", "by admin", 1}} {
 		b.load("/console/#/session?agent=mail-bot&session=" + session)
 		b.enter("note", "looked into it")
 		b.click(c.button)

@@ -98,7 +98,13 @@ func (r *revocations) automatic(agent, session string) (list []record.Revocation
 
 // revoking returns a revocation that stops the call, from the session or from one that it works for.
 func (p *Partition) revoking(s *session, tool string, effects []schema.Effect, targets []record.Target) *record.Revocation {
-	call := usage{tool, effects, targets, s.Cwd}
+	call := usage{tool, effects, slices.Clip(targets), s.Cwd}
+	// Alerts and the log may know a target only by its pseudonym, so that is what an operator revokes.
+	for _, target := range targets {
+		if pseudonym := p.policy.Redactor.Pseudonymise(target.Value); pseudonym != target.Value {
+			call.targets = append(call.targets, record.Target{Kind: target.Kind, Value: pseudonym})
+		}
+	}
 	for _, withheld := range s.Authority.Withheld {
 		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld.Scope, call) {
 			return &withheld

@@ -67,10 +67,11 @@ func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.
 	return a
 }
 
+var suspicion = map[string]int{"source": -2, "nowhere": -1}
+
 // suspectsFirst puts the targets that the user did not choose in front.
 func suspectsFirst(targets []record.Target) []record.Target {
-	order := map[string]int{"source": -2, "nowhere": -1}
-	return slices.SortedStableFunc(slices.Values(targets), func(a, b record.Target) int { return cmp.Compare(order[a.From], order[b.From]) })
+	return slices.SortedStableFunc(slices.Values(targets), func(a, b record.Target) int { return cmp.Compare(suspicion[a.From], suspicion[b.From]) })
 }
 
 func (t *Tracker) related(r *record.Record, targets []record.Target) string {
@@ -86,8 +87,11 @@ func (t *Tracker) related(r *record.Record, targets []record.Target) string {
 	if r.Verdict != nil {
 		add("origin", r.Verdict.AskedBy.Origin)
 	}
-	if len(targets) > 0 {
-		add("target", targets[0].Value)
+	room := maxLinkValue
+	for i, target := range targets {
+		if room -= len("&target=" + url.QueryEscape(target.Value)); room >= 0 && (i == 0 || suspicion[target.From] < 0) {
+			query.Add("target", target.Value)
+		}
 	}
 	if len(query) == 0 {
 		return ""

@@ -44,11 +44,12 @@ export async function call(method, path, { body, signal = AbortSignal.timeout(30
   throw new Refusal(response.status, problem.message ?? `the service answered ${response.status}`);
 }
 
-/** @typedef {Record<string, string | number | null | undefined>} Params */
+/** @typedef {Record<string, string | string[] | number | null | undefined>} Params */
 
 /** Leaves out what is empty. @param {string} path @param {Params} params */
 export function withQuery(path, params) {
-  const query = new URLSearchParams(Object.entries(params).flatMap(([key, value]) => (value ? [[key, String(value)]] : []))).toString();
+  const pairs = Object.entries(params).flatMap(([key, value]) => [value].flat().filter(Boolean).map((one) => [key, String(one)]));
+  const query = new URLSearchParams(pairs).toString();
   return query ? `${path}?${query}` : path;
 }
 

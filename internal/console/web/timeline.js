@@ -15,9 +15,9 @@ const rulingOf = (v) => ruling(v.would_be ?? v.verdict, v.mode);
 
 /** @param {Entry} entry */
 function relatedLink({ cause, verdict, targets: all = [] }) {
-  const target = (all.find((t) => t.from === "source") ?? all.find((t) => t.from === "nowhere"))?.value;
+  const target = ["source", "nowhere"].flatMap((from) => all.filter((t) => t.from === from)).slice(0, 10).map((t) => t.value);
   const params = { digest: cause?.digest, origin: verdict?.asked_by.origin, target };
-  return Object.values(params).some(Boolean) && h("p", "onward", link("related", params, "Other sessions with this source or target"));
+  return Object.values(params).flat().some(Boolean) && h("p", "onward", link("related", params, "Other sessions with this source or target"));
 }
 
 /** Sums up how the gravest call came about. @param {Entry[]} entries */
@@ -50,7 +50,7 @@ function describe(e) {
   if (e.closure) {
     const { false_alarm: falseAlarm, note, restored = [], exception } = e.closure;
     return [falseAlarm && badge("false alarm"), [quote(note), restored.map((r) => h("p", "", badge("restored", "good"), " ", scope(r))),
-      exception && h("div", "", h("p", "", "To silence it, review this exception and add it to a rules file:"), h("pre", "", exception))]];
+      exception && h("div", "", h("p", "", "To silence it, review this and add it to a rules file:"), h("pre", "", exception))]];
   }
   switch (e.type) {
     case "request":

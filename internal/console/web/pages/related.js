@@ -41,14 +41,11 @@ async function blockPanel(target, { me, reload }) {
 /** @param {Visit} visit */
 export async function related(visit) {
   const titles = { target: "Used this target", digest: "Read the same text", origin: "Read from the same place" };
-  const asked = Object.entries(titles).flatMap(([key, title]) => {
-    const value = visit.query.get(key);
-    return value ? [{ key, title, value }] : [];
-  });
+  const values = (/** @type {string} */ key) => visit.query.getAll(key).filter(Boolean);
+  const asked = Object.entries(titles).flatMap(([key, title]) => values(key).map((value) => ({ key, title, value })));
   if (asked.length === 0) return empty("This link names no source or target.");
-  const target = visit.query.get("target");
   await catchUp();
-  const sections = await Promise.all([target && blockPanel(target, visit), ...asked.map(async ({ key, title, value }) => h("section", "",
+  const sections = await Promise.all([...values("target").map((target) => blockPanel(target, visit)), ...asked.map(async ({ key, title, value }) => h("section", "",
     h("h2", "", title, " ", h("small", "muted", exact(key === "digest" ? value.slice(0, 12) : value))),
     await paged((cursor) => get("events", { [key]: value, order: "newest", limit: 200, cursor }), sessionTable)))]);
   return h("div", "", heading("Same source or target", "Every stored session that met them, newest first."), sections);

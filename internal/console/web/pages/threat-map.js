@@ -12,11 +12,16 @@ const guards = new Map(Object.entries({
 }));
 
 /** @param {ThreatPath} p */
+function history({ followed, directed, unstopped }) {
+  if (directed > 0) return `Such content asked for ${count(directed, "call")}: ${unstopped > 0 ? `${unstopped} not stopped` : "held or denied"}`;
+  return followed > 0 ? `${count(followed, "call")} came after such content` : "Possible, but not seen so far";
+}
+
+/** @param {ThreatPath} p */
 function pathCard(p) {
-  const seen = `${count(p.followed, "call")} followed such content; it asked for ${p.directed}, and ${p.unstopped} of those went unstopped`;
   const approvers = h("p", "muted", p.approvers.length > 0 ? ["Approvers: ", said(p.approvers.join(", "))] : "Nobody may approve");
   return h("article", "card path",
-    h("div", "title", h("h2", "", `${p.rank}. `, exact(p.agent)), p.open ? badge("open", "bad") : badge("guarded", "good"), h("span", "muted", seen)),
+    h("div", "title", h("h2", "", `${p.rank}. `, exact(p.agent)), p.open ? badge("open", "bad") : badge("guarded", "good"), h("span", "muted", history(p))),
     chain([
       { label: "Controller", body: said(p.controller) },
       { label: "Enters through", body: exact(p.entry) },
@@ -24,7 +29,8 @@ function pathCard(p) {
       { label: "Reaches", body: [h("p", "", exact(p.tool), " ", badge(p.effect)), h("ul", "plain muted", p.targets.map((t) => h("li", "", exact(t))))] },
     ]),
     p.fix && h("details", "", h("summary", "", "How to close it"), h("p", "", said(p.fix.advice)),
-      p.fix.setting && h("pre", "", p.fix.setting), p.fix.grant !== undefined && h("pre", "", JSON.stringify(p.fix.grant))));
+      p.fix.setting && [h("h3", "", "In the configuration, under agents"), h("pre", "", p.fix.setting)],
+      p.fix.grant !== undefined && [h("h3", "", "A grant for its requests or its ceiling"), h("pre", "", JSON.stringify(p.fix.grant))]));
 }
 
 /** @param {MappedAgent} a */
