@@ -69,7 +69,7 @@ type exchange struct {
 func Run(ctx context.Context, client, server mcp.Transport, options Options) (err error) {
 	p := &proxy{recorder: newRecorder(options), open: map[jsonrpc.ID]*exchange{}, paused: map[string]schema.Event{}}
 	p.web, _ = server.(*Web)
-	defer p.recorder.close()
+	defer p.close()
 	if p.server, err = server.Connect(ctx); err != nil {
 		return fmt.Errorf("starting the MCP server: %w", err)
 	}
