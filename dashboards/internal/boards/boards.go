@@ -18,7 +18,7 @@ import (
 // Files returns each dashboard's JSON by file name.
 func Files() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for _, builder := range []*dashboard.DashboardBuilder{overview(), findings(), session(), approvals(), threatMap(), health()} {
+	for _, builder := range []*boardBuilder{overview(), findings(), session(), approvals(), threatMap(), health()} {
 		built, err := builder.Build()
 		if err != nil {
 			return nil, err
@@ -37,7 +37,7 @@ func Files() (map[string][]byte, error) {
 
 func by(fields ...string) []string { return fields }
 
-func overview() *dashboard.DashboardBuilder {
+func overview() *boardBuilder {
 	return board("whoasked-overview", "overview").Refresh("1m").WithVariable(agents()).Annotation(pagingFindings(agent)).
 		WithPanel(number("Requests", "text", query{Type: "request"})).
 		WithPanel(number("Actions", "text", query{Type: "action"})).
@@ -55,7 +55,7 @@ func overview() *dashboard.DashboardBuilder {
 			Description("Only a gated call can be stopped."))
 }
 
-func findings() *dashboard.DashboardBuilder {
+func findings() *boardBuilder {
 	chosen := func(kind string, fields ...string) query {
 		return query{Kind: kind, Of: "findings", By: fields, Agent: agent, Rule: "$rule", Severity: "$severity"}
 	}
@@ -69,7 +69,7 @@ func findings() *dashboard.DashboardBuilder {
 		WithPanel(list("Targets", third, chosen("counts", "target")))
 }
 
-func session() *dashboard.DashboardBuilder {
+func session() *boardBuilder {
 	chosen := func(kind, recordType string, limit int) query {
 		return query{Kind: kind, Agent: agent, Session: "$session", Type: recordType, Limit: limit}
 	}
@@ -82,7 +82,7 @@ func session() *dashboard.DashboardBuilder {
 		WithPanel(list("Actions", full, chosen("events", "action", 0)))
 }
 
-func approvals() *dashboard.DashboardBuilder {
+func approvals() *boardBuilder {
 	return board("whoasked-approvals", "approvals and revocations").Refresh("1m").WithVariable(agents()).
 		WithPanel(list("Held calls", full, query{Kind: "holds", Agent: agent})).
 		WithPanel(bars("Approvals by outcome", half, query{Agent: agent, Type: "approval", By: by("outcome")})).
@@ -93,7 +93,7 @@ func approvals() *dashboard.DashboardBuilder {
 		WithPanel(list("Restored", half, query{Kind: "events", Type: "restore"}))
 }
 
-func threatMap() *dashboard.DashboardBuilder {
+func threatMap() *boardBuilder {
 	return board("whoasked-threat-map", "threat map").Time("now-30d", "now").WithVariable(agents()).
 		WithPanel(nodegraph.NewPanelBuilder().Title("From content to effects").Datasource(whoasked).Span(full).Height(18).
 			Description("The 25 most urgent paths. On red ones, no approval and no list of targets stands in the way.").
@@ -101,7 +101,7 @@ func threatMap() *dashboard.DashboardBuilder {
 		WithPanel(list("Paths, most urgent first", full, query{Kind: "paths", Agent: agent}).Height(14))
 }
 
-func health() *dashboard.DashboardBuilder {
+func health() *boardBuilder {
 	return board("whoasked-health", "pipeline health").Time("now-6h", "now").Refresh("1m").
 		WithVariable(dashboard.NewDatasourceVariableBuilder("prometheus").Label("Prometheus").Type("prometheus")).
 		WithPanel(stat.NewPanelBuilder().Title("Now").Datasource(whoasked).WithTarget(target(query{Kind: "status"})).Span(full).Height(4).

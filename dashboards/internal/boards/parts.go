@@ -17,6 +17,8 @@ import (
 
 type query = plugin.Query
 
+type boardBuilder = dashboard.DashboardBuilder //nolint:staticcheck // Grafana 12 takes the newer schema only behind a feature toggle
+
 const (
 	tag   = "whoasked"
 	agent = "$agent"
@@ -48,8 +50,9 @@ func target(q query) cog.Builder[variants.Dataquery] {
 }
 
 // board starts a dashboard that links to the others, and has a choice of data source.
-func board(uid, title string) *dashboard.DashboardBuilder {
-	return dashboard.NewDashboardBuilder("whoasked: "+title).Uid(uid).Tags([]string{tag}).Time("now-24h", "now").Tooltip(dashboard.DashboardCursorSyncCrosshair).
+func board(uid, title string) *boardBuilder {
+	empty := dashboard.NewDashboardBuilder("whoasked: " + title) //nolint:staticcheck // see boardBuilder
+	return empty.Uid(uid).Tags([]string{tag}).Time("now-24h", "now").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		Link(dashboard.NewDashboardLinkBuilder("whoasked").Type(dashboard.DashboardLinkTypeDashboards).Tags([]string{tag}).KeepTime(true).IncludeVars(true)).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type(plugin.ID))
 }
