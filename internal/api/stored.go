@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Server) listEvents(c call) (any, error) {
-	f, err := s.storedFilter(c)
+	f, err := s.reportFilter(c)
 	if err != nil {
 		return nil, err
 	}
@@ -18,7 +18,7 @@ func (s *Server) listEvents(c call) (any, error) {
 }
 
 func (s *Server) listFindings(c call) (any, error) {
-	f, err := s.storedFilter(c)
+	f, err := s.reportFilter(c)
 	if err != nil {
 		return nil, err
 	}
@@ -47,12 +47,22 @@ func (s *Server) getPolicy(c call) (any, error) {
 }
 
 func (s *Server) export(c call) (any, error) {
-	f, err := s.storedFilter(c)
+	f, err := s.reportFilter(c)
 	if err != nil {
 		return nil, err
 	}
 	if f.Session == "" {
 		return nil, invalid("session: is required")
+	}
+	if f.Agents != nil { // those that have the session and that the token oversees
+		switch len(f.Agents) {
+		case 0:
+			return nil, store.ErrNoSession
+		case 1:
+			f.Agent = f.Agents[0]
+		default:
+			return nil, store.ErrAmbiguous
+		}
 	}
 	file, err := s.Store.Export(c.Context(), f.Agent, f.Session)
 	if err == nil {

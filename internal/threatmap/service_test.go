@@ -61,6 +61,18 @@ agents:
 			t.Errorf("a token limited to %d agents sees %+v", want, theirs.Agents)
 		}
 	}
+	for _, path := range []string{"/v1/events", "/v1/findings", "/v1/incidents"} {
+		agents := map[string]bool{}
+		for _, item := range servicetest.List[map[string]any](limited, path, "") {
+			agents[fmt.Sprint(item["agent"])] = true
+		}
+		if len(agents) != 1 || !agents["careful"] {
+			t.Errorf("%s shows a limited token %v", path, agents)
+		}
+	}
+	if own, others := limited.Code(http.MethodGet, "/v1/export?session=s1", nil), limited.Code(http.MethodGet, "/v1/export?session=s1&agent=plain", nil); own != "" || others != "not_found" {
+		t.Errorf("a limited token's exports gave %q and %q", own, others)
+	}
 	if code := s.Admin.As("bot", "agent").Code(http.MethodGet, "/v1/threat-map", nil); code != "forbidden" {
 		t.Error("an agent's token got", code)
 	}
