@@ -1,0 +1,28 @@
+.PHONY: build test lint faults bench
+
+build:
+	go build -o whoasked ./cmd/whoasked
+
+test: dashboards/node_modules
+	go test -race -timeout 15m ./...
+	cd bench && go test ./...
+	cd dashboards && npm test
+
+lint: dashboards/node_modules internal/console/node_modules
+	go vet ./...
+	golangci-lint run
+	cd bench && golangci-lint run
+	cd dashboards && npm run lint
+	cd internal/console && npm run check
+	cd client/python && ruff check && mypy
+
+# The long form of the fault tests. The full disk is a small tmpfs, which only root can mount.
+faults:
+	go test ./e2e -run Fault -v -timeout 1h -kills 100 -disk
+
+bench:
+	cd bench && go test -run - -bench . -benchtime 1x -timeout 2h
+
+%/node_modules: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
+	touch $@
