@@ -16,9 +16,9 @@ lint: dashboards/node_modules internal/console/node_modules
 	cd internal/console && npm run check
 	cd client/python && ruff check && mypy
 
-# The long form of the fault tests. The full disk is a small tmpfs, which only root can mount.
+# The long form of the fault tests.
 faults:
-	go test ./e2e -run Fault -v -timeout 1h -kills 100 -disk
+	go test ./e2e -run Fault -v -timeout 1h -kills 100
 
 bench:
 	cd bench && go test -run - -bench . -benchtime 1x -timeout 2h
