@@ -5,6 +5,8 @@ go 1.26.5
 require (
 	github.com/ClickHouse/clickhouse-go/v2 v2.51.0
 	github.com/betterleaks/betterleaks v1.10.1
+	github.com/go-json-experiment/json v1.27.2
+	github.com/nats-io/nats.go v1.56.0
 	github.com/whoasked/whoasked v0.0.0
 	github.com/zricethezav/gitleaks/v8 v8.30.1
 )
@@ -48,7 +50,6 @@ require (
 	github.com/gitleaks/go-gitdiff v0.9.1 // indirect
 	github.com/go-faster/city v1.0.1 // indirect
 	github.com/go-faster/errors v0.8.0 // indirect
-	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/go-sprout/sprout v1.0.3 // indirect
@@ -104,7 +105,6 @@ require (
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/nats-io/jwt/v2 v2.8.3 // indirect
 	github.com/nats-io/nats-server/v2 v2.15.3 // indirect
-	github.com/nats-io/nats.go v1.56.0 // indirect
 	github.com/nats-io/nkeys v0.4.17 // indirect
 	github.com/nats-io/nuid v1.0.1 // indirect
 	github.com/nwaples/rardecode/v2 v2.2.2 // indirect

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -11,10 +12,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/emit"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
@@ -100,6 +103,18 @@ func (c *natsCluster) admit(dataDir string, agent st.Caller, name string) {
 			conn, err := nats.Connect(c.urls[i], nats.UserInfo(name, agent.Token))
 			conn.Close()
 			return err == nil
+		})
+		// A new account's imports work only after a second reload.
+		st.Must(c.t, process.Process.Signal(syscall.SIGHUP))
+		st.Eventually(c.t, "the second reload", func() bool {
+			bus, err := emit.DialNATS(c.urls[i], name, agent.Token)
+			if err != nil {
+				return false
+			}
+			defer bus.Close()
+			ctx, cancel := context.WithTimeout(c.t.Context(), time.Second)
+			defer cancel()
+			return bus.Publish(ctx, []emit.Event{{Session: probeSession, Data: []byte(request(probeSession, "Hello"))}}) == nil
 		})
 	}
 }

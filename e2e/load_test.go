@@ -23,6 +23,7 @@ type load struct {
 	t        *testing.T
 	stop     atomic.Bool
 	running  sync.WaitGroup
+	playing  atomic.Int64
 	finished atomic.Int64
 	failures atomic.Int64
 
@@ -30,13 +31,20 @@ type load struct {
 	verdicts map[string]schema.Verdict // by session
 }
 
+// probeSession is for events that only find out whether publishing works.
+const probeSession = "probe"
+
 // maxLoadSessions bounds each lane, should a test forget to stop it.
 const maxLoadSessions = 100_000
 
 func startLoad(t *testing.T, transports ...emit.Transport) *load {
 	l := &load{t: t, verdicts: map[string]schema.Verdict{}}
 	for lane := range 2 * len(transports) {
-		l.running.Go(func() { l.play(lane, transports[lane/2]) })
+		l.playing.Add(1)
+		l.running.Go(func() {
+			defer l.playing.Add(-1)
+			l.play(lane, transports[lane/2])
+		})
 	}
 	t.Cleanup(func() {
 		l.stop.Store(true)
@@ -107,10 +115,10 @@ func (l *load) audit(admin st.Caller) {
 	t.Helper()
 	l.progress()
 	l.stop.Store(true)
-	l.running.Wait()
+	st.Eventually(t, "the last checks to be answered", func() bool { return l.playing.Load() == 0 })
 	stored := map[[2]string]int{}
 	for _, r := range admin.Stored("agent=bot") {
-		if r.Type == record.Recheck || r.Type == record.Anomaly {
+		if r.Type == record.Recheck || r.Type == record.Anomaly || r.Session == probeSession {
 			continue
 		}
 		stored[[2]string{r.Session, r.ID}]++

@@ -111,7 +111,7 @@ func (n *node) begin(ctx context.Context, d *duty) {
 			}
 			if errors.Is(err, errFenced) {
 				wait = 2 * heartbeat // time to hear of the newcomer
-			} else if err != nil && ctx.Err() == nil {
+			} else if err != nil && ctx.Err() == nil && n.Conn.IsConnected() { // a lost connection is logged once, elsewhere
 				n.Log.Warn("starting again after an error", "duty", d.name, "error", err)
 			}
 		}

@@ -21,6 +21,8 @@ import (
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
+var errDisconnected = errors.New("not connected to NATS")
+
 // node is this process's part of the pipeline.
 type node struct {
 	pipeline.Options
@@ -90,7 +92,7 @@ func (n *node) duties() []duty {
 func (n *node) Ready() error {
 	switch {
 	case !n.Conn.IsConnected():
-		return errors.New("not connected to NATS")
+		return errDisconnected
 	case n.members.Load() == 0:
 		return errors.New("looking for other workers")
 	case n.journalFull.Load():

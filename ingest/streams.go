@@ -143,6 +143,9 @@ func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
 	if problem, ok := errors.AsType[*jetstream.APIError](err); ok && (problem.ErrorCode == storeFailed || problem.ErrorCode == outOfResources) {
 		return 0, fmt.Errorf("%w (%s)", pipeline.ErrFull, problem.Description)
 	}
+	if errors.Is(err, nats.ErrReconnectBufExceeded) {
+		return 0, errDisconnected
+	}
 	if errors.Is(err, nats.ErrMaxPayload) {
 		return 0, pipeline.ErrTooLarge
 	}

@@ -36,7 +36,8 @@ func Accounts(agents map[string]string) string {
   }
 `, account, events, inbox, revoked, agent, agents[agent])
 	}
-	return fmt.Sprintf(`# Written by "whoasked nats accounts". Write it again, and reload each server, when agents' tokens change.
+	return fmt.Sprintf(`# Written by "whoasked nats accounts". Write it again when agents' tokens change, and reload each server twice:
+# nats-server 2.15 lets a new account log in after the first reload, and publish only after the second.
 accounts {
   WHOASKED: {
     jetstream: enabled

@@ -128,7 +128,7 @@ func (s *Service) cutOff(removed tokens.Token) {
 	}
 }
 
-// watchEmbeddedNATS ends the service when JetStream has turned itself off, since only a restart brings it back.
+// watchEmbeddedNATS ends the service when its streams have failed, since only a restart brings them back.
 func (s *Service) watchEmbeddedNATS(ctx context.Context) {
 	for s.bus != nil && sleep(ctx, time.Second) {
 		if !s.bus.Working() {

@@ -100,11 +100,28 @@ func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
 	return nats.Connect("", append(options, nats.InProcessServer(s.server), nats.UserInfo(coreUser, s.corePassword))...)
 }
 
-// Working reports whether JetStream still runs. The server turns it off for good when the disk fails or fills.
-func (s *Server) Working() bool { return s.server.JetStreamEnabled() }
+// Working reports whether the streams still take messages. After one failed write, as on a full disk, they never do again.
+func (s *Server) Working() bool {
+	return unlessStuck(time.Minute, func() bool { return s.server.JetStreamEnabled() && s.server.Healthz(nil).Error == "" })
+}
 
-// Close stops the server and waits until its files are closed.
+// Close stops the server and waits until its files are closed. Giving up on that is as safe as a crash.
 func (s *Server) Close() {
-	s.server.Shutdown()
-	s.server.WaitForShutdown()
+	unlessStuck(15*time.Second, func() bool {
+		s.server.Shutdown()
+		s.server.WaitForShutdown()
+		return true
+	})
+}
+
+// unlessStuck bounds a call into the server, which deadlocks if the disk is full during a purge.
+func unlessStuck(patience time.Duration, call func() bool) bool {
+	result := make(chan bool, 1)
+	go func() { result <- call() }()
+	select {
+	case ok := <-result:
+		return ok
+	case <-time.After(patience):
+		return false
+	}
 }
