@@ -59,17 +59,17 @@ func BenchmarkLongSession(b *testing.B) {
 		take(session, schema.Event{Type: schema.Source, Call: id, Text: results[number%len(results)]})
 		return took
 	}
-	begin := func(session string, calls int) {
+	begin := func(session string, from, to int) {
 		take(session, schema.Event{Type: schema.Request, Text: "Read my notes, mail them to bob@partner.example and schedule the reviews."})
-		for number := range calls {
+		for number := from; number < to; number++ {
 			call(session, number)
 		}
 	}
-	begin("long", 3999)
+	begin("long", 0, 3999)
 	var early, late [3][]time.Duration
 	for number := 3999; number < 4599; number++ {
 		short := fmt.Sprint("short", number)
-		begin(short, 9)
+		begin(short, number-9, number)
 		early[number%3], late[number%3] = append(early[number%3], call(short, number)), append(late[number%3], call("long", number))
 	}
 	var first, last time.Duration

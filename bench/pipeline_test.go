@@ -2,12 +2,12 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
 	"github.com/whoasked/whoasked/internal/emit"
@@ -71,36 +71,45 @@ func publishAll(b *testing.B, bus *emit.NATS, events []timedEvent) {
 	st.Must(b, queue.Flush(b.Context()))
 }
 
-// sustained is events a second from the first publish to the last row, and this process's CPU time for each.
-func sustained(b *testing.B, p pipe, events []timedEvent) (rate float64, cpu time.Duration) {
+// sustained is events a second, from the first publish to the last row.
+func sustained(b *testing.B, p pipe, events []timedEvent) (rate float64, spent costs) {
 	defer p.close()
 	bus := p.dial()
-	began, used := time.Now(), cpuTime()
+	began := time.Now()
 	publishAll(b, bus, events)
 	p.awaitStored(len(events))
-	return float64(len(events)) / time.Since(began).Seconds(), (cpuTime() - used) / time.Duration(len(events))
+	if rate = float64(len(events)) / time.Since(began).Seconds(); p.costs != nil {
+		spent = p.costs()
+	}
+	return rate, spent
 }
 
 func median[T float64 | time.Duration](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// BenchmarkThroughput gives the median of three turns for each pipe.
+// BenchmarkThroughput gives the medians of three turns.
 func BenchmarkThroughput(b *testing.B) {
-	events := interleave(b, recordedSessions(b), 0, 5000, 1000)
+	sessions := recordedSessions(b)
+	events := interleave(b, sessions, 0, len(sessions), 1000)
 	for _, fsync := range []bool{false, true} {
 		b.Run(fmt.Sprint("fsync=", fsync), func(b *testing.B) {
-			var bare, ours, ratios []float64
-			var costs []time.Duration
+			figures, count := map[string][]float64{}, float64(len(events))
 			for range 3 {
-				base, _ := sustained(b, barePipe(b, fsync), events)
-				rate, cpu := sustained(b, whoaskedPipe(b, fsync), events)
-				bare, ours, ratios, costs = append(bare, base), append(ours, rate), append(ratios, rate/base), append(costs, cpu)
+				same, _ := sustained(b, barePipe(b, fsync, sameTable), events)
+				rate, spent := sustained(b, whoaskedPipe(b, fsync), events)
+				plain, _ := sustained(b, barePipe(b, fsync, plainTable), events)
+				for unit, value := range map[string]float64{
+					"events/s": rate, "same-table-events/s": same, "x-same-table": rate / same, "plain-table-events/s": plain, "x-plain-table": rate / plain,
+					"service-µs/event": spent.service.Seconds() * 1e6 / count, "clickhouse-µs/event": spent.clickhouse.Seconds() * 1e6 / count,
+					"stored-B/event": float64(spent.bytes) / count,
+				} {
+					figures[unit] = append(figures[unit], value)
+				}
 			}
-			b.ReportMetric(median(bare), "bare-events/s")
-			b.ReportMetric(median(ours), "events/s")
-			b.ReportMetric(float64(median(costs).Microseconds()), "cpu-µs/event")
-			b.ReportMetric(median(ratios), "x-bare")
+			for unit, values := range figures {
+				b.ReportMetric(median(values), unit)
+			}
 		})
 	}
 }
@@ -150,7 +159,7 @@ func BenchmarkCheckLatency(b *testing.B) {
 	var bare, ours []time.Duration
 	var ratios []float64
 	for range 7 {
-		base, check := p99(b, barePipe(b, true), events, warmUp, most/10), p99(b, whoaskedPipe(b, true), events, warmUp, most/10)
+		base, check := p99(b, barePipe(b, true, sameTable), events, warmUp, most/10), p99(b, whoaskedPipe(b, true), events, warmUp, most/10)
 		bare, ours, ratios = append(bare, base), append(ours, check), append(ratios, float64(check)/float64(base))
 	}
 	b.Logf("publish %v\ncheck %v", bare, ours)
@@ -165,16 +174,14 @@ func BenchmarkMemory(b *testing.B) {
 	const step = 10_000
 	sessions, service := recordedSessions(b), st.Serve(b, "")
 	dial := dialer(b, service.Admin.NATS, service.Admin.As(agent, "agent").Token)
+	process, err := procfs.NewProc(service.PID())
+	st.Must(b, err)
 	for live := step; live <= 100_000; live += step {
 		publishAll(b, dial(), interleave(b, sessions, live-step, step, 1000))
 		service.Admin.Call("POST", "/v1/sync", nil, nil)
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", service.PID()))
-		st.Must(b, err)
-		var peak float64
-		_, after, _ := strings.Cut(string(status), "VmHWM:")
-		_, err = fmt.Sscan(after, &peak)
+		status, err := process.NewStatus()
 		if st.Must(b, err); live == step || live == 100_000 {
-			b.ReportMetric(peak/1024, fmt.Sprintf("MiB-at-%d", live))
+			b.ReportMetric(float64(status.VmHWM>>20), fmt.Sprintf("MiB-at-%d", live))
 		}
 	}
 }

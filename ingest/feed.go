@@ -110,7 +110,11 @@ func (f *feed) Next(ctx context.Context, wait time.Duration) (records []record.R
 				return nil
 			}
 			records, size = append(records, record.Record{}), size+len(stored)
-			return json.Unmarshal(stored, &records[len(records)-1], lenient)
+			r := &records[len(records)-1]
+			if f.Wants == pipeline.All {
+				r.JSON = string(stored)
+			}
+			return json.Unmarshal(stored, r, lenient)
 		})
 		if err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
@@ -64,8 +65,21 @@ func (b *batch) add(entry gate.Entry) error {
 	if entry.Record != nil && entry.Record.Verdict != nil {
 		selections |= pipeline.Verdicts
 	}
+	if entry.Record != nil && (entry.Record.Revocation != nil || entry.Record.Closure != nil) {
+		selections |= pipeline.Revocations
+	}
 	b.frames, b.selections = appendFrame(b.frames, []byte{byte(selections)}, stored, private), b.selections|selections
 	return nil
+}
+
+// buffers hold a commit while it is compressed or read.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func recycle(buffer, used *[]byte) {
+	if cap(*used) > len(*buffer) && cap(*used) <= 4*maxBatchBytes {
+		*buffer = (*used)[:cap(*used)]
+	}
+	buffers.Put(buffer)
 }
 
 // errFenced means that another worker has written to the partition since this one last did.
@@ -82,7 +96,9 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	if !coversAll {
 		setNumber(msg.Header, coveredHeader, h.covered)
 	}
-	if msg.Data = s2.Encode(nil, b.frames); len(msg.Data) > n.payloadLimit() {
+	buffer := buffers.Get().(*[]byte)
+	defer recycle(buffer, &msg.Data)
+	if msg.Data = s2.Encode(*buffer, b.frames); len(msg.Data) > n.payloadLimit() {
 		name, _, err := n.putBlob(ctx, overflowSubject, b.frames)
 		if err != nil {
 			return h, err
@@ -103,16 +119,18 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	return h, nil
 }
 
-// eachEntry visits the wanted entries of a commit.
+// eachEntry visits the wanted entries of a commit. Their bytes are reused afterwards.
 func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
 	if pipeline.Selection(number(commit.Headers(), selectionsHeader))&wants != wants {
 		return nil
 	}
 	var frames []byte
+	buffer := buffers.Get().(*[]byte)
+	defer recycle(buffer, &frames)
 	if name := number(commit.Headers(), overflowHeader); name != 0 {
 		frames, _, err = n.getBlob(ctx, name)
 	} else {
-		frames, err = s2.Decode(nil, commit.Data())
+		frames, err = s2.Decode(*buffer, commit.Data())
 	}
 	if err != nil {
 		return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)

@@ -62,8 +62,8 @@ type Column struct {
 }
 
 // Columns lists every column, in the order in which they are hashed. Hash is last.
-func (r *Row) Columns() []Column {
-	return []Column{
+func (r *Row) Columns() [36]Column {
+	return [...]Column{
 		{"partition", &r.Partition}, {"seq", &r.Seq}, {"received", &r.Received},
 		{"type", &r.Type}, {"agent", &r.Agent}, {"session", &r.Session}, {"id", &r.ID}, {"user", &r.User}, {"tool", &r.Tool},
 		{"origin", &r.Origin}, {"digest", &r.Digest},
@@ -80,7 +80,7 @@ func (r *Row) Columns() []Column {
 
 // Sum hashes all columns but Hash.
 func (r *Row) Sum() Hash {
-	data := append(make([]byte, 0, 1024+len(r.Body)), "whoasked row 1\n"...)
+	data := append(make([]byte, 0, 4096), "whoasked row 1\n"...) // most rows fit, on the stack
 	number := func(n uint64) { data = binary.BigEndian.AppendUint64(data, n) }
 	text := func(s string) {
 		number(uint64(len(s)))

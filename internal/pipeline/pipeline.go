@@ -64,6 +64,8 @@ const (
 	All      Selection = 0
 	Notable  Selection = 1
 	Verdicts Selection = 2
+	// Revocations are the records that revoke or restore.
+	Revocations Selection = 4
 )
 
 // Event is an encoded event and its session.

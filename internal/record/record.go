@@ -68,6 +68,9 @@ type Record struct {
 	ApprovalID string            `json:"approval,omitzero"`
 	Result     string            `json:"result,omitzero"`
 	Detail     map[string]string `json:"detail,omitempty"`
+
+	// JSON is the record as the journal holds it, if it was read for the store, which need then not encode it again.
+	JSON string `json:"-"`
 }
 
 // Findings returns the record's findings, wherever it holds them.

@@ -122,7 +122,7 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
 		Followers: append([]pipeline.Follower{
 			{Name: api.StoreFollower, Run: s.store.Follow},
-			{Name: "revocations", Wants: pipeline.Notable, Run: s.spreadRevocations},
+			{Name: "revocations", Wants: pipeline.Revocations, Run: s.spreadRevocations},
 			{Name: "anomalies", Wants: pipeline.Verdicts, Run: s.findAnomalies},
 		}, alerts...),
 	})

@@ -162,9 +162,10 @@ func (w *writer) gather(ctx context.Context) error {
 func (w *writer) take(ctx context.Context, wait time.Duration) error {
 	records, err := w.feed.Next(ctx, wait)
 	for i := range records {
-		row := rowOf(&records[i])
-		w.state.Heads.Append(&row)
-		w.pending, w.pendingBytes = append(w.pending, row), w.pendingBytes+len(row.Body)
+		w.pending = append(w.pending, rowOf(&records[i]))
+		row := &w.pending[len(w.pending)-1]
+		w.state.Heads.Append(row)
+		w.pendingBytes += len(row.Body)
 	}
 	return errors.Join(err, ctx.Err())
 }
@@ -184,7 +185,8 @@ func (w *writer) flush(ctx context.Context) error {
 		err = w.commit(ctx)
 	}
 	if err == nil {
-		w.pending, w.pendingBytes = nil, 0
+		clear(w.pending)
+		w.pending, w.pendingBytes = w.pending[:0], 0
 	}
 	return err
 }

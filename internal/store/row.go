@@ -111,6 +111,9 @@ func targetKeys(target record.Target) []string {
 
 // bodyOf writes the record's JSON. What JSON cannot hold is kept as text under "detail".
 func bodyOf(original *record.Record) string {
+	if original.JSON != "" {
+		return original.JSON
+	}
 	data, err := json.Marshal(original, encoding)
 	if err == nil {
 		return string(data)

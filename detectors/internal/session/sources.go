@@ -241,6 +241,7 @@ func (r *Reader) Close() {
 	if s.textBytes > mostText || len(s.Sources) > mostSources {
 		s.evict()
 	}
+	s.catchUp() // now, and not while a check waits
 }
 
 // evict frees half of the room at once, so that rebuilding the index costs little for each source.
