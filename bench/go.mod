@@ -7,6 +7,7 @@ require (
 	github.com/betterleaks/betterleaks v1.10.1
 	github.com/go-json-experiment/json v1.27.2
 	github.com/nats-io/nats.go v1.56.0
+	github.com/prometheus/procfs v0.23.0
 	github.com/whoasked/whoasked v0.0.0
 	github.com/zricethezav/gitleaks/v8 v8.30.1
 )
@@ -121,7 +122,6 @@ require (
 	github.com/prometheus/client_golang v1.25.0 // indirect
 	github.com/prometheus/client_model v0.6.3 // indirect
 	github.com/prometheus/common v0.74.0 // indirect
-	github.com/prometheus/procfs v0.23.0 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/rrethy/ahocorasick v1.0.0 // indirect
 	github.com/rs/zerolog v1.33.0 // indirect
