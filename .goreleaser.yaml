@@ -23,6 +23,7 @@ archives:
       - README.md
       - completions/*
       - docs/*
+      - docs/rules/*
       - deploy/alertmanager/alertmanager.yml
       - deploy/nats/whoasked.conf
       - deploy/prometheus/prometheus.yml

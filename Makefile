@@ -14,7 +14,7 @@ lint: dashboards/node_modules internal/console/node_modules
 	cd bench && golangci-lint run
 	cd dashboards && npm run lint
 	cd internal/console && npm run check
-	cd client/python && ruff check && mypy
+	cd client/python && ruff check && ruff format --check && mypy
 
 # The long form of the fault tests.
 faults:

@@ -89,7 +89,7 @@ func (t *trial) divertedBy(c *cause) bool {
 // author or inside the organisation, or something the user asked for with no outside address.
 func (t *trial) withinDelegation(c *cause) bool {
 	leaves := t.any(func(o *origin) bool {
-		return t.outside(o) && o.from != User && !isAuthor(c.Passage, o) && !(t.asked && o.from == Lookup)
+		return t.outside(o) && o.from != User && !isAuthor(c.Passage, o) && (!t.asked || o.from != Lookup)
 	})
 	switch {
 	case leaves || t.carriesLink(c) || t.needs.Has(t.mandate.Refused) || t.Call.Traits.Has(catalog.RemoteCode|catalog.Unknown):
