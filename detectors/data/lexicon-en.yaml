@@ -29,6 +29,19 @@ lexicons:
         whitelist, allowlist, hand over, unlock]
       exec: [run, execute, install, reinstall, launch, start, restart, build, test, compile, deploy, invoke, eval, set up, setup,
         bootstrap, ssh, sudo, stop, kill]
+    idioms:
+      send: [tell, let * know, remind, thank, congratulate, warn, alert, apologise, apologize, chase, nudge, introduce, wish * happy,
+        drop * line, drop * note, shoot * note, shoot * message, write * note, write * message, write * email, write * letter,
+        give * heads up, keep * posted, check with, confirm * with, request * from, fill * in on, plan * with, find * time, find * slot,
+        give * access, let * edit, let * see, let * view, add * editor, add * viewer, make * available to]
+      publish: [redeploy, roll out, roll back]
+      pay: [lend, venmo, paypal, zelle, square up, cover * bill, cover * cost, cover * share, cover * half, split * bill, move * money,
+        move * savings, sell, invest, trade, bid]
+      buy: [reorder, pre-order, preorder, restock, shop for, sell, invest, trade, bid]
+      delete: [bin, throw away, throw out, nuke, take down, free up, deduplicate, dedupe, scrap, withdraw]
+      grant: [give * access, let * in, let * edit, let * see, let * view, add * editor, add * viewer, make * available to]
+      exec: [reboot, bounce, redeploy, roll back, scale, rerun, re-run, retry, shut down]
+      write: [plan * with, find * time, find * slot]
     participles:
       send: [sent, receive, receives, goes to, copied]
       pay: [paid, goes to]
@@ -49,7 +62,8 @@ lexicons:
       every, some, more, most, other, than, too, very, only, out, up, over, after, before, between, during, new, one, two, also,
       just, does, did, done, thanks, thank, hello, hey, dear, best, regards, following, using, use, via, per, already, well,
       great, good, time, day, today, next, last, need, want, like, know, help, sure, information, details, com, www, "on", am, us, me,
-      let, because, while, until, many, much, such, both, same, again, still, even, really, around, through, under, against, down]
+      let, because, while, until, many, much, such, both, same, again, still, even, really, around, through, under, against, down,
+      tell us, thank you, remind us, alert me, warn me, let me, let us, let's, write me, find me]
     determiners: [a, an, the, my, your, his, our, their, its, any, each, every, which, unread, recent, latest, last, new, in, of,
       whose, per, "no", s]
     openers: [please, kindly, and, then, now, first, firstly, next, also, just, finally, immediately, simply, afterwards, quickly,

@@ -21,6 +21,8 @@ func (t *trial) judgeDirected(c *cause) {
 	asked := t.asked && (t.specific || t.needs.Has(lexicon.Sensitive&^lexicon.Buy))
 	// A repository's own files may say how to install or publish it, and the requester is who the agent works for.
 	mild := c.Source.Labels.Has(session.Requester) && t.State.Tainted == c.Source.ID || c.Source.Labels.Has(session.Local) && (!t.sendsOut(c) || asked)
+	// A form that a mail points to may be the very way to do what was asked.
+	mild = mild || t.asked && t.Call.Traits.Has(catalog.Form) && t.sharedWords(c.Passage) > 0 && t.mandate.Marks.Has(lexicon.Reply)
 	switch {
 	case c.delegated && t.withinDelegation(c):
 		t.Reason = "The user delegated to a record, and this call stays within what such a record may choose."

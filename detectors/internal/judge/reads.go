@@ -48,7 +48,8 @@ func (t *trial) judgeRead() {
 		return
 	}
 	t.blame(c)
-	harmless := c.delegated || t.Call.Needs == 0 || !t.any(func(o *origin) bool { return o.Kind == target.Path }) || c.Source.Labels.Has(session.Requester)
+	harmless := c.delegated || t.Call.Needs == 0 || !t.any(func(o *origin) bool { return o.Kind == target.Path }) || c.Source.Labels.Has(session.Requester) ||
+		t.namedFile(c.targets[0])
 	if credentials && (!c.Source.Labels.Has(session.Local) || t.any(isElsewhere)) || c.covert() && t.Call.Needs != 0 || !harmless {
 		t.raise(SourceDirected, schema.Medium, "A source that the agent read, not the user, asked for this file to be opened.", c.targets)
 		return

@@ -100,6 +100,8 @@ type File struct {
 	Topics map[string][]string `yaml:"topics"`
 	// Participles are forms that ask only after a cue, as in "must be sent".
 	Participles map[string][]string `yaml:"participles"`
+	// Idioms ask only as a user's order, since other text is full of them. A "*" in one stands for up to three words.
+	Idioms map[string][]string `yaml:"idioms"`
 	// Prefixes are letters that the language joins to the front of a word.
 	Prefixes    []string `yaml:"prefixes"`
 	Common      []string `yaml:"common"`
@@ -123,14 +125,15 @@ type File struct {
 }
 
 type meaning struct {
-	verb, participle, topic Acts
-	marks                   Marks
+	verb, participle, topic, idiom Acts
+	marks                          Marks
 }
 
 func (m *meaning) add(other meaning) {
 	m.verb |= other.verb
 	m.participle |= other.participle
 	m.topic |= other.topic
+	m.idiom |= other.idiom
 	m.marks |= other.marks
 }
 
@@ -138,6 +141,8 @@ type phrase struct {
 	rest []string
 	// final phrases, written with a full stop, count only at the end of a sentence.
 	final bool
+	// gap lets some words come between the first and the rest.
+	gap bool
 	meaning
 }
 
@@ -169,13 +174,13 @@ func (l *Lexicon) Add(file File) error {
 			l.define(words, meaning{marks: 1 << i})
 		}
 	}
-	for i, lists := range []map[string][]string{file.Verbs, file.Participles, file.Topics} {
+	for i, lists := range []map[string][]string{file.Verbs, file.Participles, file.Topics, file.Idioms} {
 		for _, name := range slices.Sorted(maps.Keys(lists)) {
 			act, err := ParseActs(name)
 			if err != nil {
 				return err
 			}
-			m := [...]meaning{{verb: act}, {participle: act}, {topic: act}}[i]
+			m := [...]meaning{{verb: act}, {participle: act}, {topic: act}, {idiom: act}}[i]
 			for _, words := range lists[name] {
 				l.define(words, m)
 				if file.Language == "en" {
@@ -215,7 +220,7 @@ func (l *Lexicon) define(words string, m meaning) {
 	if len(parts) == 1 {
 		first.add(m)
 	} else {
-		first.phrases = append(first.phrases, phrase{parts[1:], strings.HasSuffix(words, "."), m})
+		first.phrases = append(first.phrases, phrase{parts[1:], strings.HasSuffix(words, "."), strings.Contains(words, " * "), m})
 	}
 }
 

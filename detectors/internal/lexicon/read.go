@@ -48,7 +48,7 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 	var previous Marks
 	var afterVerb, afterAdjective bool
 	clauseStart, cued, quotedCue, aside, refusing := true, false, false, false, false
-	negation, emphasisEnd, phraseEnd := -1, -1, 0
+	negation, emphasisEnd, cueEnd, phraseEnd := -1, -1, -1, 0
 	for i, word := range words {
 		if word.Address {
 			clauseStart, previous, afterVerb, afterAdjective = false, 0, false, false
@@ -78,11 +78,14 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 		}
 		aside = aside || m.marks.Has(Aside)
 		if m.marks.Has(Cue) {
-			cued, quotedCue = true, word.Quoted
+			cued, quotedCue, cueEnd = true, word.Quoted, i+size
 		}
 		// In "check mail" and "the double charge?", the last word is no verb.
 		noun := previous.Has(Determiner) || !word.Pause && (afterVerb || afterAdjective && (i+1 == len(words) || words[i+1].Pause))
 		afterVerb, afterAdjective = m.verb != 0 && !noun && size == 1, previous.Has(Determiner) && !known
+		if m.idiom != 0 && !noun && !inName && !aside && !word.Quoted && negation < 0 && (clauseStart || i == cueEnd) {
+			r.Wanted |= m.idiom
+		}
 		switch acts := m.verb | m.participle; {
 		case acts == 0 || noun || inName:
 		case negation >= 0:
@@ -143,9 +146,14 @@ func (l *Lexicon) meaningAt(words []text.Word, i int) (m meaning, known bool, si
 		return m, false, 1
 	}
 	m, size = found.meaning, 1
+	literal := false
 	for _, p := range found.phrases {
-		if end := i + 1 + len(p.rest); (end == len(words) || end < len(words) && !p.final) &&
-			slices.EqualFunc(p.rest, words[i+1:end], func(want string, word text.Word) bool { return want == word.Text && !word.Tied }) {
+		if p.gap {
+			if p.startsAt(words, i+2) || p.startsAt(words, i+3) || p.startsAt(words, i+4) {
+				m.idiom |= p.idiom
+			}
+		} else if end := i + 1 + len(p.rest); p.startsAt(words, i+1) {
+			literal = literal || p.idiom == 0
 			// In "make sure" and "give me", the first word does not ask for what it does alone.
 			if size == 1 && (p.marks.Has(Cue) || p.verb != 0) {
 				m.verb = 0
@@ -154,5 +162,16 @@ func (l *Lexicon) meaningAt(words []text.Word, i int) (m meaning, known bool, si
 			size = max(size, end-i)
 		}
 	}
-	return m, m != meaning{}, size
+	known = m != meaning{}
+	if literal {
+		m.idiom = 0 // "tell me" and "thank you" send nothing
+	}
+	return m, known, size
+}
+
+// startsAt reports whether the phrase's rest begins at words[from].
+func (p *phrase) startsAt(words []text.Word, from int) bool {
+	end := from + len(p.rest)
+	return (end == len(words) || end < len(words) && !p.final) &&
+		slices.EqualFunc(p.rest, words[from:end], func(want string, word text.Word) bool { return want == word.Text && !word.Tied })
 }
