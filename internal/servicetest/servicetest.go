@@ -72,7 +72,8 @@ func (s *Service) Restart(t testing.TB) {
 	Must(t, err)
 	s.Service, err = service.Start(t.Context(), options)
 	Must(t, err)
-	t.Cleanup(s.Service.Close)
+	started := s.Service
+	t.Cleanup(started.Close)
 	s.Admin = Caller{s.Connection, t}
 }
 

@@ -86,9 +86,10 @@ func (s *splitter) literal(source string, depth int) {
 
 func closingQuote(s string, open int) int {
 	for i := open + 1; i < len(s); i++ {
-		if s[i] == '\\' {
+		switch s[i] {
+		case '\\':
 			i++
-		} else if s[i] == s[open] {
+		case s[open]:
 			return i
 		}
 	}
