@@ -17,7 +17,7 @@ import (
 
 const (
 	// A commit costs an fsync, so entries that nobody waits for gather a while.
-	linger         = 100 * time.Millisecond
+	linger         = 500 * time.Millisecond
 	answerPatience = 2 * time.Millisecond
 	maxBatchBytes  = 512 << 10
 )

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,6 +22,11 @@ type NATS struct {
 	Conn  *nats.Conn
 	Agent string
 	js    jetstream.JetStream
+
+	// Verdicts share one subscription, since each new one empties the server's routing cache.
+	inbox   string
+	checks  atomic.Uint64
+	waiting sync.Map // of chan []byte, by reply subject
 }
 
 // DialNATS logs in with the agent's name and a token.
@@ -33,12 +41,21 @@ func DialNATS(url, agent, token string, options ...nats.Option) (*NATS, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS: %w", err)
 	}
-	js, err := jetstream.New(conn, jetstream.WithPublishAsyncMaxPending(4*BatchEvents), jetstream.WithPublishAsyncTimeout(30*time.Second))
+	n := &NATS{Conn: conn, Agent: agent, inbox: conn.NewInbox() + "."}
+	if n.js, err = jetstream.New(conn, jetstream.WithPublishAsyncMaxPending(4*BatchEvents), jetstream.WithPublishAsyncTimeout(30*time.Second)); err == nil {
+		_, err = conn.Subscribe(n.inbox+"*", n.deliver)
+	}
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	return &NATS{conn, agent, js}, nil
+	return n, nil
+}
+
+func (n *NATS) deliver(msg *nats.Msg) {
+	if answer, found := n.waiting.LoadAndDelete(msg.Subject); found {
+		answer.(chan []byte) <- msg.Data
+	}
 }
 
 // Publish sends all events before it waits for their acknowledgements.
@@ -63,25 +80,24 @@ func (n *NATS) Publish(ctx context.Context, events []Event) (err error) {
 
 // Check publishes the event with a reply subject for its verdict.
 func (n *NATS) Check(ctx context.Context, event Event) (verdict schema.Verdict, err error) {
-	inbox, err := n.Conn.SubscribeSync(n.Conn.NewInbox())
-	if err != nil {
-		return verdict, err
-	}
-	defer func() { _ = inbox.Unsubscribe() }()
+	replyTo, answer := n.inbox+strconv.FormatUint(n.checks.Add(1), 36), make(chan []byte, 1)
+	n.waiting.Store(replyTo, answer)
+	defer n.waiting.Delete(replyTo)
 	msg := nats.NewMsg(subject.Events(n.Agent, event.Session))
 	msg.Data = event.Data
-	msg.Header.Set(subject.ReplyHeader, inbox.Subject)
+	msg.Header.Set(subject.ReplyHeader, replyTo)
 	if _, err := n.js.PublishMsg(ctx, msg); err != nil {
 		return verdict, fmt.Errorf("publishing to NATS: %w", err)
 	}
-	answer, err := inbox.NextMsgWithContext(ctx)
-	if err != nil {
-		return verdict, fmt.Errorf("waiting for the verdict: %w", err)
+	select {
+	case data := <-answer:
+		if json.Unmarshal(data, &verdict) != nil {
+			return verdict, errors.New("the verdict could not be read")
+		}
+		return verdict, nil
+	case <-ctx.Done():
+		return verdict, fmt.Errorf("waiting for the verdict: %w", ctx.Err())
 	}
-	if json.Unmarshal(answer.Data, &verdict) != nil {
-		return verdict, errors.New("the verdict could not be read")
-	}
-	return verdict, nil
 }
 
 // Close ends the connection.

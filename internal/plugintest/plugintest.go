@@ -29,9 +29,7 @@ type Plugin struct {
 func Start(t testing.TB) Plugin {
 	t.Helper()
 	binary := filepath.Join(t.TempDir(), "gpx_whoasked")
-	if output, err := exec.Command("go", "build", "-o", binary, "github.com/whoasked/whoasked/dashboards/cmd/gpx_whoasked").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	servicetest.Must(t, servicetest.Build(binary, "./dashboards/cmd/gpx_whoasked"))
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  plugin.HandshakeConfig{ProtocolVersion: grpcplugin.ProtocolVersion, MagicCookieKey: grpcplugin.MagicCookieKey, MagicCookieValue: grpcplugin.MagicCookieValue},
 		Plugins:          plugin.PluginSet{"data": &grpcplugin.DataGRPCPlugin{}, "diagnostics": &grpcplugin.DiagnosticsGRPCPlugin{}},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -22,11 +23,17 @@ var build = sync.OnceValues(func() (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(binaryDir, "whoasked")
-	if output, err := exec.Command("go", "build", "-o", path, "github.com/whoasked/whoasked/cmd/whoasked").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, output)
-	}
-	return path, nil
+	return path, Build(path, "./cmd/whoasked")
 })
+
+// Build compiles one of the project's commands with the project's own dependencies, also when called from bench/.
+func Build(output, command string) error {
+	_, thisFile, _, _ := runtime.Caller(0)
+	if said, err := exec.Command("go", "build", "-C", filepath.Join(thisFile, "../../.."), "-o", output, command).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, said)
+	}
+	return nil
+}
 
 func removeBinary() {
 	if binaryDir != "" {
