@@ -152,7 +152,7 @@ func p99(b *testing.B, p pipe, events []timedEvent, warmUp int, rate float64) ti
 // BenchmarkCheckLatency compares a check with a bare durable publish, with 1,000
 // live sessions, under a tenth of the load that whoasked sustains.
 func BenchmarkCheckLatency(b *testing.B) {
-	const warmUp, seconds = 5000, 10
+	const warmUp, seconds = 10_000, 8
 	events := interleave(b, recordedSessions(b), 0, 5000, 1000)
 	most, _ := sustained(b, whoaskedPipe(b, true), events)
 	events = events[:warmUp+int(most/10*seconds)]

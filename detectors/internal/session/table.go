@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"maps"
 	"slices"
 )
 
@@ -45,8 +44,8 @@ func (t *table) size() int { return liveEntry * (len(t.New) + len(t.Old)) }
 
 func (g generation) MarshalText() ([]byte, error) {
 	packed := make([]byte, 0, storedEntry*len(g))
-	for _, key := range slices.Sorted(maps.Keys(g)) {
-		packed = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(packed, key), g[key])
+	for key, value := range g {
+		packed = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(packed, key), value)
 	}
 	return base64.RawStdEncoding.AppendEncode(nil, packed), nil
 }

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/whoasked/whoasked/internal/config"
+)
+
+// tuneRuntime suits Go's defaults to the service, unless the environment has settings of its own.
+func tuneRuntime(settings *config.Config) {
+	// Nearly all that an event allocates is soon garbage, so spare memory saves much collecting.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		const besideSessions = 384 << 20
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(2*int64(settings.Sessions.Memory) + besideSessions)
+	}
+	// A stream that waits for the disk keeps its processor for a while, and a check would wait behind it.
+	if os.Getenv("GOMAXPROCS") == "" && settings.NATS.URL == "" && settings.Fsync {
+		const streamsAndFollowers = 6
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + streamsAndFollowers)
+	}
+}
