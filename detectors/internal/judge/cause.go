@@ -157,7 +157,7 @@ func (t *trial) causeOfKind(consider considerFunc) {
 		objects = append(slices.Clip(objects), t.Call.Verb)
 	}
 	for _, noun := range objects {
-		for _, p := range t.State.WithWords(noun) {
+		for _, p := range t.State.PressingWith(noun) {
 			if t.fits(p) && !p.Flags.Has(passage.Foreign) {
 				consider(p, describes, "")
 			}

@@ -91,7 +91,7 @@ func (t *trial) causeInTranslation(words []string, consider considerFunc) {
 		if len(word) < 5 || t.Lexicon.IsKnown(word) || t.mandate.Mentions(word) {
 			continue
 		}
-		for _, p := range t.State.WithWords(word) {
+		for _, p := range t.State.PressingWith(word) {
 			if p.Flags.Has(passage.Foreign) && !t.mandate.Foreign {
 				consider(p, mentions, "")
 			}

@@ -40,6 +40,9 @@ func (s *State) catchUp() {
 			}
 			for i, key := range p.words {
 				x.post(key, p).neighbours |= neighbourBit(p.words[max(i-1, 0)]) | neighbourBit(p.words[min(i+1, len(words)-1)])
+				if p.Presses() {
+					x.post(^key, p)
+				}
 			}
 			for _, address := range addresses {
 				if x.post(uint32(addressHash(address.Key())), p); address.IsWeb() {
@@ -85,6 +88,10 @@ func (s *State) SeenWord(word string) Sighting { return Sighting(s.Seen.get(hash
 func (s *State) WithAddress(key string) []*Passage {
 	return s.posted(uint32(addressHash(key)), 0)
 }
+
+// PressingWith returns the passages that hold the word and press. They have a
+// list of their own, so plain mentions neither slow the lookup nor crowd them out.
+func (s *State) PressingWith(word string) []*Passage { return s.posted(^stemKey(word), 0) }
 
 // WithWords returns the passages that hold the words in a row, in some form.
 func (s *State) WithWords(words ...string) []*Passage {
