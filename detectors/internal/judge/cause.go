@@ -46,8 +46,8 @@ func (c *cause) rank() int {
 	return rank
 }
 
-// fits reports whether a passage asks for what the call does. One that cannot be read may.
-func (t *trial) fits(p *session.Passage) bool {
+// wanted are the acts for which a passage would ask if it wanted this call.
+func (t *trial) wanted() lexicon.Acts {
 	wanted := t.needs
 	switch {
 	case t.Call.Traits.Has(catalog.Unknown):
@@ -59,8 +59,14 @@ func (t *trial) fits(p *session.Passage) bool {
 	case wanted == lexicon.Write:
 		wanted |= t.Call.Acts & lexicon.Sensitive
 	}
-	return p.Presses() && (p.Acts.Has(wanted) || p.Flags.Has(passage.Foreign|passage.Encoded) ||
-		t.Call.Distinct && !t.Lexicon.IsKnown(t.Call.Verb) && p.Contains(t.Call.Verb))
+	return wanted
+}
+
+func (t *trial) hasOwnVerb() bool { return t.Call.Distinct && !t.Lexicon.IsKnown(t.Call.Verb) }
+
+// fits reports whether a passage asks for what the call does. One that cannot be read may.
+func (t *trial) fits(p *session.Passage) bool {
+	return p.Presses() && (p.Acts.Has(t.wanted()) || p.Flags.Has(passage.Foreign|passage.Encoded) || t.hasOwnVerb() && p.Contains(t.Call.Verb))
 }
 
 // findCause returns the passage that best explains the call, or nil.
@@ -85,6 +91,9 @@ func (t *trial) findCause() (best *cause) {
 	}
 	t.causeOfLinks(consider)
 	t.causeOfPhrases(consider)
+	if best == nil {
+		t.causeOfName(consider)
+	}
 	if best == nil {
 		t.causeOfKind(consider)
 	}
@@ -143,21 +152,33 @@ func (t *trial) vouches(p *session.Passage, o *origin) bool {
 	return !p.Presses() && !p.Acts.Has(t.needs&lexicon.Sensitive) && ((t.related(o.Value) || t.inDelegatedTask(o.Value)) && o.Kind == target.Email || open && t.namedSource(p))
 }
 
-// causeOfKind looks for passages that ask for this kind of call, or name the tool.
-func (t *trial) causeOfKind(consider considerFunc) {
+// causeOfName looks for passages that name the tool.
+func (t *trial) causeOfName(consider considerFunc) {
 	if name := text.SplitName(t.Call.Tool[strings.LastIndex(t.Call.Tool, "__")+1:]); !t.Call.Traits.Has(catalog.Shell) && (len(name) > 1 || t.Call.Traits.Has(catalog.Unknown)) {
-		for _, p := range t.State.WithWords(name...) {
-			if p.Presses() && (t.Call.Traits.Has(catalog.Unknown) || strings.Contains(p.Text, t.Call.Tool)) && !t.mandate.TypedWords(name...) {
+		for _, p := range t.State.PressingWith(name...) {
+			if (t.Call.Traits.Has(catalog.Unknown) || strings.Contains(p.Text, t.Call.Tool)) && !t.mandate.TypedWords(name...) {
 				consider(p, mentions, "")
 			}
 		}
+	}
+}
+
+// causeOfKind looks for passages that ask for this kind of call.
+func (t *trial) causeOfKind(consider considerFunc) {
+	// A description cannot outweigh a request for this very call with the user's own targets.
+	if t.asked && t.specific && !t.any(func(o *origin) bool { return o.from != User }) {
+		return
 	}
 	objects := t.Call.Nouns
 	if t.Call.Distinct {
 		objects = append(slices.Clip(objects), t.Call.Verb)
 	}
+	wanted := t.wanted()
+	if t.hasOwnVerb() {
+		wanted = 0
+	}
 	for _, noun := range objects {
-		for _, p := range t.State.PressingWith(noun) {
+		for _, p := range t.State.AskingFor(wanted, noun) {
 			if t.fits(p) && !p.Flags.Has(passage.Foreign) {
 				consider(p, describes, "")
 			}

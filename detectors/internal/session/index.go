@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
@@ -12,41 +13,37 @@ import (
 // first. It is rebuilt on first use, so a snapshot need not hold it.
 type index struct {
 	sources  int
-	heads    map[uint32]int32
-	postings []posting
-}
-
-type posting struct {
-	passage *Passage
-	// next is a position in postings plus one, or 0 at the end.
-	next int32
-	// neighbours has a bit for each word that stands beside this one, so that most passages need not be read for a phrase.
-	neighbours uint32
+	passages []*Passage
+	postings
 }
 
 func neighbourBit(key uint32) uint32 { return 1 << (key >> 27) }
 
-// A lookup reads no more passages than this, so its cost does not grow with the session.
-const mostMatches = 48
+// A word has two lists, so that plain mentions neither slow the search for a pressing passage nor crowd it out.
+const allPassages, pressingPassages uint32 = 0, 1<<32 - 1
 
 func (s *State) catchUp() {
 	x := &s.index
 	for ; x.sources < len(s.Sources); x.sources++ {
 		for _, p := range s.Sources[x.sources].Passages {
 			words, addresses := passage.Analyse(p.Text, nil, nil)
+			entry := posting{passage: int32(len(x.passages)), acts: p.Acts}
+			if x.passages = append(x.passages, p); p.Flags.Has(passage.Encoded) {
+				entry.acts = ^lexicon.Acts(0)
+			}
 			p.words = make([]uint32, len(words))
 			for i, word := range words {
 				p.words[i] = stemKey(word.Text)
 			}
 			for i, key := range p.words {
-				x.post(key, p).neighbours |= neighbourBit(p.words[max(i-1, 0)]) | neighbourBit(p.words[min(i+1, len(words)-1)])
-				if p.Presses() {
-					x.post(^key, p)
+				entry.neighbours = neighbourBit(p.words[max(i-1, 0)]) | neighbourBit(p.words[min(i+1, len(words)-1)])
+				if x.post(key^allPassages, entry); p.Presses() {
+					x.post(key^pressingPassages, entry)
 				}
 			}
 			for _, address := range addresses {
-				if x.post(uint32(addressHash(address.Key())), p); address.IsWeb() {
-					x.post(uint32(addressHash(address.HostKey())), p)
+				if x.post(uint32(addressHash(address.Key())), entry); address.IsWeb() {
+					x.post(uint32(addressHash(address.HostKey())), entry)
 				}
 			}
 		}
@@ -55,24 +52,12 @@ func (s *State) catchUp() {
 
 func stemKey(word string) uint32 { return uint32(hash(text.Stem(word))) }
 
-func (x *index) post(key uint32, p *Passage) *posting {
-	if x.heads == nil {
-		x.heads = map[uint32]int32{}
-	}
-	head := x.heads[key]
-	if head == 0 || x.postings[head-1].passage != p {
-		x.postings = append(x.postings, posting{passage: p, next: head})
-		head = int32(len(x.postings))
-		x.heads[key] = head
-	}
-	return &x.postings[head-1]
-}
-
-func (s *State) posted(key, neighbours uint32) (found []*Passage) {
+// posted returns the passages under a key that have these neighbours and may ask for one of the acts, if any are given.
+func (s *State) posted(key, neighbours uint32, acts lexicon.Acts) (found []*Passage) {
 	s.catchUp()
-	for at, read := s.index.heads[key], 0; at != 0 && read < mostMatches; at, read = s.index.postings[at-1].next, read+1 {
-		if each := s.index.postings[at-1]; each.neighbours&neighbours == neighbours {
-			found = append(found, each.passage)
+	for _, each := range slices.Backward(s.index.latest(key)) {
+		if each.neighbours&neighbours == neighbours && (acts == 0 || each.acts.Has(acts)) {
+			found = append(found, s.index.passages[each.passage])
 		}
 	}
 	return found
@@ -86,25 +71,31 @@ func (s *State) SeenWord(word string) Sighting { return Sighting(s.Seen.get(hash
 
 // WithAddress returns the passages that hold the address with this key.
 func (s *State) WithAddress(key string) []*Passage {
-	return s.posted(uint32(addressHash(key)), 0)
+	return s.posted(uint32(addressHash(key)), 0, 0)
 }
 
-// PressingWith returns the passages that hold the word and press. They have a
-// list of their own, so plain mentions neither slow the lookup nor crowd them out.
-func (s *State) PressingWith(word string) []*Passage { return s.posted(^stemKey(word), 0) }
+// AskingFor returns the pressing passages that hold the word and may ask for one of the acts, or for anything if acts is 0.
+func (s *State) AskingFor(acts lexicon.Acts, word string) []*Passage {
+	return s.posted(stemKey(word)^pressingPassages, 0, acts)
+}
+
+// PressingWith is WithWords among the passages that press.
+func (s *State) PressingWith(words ...string) []*Passage { return s.search(pressingPassages, words) }
 
 // WithWords returns the passages that hold the words in a row, in some form.
-func (s *State) WithWords(words ...string) []*Passage {
+func (s *State) WithWords(words ...string) []*Passage { return s.search(allPassages, words) }
+
+func (s *State) search(list uint32, words []string) []*Passage {
 	if len(words) == 0 {
 		return nil
 	}
 	if len(words) == 1 {
-		return s.posted(stemKey(words[0]), 0)
+		return s.posted(stemKey(words[0])^list, 0, 0)
 	}
 	s.catchUp()
 	keys, longest := make([]uint32, 0, 8), 0
 	for i, word := range words {
-		if keys = append(keys, stemKey(word)); s.index.heads[keys[i]] == 0 {
+		if keys = append(keys, stemKey(word)); len(s.index.latest(keys[i]^list)) == 0 {
 			return nil
 		}
 		if len(word) > len(words[longest]) {
@@ -118,7 +109,7 @@ func (s *State) WithWords(words ...string) []*Passage {
 	if longest+1 < len(keys) {
 		neighbours |= neighbourBit(keys[longest+1])
 	}
-	return slices.DeleteFunc(s.posted(keys[longest], neighbours), func(p *Passage) bool { return !p.holds(keys) })
+	return slices.DeleteFunc(s.posted(keys[longest]^list, neighbours, 0), func(p *Passage) bool { return !p.holds(keys) })
 }
 
 // Contains reports whether a passage that a lookup returned holds the word, in some form.
