@@ -36,7 +36,7 @@ type parcel struct {
 	session string // as a subject token
 	replyTo string
 	data    []byte
-	stored  func(sequence uint64, err error)
+	stored  func(receipt)
 }
 
 func (p parcel) weight() int { return eventWeight + len(p.data) }
@@ -95,11 +95,11 @@ func openDoor(ctx context.Context, n *node) (d *door, err error) {
 func (d *door) fromNATS(msg *nats.Msg) {
 	tokens := strings.Split(msg.Subject, ".")
 	event := parcel{agent: tokens[2], session: tokens[3], replyTo: msg.Header.Get(subject.ReplyHeader), data: msg.Data}
-	event.stored = func(sequence uint64, err error) {
-		if err != nil {
-			d.refuse(msg, event, err)
+	event.stored = func(r receipt) {
+		if r.err != nil {
+			d.refuse(msg, event, r.err)
 		} else if msg.Reply != "" {
-			_ = msg.Respond(fmt.Appendf(nil, `{"stream":%q,"seq":%d}`, eventsStream, sequence))
+			_ = msg.Respond(fmt.Appendf(nil, `{"stream":%q,"seq":%d}`, r.stream, r.sequence))
 		}
 	}
 	if err := d.admit(event); err != nil {
@@ -174,6 +174,7 @@ func (d *door) advance(agent string, l *lane) {
 // pour writes one partition's parcels to the stream, one message at a time.
 func (d *door) pour(ctx context.Context, number int) {
 	c := &d.chutes[number]
+	var lastStored uint64
 	for {
 		pack := d.nextPack(c)
 		if len(pack) == 0 {
@@ -184,17 +185,22 @@ func (d *door) pour(ctx context.Context, number int) {
 				return
 			}
 		}
-		sequence, err := d.store(ctx, packMessage(number, pack))
+		r, awaitsWorker := d.cutShort(number, pack, lastStored), false
+		if errors.Is(r.err, errDeclined) {
+			r.stream = eventsStream
+			r.sequence, r.err = d.store(ctx, packMessage(number, pack))
+			lastStored, awaitsWorker = max(lastStored, r.sequence), r.err == nil
+		}
 		weights := map[string]int{}
 		for _, p := range pack {
 			weights[p.agent] += p.weight()
-			p.stored(sequence, err)
+			p.stored(r)
 		}
 		d.mu.Lock()
-		if err != nil || sequence <= c.readTo || d.workers[number].Load() == nil {
+		if !awaitsWorker || r.sequence <= c.readTo || d.workers[number].Load() == nil {
 			d.free(weights)
 		} else {
-			c.unread = append(c.unread, storedPack{sequence, weights})
+			c.unread = append(c.unread, storedPack{r.sequence, weights})
 		}
 		d.mu.Unlock()
 		d.unsure.Add(-len(pack))

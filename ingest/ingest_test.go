@@ -166,7 +166,7 @@ func TestAFloodIsRefusedAndOtherAgentsGoFirst(t *testing.T) {
 	stored := make(chan error, 1<<16)
 	admitted, flood := 0, make([]parcel, 1000)
 	for i := range flood {
-		flood[i] = parcel{agent: "noisy", session: fmt.Sprint(i), data: source("", "d", "text").Data, stored: func(_ uint64, err error) { stored <- err }}
+		flood[i] = parcel{agent: "noisy", session: fmt.Sprint(i), data: source("", "d", "text").Data, stored: func(r receipt) { stored <- r.err }}
 	}
 	var err error
 	for ; admitted < cap(stored)-len(flood); admitted += len(flood) {

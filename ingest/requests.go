@@ -78,7 +78,7 @@ func (n *node) publish(ctx context.Context, agent, replyTo string, events ...pip
 		return nil
 	}
 	results := make(chan error, len(events))
-	stored := func(_ uint64, err error) { results <- err }
+	stored := func(r receipt) { results <- r.err }
 	parcels := make([]parcel, len(events))
 	for i, event := range events {
 		if len(event.Data) > n.payloadLimit() {

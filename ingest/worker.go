@@ -33,6 +33,9 @@ type worker struct {
 	head   head
 	snapshotter
 
+	shortcuts chan shortcut
+	backlog   uint64 // the last EVENTS message when this worker began
+
 	position uint64 // the last EVENTS message that the gate has seen
 	batch    batch
 	records  []*record.Record
@@ -54,11 +57,14 @@ func (n *node) work(ctx context.Context, number int) error {
 	// What is begun is finished even when ctx ends, so that a stop is clean.
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	w := &worker{node: n, number: number}
+	w := &worker{node: n, number: number, shortcuts: make(chan shortcut)}
 	if err := w.rebuild(life, ctx.Done()); err != nil {
 		return err
 	}
 	requests, err := w.listen(life)
+	if err == nil && !n.Shared {
+		w.backlog, err = w.lastStored(life)
+	}
 	if err != nil {
 		return err
 	}
@@ -87,6 +93,8 @@ func (n *node) work(ctx context.Context, number int) error {
 			if err = w.take(message); err == nil && w.mustCommit(len(deliveries) == 0) {
 				err = w.commit(life)
 			}
+		case direct := <-w.shortcuts:
+			err = w.takeShortcut(life, direct, deliveries)
 		case <-due.C:
 			err = w.commit(life)
 		case request := <-requests:
@@ -195,7 +203,7 @@ func (w *worker) collect() error {
 // commit makes the batch durable, and only then answers. Even an answer that
 // changed nothing takes a commit, since that proves the partition is still ours.
 func (w *worker) commit(ctx context.Context) error {
-	if w.position == w.head.position && len(w.batch.frames) == 0 {
+	if w.position == w.head.position && len(w.batch.frames) == 0 && len(w.answers) == 0 {
 		return nil
 	}
 	next := w.head
