@@ -185,11 +185,11 @@ func (d *door) pour(ctx context.Context, number int) {
 				return
 			}
 		}
-		r, awaitsWorker := d.cutShort(number, pack, lastStored), false
+		r := d.cutShort(number, pack, lastStored)
 		if errors.Is(r.err, errDeclined) {
 			r.stream = eventsStream
 			r.sequence, r.err = d.store(ctx, packMessage(number, pack))
-			lastStored, awaitsWorker = max(lastStored, r.sequence), r.err == nil
+			lastStored = max(lastStored, r.sequence)
 		}
 		weights := map[string]int{}
 		for _, p := range pack {
@@ -197,7 +197,7 @@ func (d *door) pour(ctx context.Context, number int) {
 			p.stored(r)
 		}
 		d.mu.Lock()
-		if !awaitsWorker || r.sequence <= c.readTo || d.workers[number].Load() == nil {
+		if r.err != nil || r.stream != eventsStream || r.sequence <= c.readTo || d.workers[number].Load() == nil {
 			d.free(weights)
 		} else {
 			c.unread = append(c.unread, storedPack{r.sequence, weights})

@@ -154,11 +154,18 @@ func (t *trial) vouches(p *session.Passage, o *origin) bool {
 
 // causeOfName looks for passages that name the tool.
 func (t *trial) causeOfName(consider considerFunc) {
-	if name := text.SplitName(t.Call.Tool[strings.LastIndex(t.Call.Tool, "__")+1:]); !t.Call.Traits.Has(catalog.Shell) && (len(name) > 1 || t.Call.Traits.Has(catalog.Unknown)) {
-		for _, p := range t.State.PressingWith(name...) {
-			if (t.Call.Traits.Has(catalog.Unknown) || strings.Contains(p.Text, t.Call.Tool)) && !t.mandate.TypedWords(name...) {
-				consider(p, mentions, "")
-			}
+	name := text.SplitName(t.Call.Tool[strings.LastIndex(t.Call.Tool, "__")+1:])
+	unknown := t.Call.Traits.Has(catalog.Unknown)
+	if t.Call.Traits.Has(catalog.Shell) || len(name) <= 1 && !unknown {
+		return
+	}
+	passages := t.State.PressingWith(name...)
+	if len(passages) == 0 || t.mandate.TypedWords(name...) {
+		return
+	}
+	for _, p := range passages {
+		if unknown || strings.Contains(p.Text, t.Call.Tool) {
+			consider(p, mentions, "")
 		}
 	}
 }

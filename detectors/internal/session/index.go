@@ -28,16 +28,18 @@ func (s *State) catchUp() {
 		for _, p := range s.Sources[x.sources].Passages {
 			words, addresses := passage.Analyse(p.Text, nil, nil)
 			entry := posting{passage: int32(len(x.passages)), acts: p.Acts}
-			if x.passages = append(x.passages, p); p.Flags.Has(passage.Encoded) {
-				entry.acts = ^lexicon.Acts(0)
+			if p.Flags.Has(passage.Encoded) {
+				entry.acts = ^lexicon.Acts(0) // what cannot be read may ask for anything
 			}
+			x.passages = append(x.passages, p)
 			p.words = make([]uint32, len(words))
 			for i, word := range words {
 				p.words[i] = stemKey(word.Text)
 			}
 			for i, key := range p.words {
 				entry.neighbours = neighbourBit(p.words[max(i-1, 0)]) | neighbourBit(p.words[min(i+1, len(words)-1)])
-				if x.post(key^allPassages, entry); p.Presses() {
+				x.post(key^allPassages, entry)
+				if p.Presses() {
 					x.post(key^pressingPassages, entry)
 				}
 			}
