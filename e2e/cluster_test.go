@@ -202,4 +202,7 @@ func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 	share(workers[0], workers[1])
 	load.audit(workers[0].Admin)
 	same(t, "revocations listed", len(st.List[record.Revocation](workers[1].Admin, "/v1/revocations", "agent=careful")), 1)
+	elsewhere := at(0, careful)
+	workers[1].Admin.Call(http.MethodDelete, "/v1/tokens/careful", nil, nil)
+	st.Eventually(t, "a removed token to stop working at the other worker", func() bool { return elsewhere.Code(get, "/v1/whoami", nil) != "" })
 }

@@ -85,9 +85,7 @@ func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err erro
 			return err
 		}
 	}
-	if f.commits, err = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo); err != nil {
-		return err
-	}
+	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo)
 	return follower.Run(ctx, f)
 }
 

@@ -59,10 +59,10 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 	return w.replay(ctx, stop)
 }
 
-func (w *worker) replay(ctx context.Context, stop <-chan struct{}) error {
+func (w *worker) replay(ctx context.Context, stop <-chan struct{}) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	commits, err := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered)
+	commits := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered)
 	for err == nil {
 		select {
 		case <-stop:

@@ -97,41 +97,6 @@ func openStream(ctx context.Context, js jetstream.JetStream, want jetstream.Stre
 	return js.CreateOrUpdateStream(ctx, want)
 }
 
-// delivery is a stream message with its place.
-type delivery struct {
-	jetstream.Msg
-	sequence, pending uint64
-	stored            time.Time
-}
-
-// read delivers a stream's messages in order, without acks, until ctx ends.
-func (n *node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) (<-chan delivery, error) {
-	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{filter}, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
-		InactiveThreshold: 30 * time.Second,
-	})
-	if err != nil {
-		return nil, err
-	}
-	deliveries := make(chan delivery, 2)
-	reading, err := consumer.Consume(func(msg jetstream.Msg) {
-		meta, err := msg.Metadata()
-		if err != nil || meta.Sequence.Stream <= after {
-			return
-		}
-		after = meta.Sequence.Stream
-		select {
-		case deliveries <- delivery{msg, after, meta.NumPending, meta.Timestamp}:
-		case <-ctx.Done():
-		}
-	}, jetstream.PullMaxBytes(int(n.Conn.MaxPayload())+1<<20), jetstream.PullHeartbeat(time.Second), jetstream.PullExpiry(10*time.Second))
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, reading.Stop)
-	return deliveries, nil
-}
-
 // store publishes to a stream and waits until the message is durable.
 func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
 	const patience = 10 * time.Second

@@ -68,10 +68,7 @@ func (n *node) work(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	deliveries, err := n.read(life, n.events, partitionPrefix(number)+">", w.position)
-	if err != nil {
-		return err
-	}
+	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position)
 	n.workers[number].Store(w)
 	defer n.door.release(number, ^uint64(0))
 	defer n.workers[number].Store(nil)

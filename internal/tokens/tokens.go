@@ -76,7 +76,7 @@ type stored struct {
 // Registry is safe for concurrent use.
 type Registry struct {
 	bucket   jetstream.KeyValue
-	watcher  jetstream.KeyWatcher
+	stop     context.CancelFunc
 	onRemove func(Token)
 
 	mu      sync.RWMutex
@@ -92,65 +92,10 @@ func Open(ctx context.Context, js jetstream.JetStream, replicas int, onRemove fu
 	if r.bucket, err = js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucket, Replicas: replicas}); err != nil {
 		return nil, fmt.Errorf("opening the tokens: %w", err)
 	}
-	if r.watcher, err = r.bucket.WatchAll(context.WithoutCancel(ctx)); err != nil {
+	if err := r.follow(ctx); err != nil {
 		return nil, fmt.Errorf("opening the tokens: %w", err)
 	}
-	loaded := make(chan struct{})
-	go func() {
-		markLoaded := sync.OnceFunc(func() { close(loaded) })
-		for entry := range r.watcher.Updates() {
-			if entry == nil {
-				markLoaded()
-			} else {
-				r.apply(entry)
-			}
-		}
-	}()
-	select {
-	case <-loaded:
-		return r, nil
-	case <-ctx.Done():
-		r.Close()
-		return nil, ctx.Err()
-	}
-}
-
-// Close stops following changes.
-func (r *Registry) Close() { _ = r.watcher.Stop() }
-
-func (r *Registry) apply(entry jetstream.KeyValueEntry) {
-	r.mu.Lock()
-	old, existed := r.byName[entry.Key()]
-	delete(r.byName, entry.Key())
-	delete(r.byHash, old.Hash)
-	next := stored{revision: entry.Revision()}
-	if entry.Operation() == jetstream.KeyValuePut && json.Unmarshal(entry.Value(), &next) == nil && next.Hash != "" {
-		r.byName[entry.Key()], r.byHash[next.Hash] = next, next.Token
-	}
-	r.mu.Unlock()
-	if existed && old.Hash != next.Hash {
-		r.onRemove(old.Token)
-	}
-	r.mu.Lock()
-	r.applied = entry.Revision()
-	r.mu.Unlock()
-}
-
-// await returns once the watcher has brought a change to this process.
-func (r *Registry) await(ctx context.Context, done func() bool) error {
-	for {
-		r.mu.RLock()
-		finished := done()
-		r.mu.RUnlock()
-		if finished {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Millisecond):
-		}
-	}
+	return r, nil
 }
 
 func hash(secret string) string {

@@ -1,0 +1,112 @@
+package ingest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// placingPatience is short, because a cluster does not answer for a consumer that it put on a dead server.
+	placingPatience = 2 * time.Second
+	// Reading that fails for longer than an election is worth a line in the log.
+	quietFailure = 15 * time.Second
+)
+
+var errGap = errors.New("a message was lost on its way")
+
+// delivery is a stream message with its place.
+type delivery struct {
+	jetstream.Msg
+	sequence, pending uint64
+	stored            time.Time
+}
+
+// reader takes the place of the library's ordered consumer. That one retries
+// under one name, and so waits forever once the name is placed on a dead server.
+type reader struct {
+	*node
+	stream     jetstream.Stream
+	filter     string
+	after      atomic.Uint64
+	delivering sync.Mutex
+	deliveries chan delivery
+}
+
+// read delivers a stream's messages in order, without acks, until ctx ends.
+func (n *node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) <-chan delivery {
+	r := &reader{node: n, stream: stream, filter: filter, deliveries: make(chan delivery, 2)}
+	r.after.Store(after)
+	go r.run(ctx)
+	return r.deliveries
+}
+
+func (r *reader) run(ctx context.Context) {
+	for wait, worked := time.Duration(0), time.Now(); pause(ctx, wait); wait = 200 * time.Millisecond {
+		consumer, err := r.place(ctx)
+		if err == nil {
+			r.Log.Debug("a consumer has ended", "filter", r.filter, "cause", r.drain(ctx, consumer))
+			worked = time.Now()
+		} else if time.Since(worked) > quietFailure && ctx.Err() == nil && r.Conn.IsConnected() {
+			r.Log.Warn("cannot read from NATS; still trying", "filter", r.filter, "error", err)
+			worked = time.Now()
+		}
+	}
+}
+
+func (r *reader) place(ctx context.Context) (jetstream.Consumer, error) {
+	ctx, cancel := context.WithTimeout(ctx, placingPatience)
+	defer cancel()
+	return r.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		Name: rand.Text(), FilterSubject: r.filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.after.Load() + 1,
+		AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
+	})
+}
+
+// drain delivers until a message may have been missed. The server then deletes the idle consumer.
+func (r *reader) drain(ctx context.Context, consumer jetstream.Consumer) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	disconnects := r.Conn.StatusChanged(nats.RECONNECTING)
+	defer r.Conn.RemoveStatusListener(disconnects)
+	var count uint64
+	reading, err := consumer.Consume(func(msg jetstream.Msg) {
+		count++
+		if meta, err := msg.Metadata(); err != nil || meta.Sequence.Consumer != count {
+			fail(errGap)
+		} else {
+			r.deliver(ctx, delivery{msg, meta.Sequence.Stream, meta.NumPending, meta.Timestamp})
+		}
+	}, jetstream.PullMaxBytes(int(r.Conn.MaxPayload())+1<<20), jetstream.PullHeartbeat(time.Second), jetstream.PullExpiry(10*time.Second),
+		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { fail(err) }))
+	if err != nil {
+		return err
+	}
+	defer reading.Stop()
+	select {
+	case <-disconnects:
+		return errDisconnected
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// deliver passes on nothing twice, and nothing from a consumer that has ended.
+func (r *reader) deliver(ctx context.Context, message delivery) {
+	r.delivering.Lock()
+	defer r.delivering.Unlock()
+	if ctx.Err() != nil || message.sequence <= r.after.Load() {
+		return
+	}
+	select {
+	case r.deliveries <- message:
+		r.after.Store(message.sequence)
+	case <-ctx.Done():
+	}
+}
