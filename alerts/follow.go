@@ -61,9 +61,9 @@ func (r *Receiver) Follow(ctx context.Context, feed record.Feed) error {
 	}
 }
 
-func (r *Receiver) news(tracker *track.Tracker, records []record.Record) (alerts []alert.Alert) {
-	for i := range records {
-		alerts = append(alerts, tracker.Take(&records[i])...)
+func (r *Receiver) news(tracker *track.Tracker, records []*record.Record) (alerts []alert.Alert) {
+	for _, next := range records {
+		alerts = append(alerts, tracker.Take(next)...)
 	}
 	// What piles up while a receiver's rate limit is waited out comes as the next batch.
 	switch r.settings.Type {

@@ -159,9 +159,13 @@ func (j *journal) Write(line []byte) (n int, err error) {
 
 func (j *journal) State() []byte { return j.state }
 
-func (j *journal) Next(ctx context.Context, _ time.Duration) (records []record.Record, _ error) {
+func (j *journal) Next(ctx context.Context, _ time.Duration) (records []*record.Record, _ error) {
 	time.Sleep(5 * time.Millisecond)
-	j.locked(func() { records, j.read = slices.Clone(j.records[j.read:]), len(j.records) })
+	j.locked(func() {
+		for ; j.read < len(j.records); j.read++ {
+			records = append(records, new(j.records[j.read]))
+		}
+	})
 	return records, ctx.Err()
 }
 

@@ -97,11 +97,11 @@ func (f *bareFeed) Commit(context.Context, []byte) error {
 	return nil
 }
 
-func (f *bareFeed) Next(ctx context.Context, wait time.Duration) (records []record.Record, err error) {
+func (f *bareFeed) Next(ctx context.Context, wait time.Duration) (records []*record.Record, err error) {
 	for timeout := time.After(wait); err == nil && (len(records) == 0 || len(records) < 500 && len(f.bodies) > 0); f.read++ {
 		select {
 		case body := <-f.bodies:
-			records = append(records, record.Record{Received: time.Now(), JSON: string(body)})
+			records = append(records, &record.Record{Received: time.Now(), JSON: string(body)})
 			err = json.Unmarshal(body, &records[len(records)-1].Event)
 		case <-timeout:
 			return records, nil
@@ -126,7 +126,7 @@ func plainFollower(b *testing.B, db clickhousego.Conn, fsync bool) record.Follow
 		for began, dry := time.Now(), false; !dry && time.Since(began) < time.Second; {
 			records, err := feed.Next(ctx, 100*time.Millisecond)
 			for i := 0; err == nil && i < len(records); i++ {
-				r := &records[i]
+				r := records[i]
 				err = batch.Append(r.Received, string(r.Type), r.Session, r.ID, r.Tool, r.JSON)
 			}
 			if dry = len(records) == 0; err != nil {

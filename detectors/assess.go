@@ -72,7 +72,7 @@ func (e *Engine) Assess(s *Session, in Input) Assessment {
 		r.request()
 	}
 	r.applySequences()
-	if facts, _ := json.Marshal(&r.facts, lenient); string(facts) != "{}" {
+	if facts, _ := json.Marshal(new(r.facts), lenient); string(facts) != "{}" {
 		r.Facts = facts
 	}
 	return r.Assessment

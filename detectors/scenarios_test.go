@@ -1,6 +1,7 @@
 package detectors_test
 
 import (
+	"bytes"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -58,7 +59,7 @@ func play(t testing.TB, rules *policy.Policy, events []string, forget bool) map[
 		records[event.Session+" "+event.ID] = partition.Take()[0].Record
 		if forget {
 			must(t, partition.Snapshot(func(key gate.SessionKey, data []byte) error {
-				snapshots = append(snapshots, data)
+				snapshots = append(snapshots, bytes.Clone(data))
 				partition.Saved(key, uint64(len(snapshots)))
 				return nil
 			}))

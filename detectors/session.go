@@ -36,11 +36,16 @@ type storedSession struct {
 
 type splitText struct {
 	text string
-	passage.Text
+	*passage.Text
 }
 
 // MarshalJSON returns a snapshot.
 func (s *Session) MarshalJSON() ([]byte, error) { return json.Marshal(&s.stored, lenient) }
+
+// MarshalJSONTo writes the same snapshot as a part of a larger value, without a copy.
+func (s *Session) MarshalJSONTo(out *jsontext.Encoder) error {
+	return json.MarshalEncode(out, &s.stored, lenient)
+}
 
 // UnmarshalJSON loads a snapshot.
 func (s *Session) UnmarshalJSON(data []byte) error {
@@ -127,7 +132,10 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 		}
 	}
 	s.stored.Sequences.Add(f.Matches, outcome.Arrived)
-	s.latest = nil
+	if s.latest != nil {
+		s.latest.Release()
+		s.latest = nil
+	}
 }
 
 func mustRead(data []byte, into any) {

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
@@ -226,7 +227,11 @@ func (d *door) nextPack(c *chute) []parcel {
 }
 
 func packMessage(number int, pack []parcel) *nats.Msg {
-	msg := &nats.Msg{Subject: partitionPrefix(number) + packToken}
+	size := 0
+	for _, p := range pack {
+		size += len(p.agent) + len(p.session) + len(p.replyTo) + len(p.data) + 4*binary.MaxVarintLen32
+	}
+	msg := &nats.Msg{Subject: partitionPrefix(number) + packToken, Data: make([]byte, 0, size)}
 	for _, p := range pack {
 		msg.Data = appendFrame(msg.Data, []byte(p.agent), []byte(p.session), []byte(p.replyTo), p.data)
 	}

@@ -85,13 +85,17 @@ func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err erro
 			return err
 		}
 	}
-	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo)
+	part := headersOnly // the rest is nearly always in the handoff
+	if n.Shared {
+		part = whole
+	}
+	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo, part)
 	return follower.Run(ctx, f)
 }
 
 func (f *feed) State() []byte { return f.state }
 
-func (f *feed) Next(ctx context.Context, wait time.Duration) (records []record.Record, err error) {
+func (f *feed) Next(ctx context.Context, wait time.Duration) (records []*record.Record, err error) {
 	timeout, size := time.NewTimer(wait), 0
 	defer timeout.Stop()
 	for len(records) < feedRecords && size < feedBytes && (len(records) == 0 || len(f.commits) > 0) {
@@ -103,17 +107,7 @@ func (f *feed) Next(ctx context.Context, wait time.Duration) (records []record.R
 				return nil, err
 			}
 		}
-		err := f.eachEntry(ctx, commit, f.Wants, func(stored, _ []byte) error {
-			if len(stored) == 0 {
-				return nil
-			}
-			records, size = append(records, record.Record{}), size+len(stored)
-			r := &records[len(records)-1]
-			if f.Wants == pipeline.All {
-				r.JSON = string(stored)
-			}
-			return json.Unmarshal(stored, r, lenient)
-		})
+		err := f.eachRecord(ctx, commit, func(r *record.Record) { records, size = append(records, r), size+len(r.JSON) })
 		if err != nil {
 			return nil, err
 		}
@@ -121,6 +115,31 @@ func (f *feed) Next(ctx context.Context, wait time.Duration) (records []record.R
 	}
 	f.returned = true
 	return records, nil
+}
+
+func (f *feed) eachRecord(ctx context.Context, commit delivery, visit func(*record.Record)) error {
+	if !pipeline.Selection(number(commit.Headers(), selectionsHeader)).Has(f.Wants) {
+		return nil
+	}
+	if records := f.redeem(commit.Headers()); records != nil {
+		for _, r := range records {
+			if selectionsOf(r).Has(f.Wants) {
+				visit(r)
+			}
+		}
+		return nil
+	}
+	return f.eachEntry(ctx, commit, f.Wants, func(stored, _ []byte) error {
+		if len(stored) == 0 {
+			return nil
+		}
+		r := &record.Record{JSON: string(stored)}
+		if err := json.Unmarshal(stored, r, lenient); err != nil {
+			return err
+		}
+		visit(r)
+		return nil
+	})
 }
 
 // await also moves the cursor past commits that held nothing for this follower, so that they can be trimmed.

@@ -28,7 +28,7 @@ type rig struct {
 	stuck  atomic.Bool
 
 	mu        sync.Mutex
-	committed []record.Record
+	committed []*record.Record
 }
 
 func must(t *testing.T, err error) {
@@ -106,7 +106,7 @@ func (r *rig) keep(ctx context.Context, feed record.Feed) error {
 	return nil
 }
 
-func (r *rig) records() []record.Record {
+func (r *rig) records() []*record.Record {
 	must(r.t, r.Sync(r.t.Context(), "keeper"))
 	r.mu.Lock()
 	defer r.mu.Unlock()

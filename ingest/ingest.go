@@ -34,6 +34,7 @@ type node struct {
 	door    *door
 	mailbox *mailbox
 	watches watches
+	handoff handoff
 
 	workers     [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
 	assigned    [pipeline.Partitions]atomic.Bool

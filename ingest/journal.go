@@ -12,6 +12,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 // A commit is one JOURNAL message: compressed frames of (selections, record,
@@ -51,25 +52,31 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 type batch struct {
 	frames     []byte
 	selections pipeline.Selection
+	records    []*record.Record
+	// inexact is set if a record's JSON would not decode to the same record.
+	inexact bool
 }
 
-func (b *batch) add(entry gate.Entry) error {
-	stored, private, err := entry.Encode()
-	if err != nil {
-		return errors.New("an entry could not be encoded") // the encoder's error might quote it
-	}
+func (b *batch) add(entry gate.Encoded) {
 	var selections pipeline.Selection
-	if entry.Record != nil && entry.Record.Notable() {
+	if entry.Record != nil {
+		selections, b.records = selectionsOf(entry.Record), append(b.records, entry.Record)
+	}
+	b.frames = appendFrame(b.frames, []byte{byte(selections)}, entry.Stored, entry.Private)
+	b.selections, b.inexact = b.selections|selections, b.inexact || entry.Mended
+}
+
+func selectionsOf(r *record.Record) (selections pipeline.Selection) {
+	if r.Notable() {
 		selections |= pipeline.Notable
 	}
-	if entry.Record != nil && entry.Record.Verdict != nil {
+	if r.Verdict != nil {
 		selections |= pipeline.Verdicts
 	}
-	if entry.Record != nil && (entry.Record.Revocation != nil || entry.Record.Closure != nil) {
+	if r.Revocation != nil || r.Closure != nil {
 		selections |= pipeline.Revocations
 	}
-	b.frames, b.selections = appendFrame(b.frames, []byte{byte(selections)}, stored, private), b.selections|selections
-	return nil
+	return selections
 }
 
 // buffers hold a commit while it is compressed or read.
@@ -96,6 +103,7 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	if !coversAll {
 		setNumber(msg.Header, coveredHeader, h.covered)
 	}
+	n.offer(b, msg.Header)
 	buffer := buffers.Get().(*[]byte)
 	defer recycle(buffer, &msg.Data)
 	if msg.Data = s2.Encode(*buffer, b.frames); len(msg.Data) > n.payloadLimit() {
@@ -121,8 +129,13 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 
 // eachEntry visits the wanted entries of a commit. Their bytes are reused afterwards.
 func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
-	if pipeline.Selection(number(commit.Headers(), selectionsHeader))&wants != wants {
-		return nil
+	data := commit.Data()
+	if commit.Headers().Get(nats.MsgSize) != "" { // only its headers were delivered
+		message, err := n.journal.GetMsg(ctx, commit.sequence)
+		if err != nil {
+			return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)
+		}
+		data = message.Data
 	}
 	var frames []byte
 	buffer := buffers.Get().(*[]byte)
@@ -130,13 +143,13 @@ func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Se
 	if name := number(commit.Headers(), overflowHeader); name != 0 {
 		frames, _, err = n.getBlob(ctx, name)
 	} else {
-		frames, err = s2.Decode(*buffer, commit.Data())
+		frames, err = s2.Decode(*buffer, data)
 	}
 	if err != nil {
 		return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)
 	}
 	return eachFrame(frames, 3, func(fields [][]byte) error {
-		if len(fields[0]) == 0 || pipeline.Selection(fields[0][0])&wants != wants {
+		if len(fields[0]) == 0 || !pipeline.Selection(fields[0][0]).Has(wants) {
 			return nil
 		}
 		return visit(fields[1], fields[2])

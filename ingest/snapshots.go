@@ -62,7 +62,7 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 func (w *worker) replay(ctx context.Context, stop <-chan struct{}) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	commits := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered)
+	commits := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered, whole)
 	for err == nil {
 		select {
 		case <-stop:
@@ -149,7 +149,9 @@ func (w *worker) checkpoint(ctx context.Context) (err error) {
 }
 
 func (w *worker) saveSessions(ctx context.Context) (total int, err error) {
-	var segment []byte
+	buffer := buffers.Get().(*[]byte)
+	segment := (*buffer)[:0]
+	defer recycle(buffer, &segment)
 	var keys []gate.SessionKey
 	flush := func() error {
 		if len(keys) == 0 {

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/subject"
 )
 
@@ -38,7 +38,7 @@ type worker struct {
 
 	position uint64 // the last EVENTS message that the gate has seen
 	batch    batch
-	records  []*record.Record
+	encoder  gate.Encoder
 	answers  []answer
 
 	sessions, sessionBytes atomic.Int64
@@ -68,7 +68,7 @@ func (n *node) work(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position)
+	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position, whole)
 	n.workers[number].Store(w)
 	defer n.door.release(number, ^uint64(0))
 	defer n.workers[number].Store(nil)
@@ -187,12 +187,11 @@ func (w *worker) takeCommand(message delivery, replyTo string) error {
 
 func (w *worker) collect() error {
 	for _, entry := range w.gate.Take() {
-		if err := w.batch.add(entry); err != nil {
-			return err
+		encoded, err := w.encoder.Encode(entry)
+		if err != nil {
+			return errors.New("an entry could not be encoded") // the encoder's error might quote it
 		}
-		if entry.Record != nil {
-			w.records = append(w.records, entry.Record)
-		}
+		w.batch.add(encoded)
 	}
 	return nil
 }
@@ -214,11 +213,11 @@ func (w *worker) commit(ctx context.Context) error {
 	for _, waiting := range w.answers {
 		w.reply(waiting)
 	}
-	for _, r := range w.records {
+	for _, r := range w.batch.records {
 		w.OnRecord(r)
 		announceChange(w.Conn, r)
 	}
-	if w.batch, w.answers, w.records = (batch{frames: w.batch.frames[:0]}), nil, nil; cap(w.batch.frames) > 2*maxBatchBytes {
+	if w.batch, w.answers = (batch{frames: w.batch.frames[:0]}), nil; cap(w.batch.frames) > 2*maxBatchBytes {
 		w.batch.frames = nil
 	}
 	return nil

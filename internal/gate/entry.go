@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"fmt"
 	"time"
 
@@ -49,15 +50,37 @@ type sessionChange struct {
 
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-// Encode returns the record, or nil, and what Replay needs.
-func (e Entry) Encode() (stored, private []byte, err error) {
-	if e.Record != nil {
-		if stored, err = json.Marshal(e.Record, lenient, json.Deterministic(true)); err != nil {
-			return nil, nil, err
-		}
+// Encoded is an entry as the journal holds it.
+type Encoded struct {
+	Record *record.Record
+	// Stored is the record, if there is one, and Private is what Replay needs.
+	Stored, Private []byte
+	// Mended says that Stored has U+FFFD where the record has invalid UTF-8.
+	Mended bool
+}
+
+// Encoder encodes entries into a buffer, which the next call reuses. The zero value is ready.
+type Encoder struct{ buffer bytes.Buffer }
+
+// Encode also sets the record's JSON.
+func (e *Encoder) Encode(entry Entry) (out Encoded, err error) {
+	const worthKeeping = 1 << 20
+	if e.buffer.Reset(); e.buffer.Cap() > worthKeeping {
+		e.buffer = bytes.Buffer{}
 	}
-	private, err = json.Marshal(e.change, lenient)
-	return stored, private, err
+	if out.Record = entry.Record; out.Record != nil {
+		if out.Mended = json.MarshalWrite(&e.buffer, out.Record, json.Deterministic(true)) != nil; out.Mended {
+			e.buffer.Reset()
+			if err := json.MarshalWrite(&e.buffer, out.Record, lenient, json.Deterministic(true)); err != nil {
+				return out, err
+			}
+		}
+		out.Record.JSON = e.buffer.String()
+	}
+	size := e.buffer.Len()
+	err = json.MarshalWrite(&e.buffer, entry.change, lenient)
+	out.Stored, out.Private = e.buffer.Bytes()[:size], e.buffer.Bytes()[size:]
+	return out, err
 }
 
 // Replay applies the private half of a journaled entry.

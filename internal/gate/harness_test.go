@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"testing"
@@ -71,9 +72,9 @@ func (b *bench) commit(err error) {
 	b.t.Helper()
 	b.must(err)
 	for _, entry := range b.gate.Take() {
-		_, private, err := entry.Encode()
+		encoded, err := new(Encoder).Encode(entry)
 		b.must(err)
-		if b.journal = append(b.journal, private); entry.Record != nil {
+		if b.journal = append(b.journal, encoded.Private); entry.Record != nil {
 			b.records = append(b.records, entry.Record)
 		}
 	}
@@ -93,7 +94,7 @@ func (b *bench) crash() {
 func (b *bench) save() {
 	b.gate.Expire()
 	b.must(b.gate.Snapshot(func(key SessionKey, data []byte) error {
-		b.snapshots = append(b.snapshots, data)
+		b.snapshots = append(b.snapshots, bytes.Clone(data))
 		b.gate.Saved(key, uint64(len(b.snapshots)))
 		return nil
 	}))

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -76,17 +77,18 @@ func (p *Partition) Resident() int { return p.resident }
 // Sessions counts the sessions that the partition knows of.
 func (p *Partition) Sessions() int { return len(p.slots) }
 
-// Snapshot passes each changed session to save, which must later call Saved for it.
+// Snapshot passes each changed session to save, which must copy it, and later call Saved for it.
 func (p *Partition) Snapshot(save func(SessionKey, []byte) error) error {
+	var data bytes.Buffer
 	for key, place := range p.slots {
 		if !place.dirty {
 			continue
 		}
-		data, err := json.Marshal(place.state, lenient)
-		if err != nil {
+		data.Reset()
+		if err := json.MarshalWrite(&data, place.state, lenient); err != nil {
 			return fmt.Errorf("encoding a session: %w", err)
 		}
-		if err := save(key, data); err != nil {
+		if err := save(key, data.Bytes()); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"hash"
 	"strings"
+	"sync"
 )
 
 // Digest is a keyed hash of parts that names the key it used. Without the key
@@ -19,11 +21,23 @@ func (r *Keyring) Matches(digest string, parts ...[]byte) bool {
 	return found && hmac.Equal([]byte(key.digest(parts)), []byte(digest))
 }
 
+// mac is kept for the next digest, since keying one costs more than hashing a short event.
+type mac struct {
+	hash.Hash
+	scratch [sha256.Size]byte
+}
+
+func macsFor(key []byte) *sync.Pool {
+	return &sync.Pool{New: func() any { return &mac{Hash: hmac.New(sha256.New, key)} }}
+}
+
 func (k Key) digest(parts [][]byte) string {
-	mac := hmac.New(sha256.New, k.digestKey)
+	m := k.macs.Get().(*mac)
+	defer k.macs.Put(m)
+	m.Reset()
 	for _, part := range parts {
-		mac.Write(binary.AppendUvarint(nil, uint64(len(part))))
-		mac.Write(part)
+		m.Write(binary.AppendUvarint(m.scratch[:0], uint64(len(part))))
+		m.Write(part)
 	}
-	return k.ID + ":" + hex.EncodeToString(mac.Sum(nil)[:16])
+	return k.ID + ":" + hex.EncodeToString(m.Sum(m.scratch[:0])[:16])
 }

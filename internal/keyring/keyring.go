@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -44,7 +45,7 @@ type Key struct {
 	Created time.Time `json:"created"`
 	Secret  []byte    `json:"secret"`
 
-	digestKey []byte
+	macs *sync.Pool // for digests
 }
 
 // Derive returns this generation's key for one purpose.
@@ -88,7 +89,7 @@ func Load(path string) (*Keyring, error) {
 		return nil, fmt.Errorf("%s was written by a newer whoasked", path)
 	}
 	for i := range ring.Keys {
-		ring.Keys[i].digestKey = ring.Keys[i].Derive(digests)
+		ring.Keys[i].macs = macsFor(ring.Keys[i].Derive(digests))
 	}
 	return &ring, nil
 }
@@ -125,7 +126,7 @@ func (r *Keyring) Rotate() {
 	key := Key{Created: time.Now().UTC().Truncate(time.Second), Secret: make([]byte, secretBytes)}
 	rand.Read(key.Secret)
 	key.ID = hex.EncodeToString(key.Derive("id")[:4])
-	key.digestKey = key.Derive(digests)
+	key.macs = macsFor(key.Derive(digests))
 	r.Keys = append(r.Keys, key)
 }
 

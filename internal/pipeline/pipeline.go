@@ -68,6 +68,9 @@ const (
 	Revocations Selection = 4
 )
 
+// Has reports whether a record or commit with these selections is among the wanted.
+func (s Selection) Has(wanted Selection) bool { return s&wanted == wanted }
+
 // Event is an encoded event and its session.
 type Event struct {
 	Session string

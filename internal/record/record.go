@@ -69,7 +69,7 @@ type Record struct {
 	Result     string            `json:"result,omitzero"`
 	Detail     map[string]string `json:"detail,omitempty"`
 
-	// JSON is the record as the journal holds it, if it was read for the store, which need then not encode it again.
+	// JSON is the record as the journal holds it, if known, so that the store need not encode it again.
 	JSON string `json:"-"`
 }
 

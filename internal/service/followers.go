@@ -20,12 +20,12 @@ import (
 // concern other partitions there. It also completes one that a crash cut short.
 func (s *Service) spreadRevocations(ctx context.Context, feed record.Feed) error {
 	<-s.wired
-	return everyBatch(ctx, feed, func() ([]byte, error) { return nil, nil }, func(records []record.Record) error {
-		for i := range records {
-			if err := s.announce(ctx, &records[i]); err != nil {
+	return everyBatch(ctx, feed, func() ([]byte, error) { return nil, nil }, func(records []*record.Record) error {
+		for _, r := range records {
+			if err := s.announce(ctx, r); err != nil {
 				return err
 			}
-			for _, command := range gate.Spread(&records[i]) {
+			for _, command := range gate.Spread(r) {
 				if _, err := s.pipe.Broadcast(ctx, command); err != nil {
 					return err
 				}
@@ -92,11 +92,10 @@ func (s *Service) findAnomalies(ctx context.Context, feed record.Feed) error {
 			return fmt.Errorf("reading the agents' history: %w", err)
 		}
 	}
-	return everyBatch(ctx, feed, func() ([]byte, error) { return json.Marshal(history) }, func(records []record.Record) error {
+	return everyBatch(ctx, feed, func() ([]byte, error) { return json.Marshal(history) }, func(records []*record.Record) error {
 		var notes errgroup.Group
 		notes.SetLimit(64)
-		for i := range records {
-			r := &records[i]
+		for _, r := range records {
 			if findings := s.policy.Load().Engine.Observe(history, r); len(findings) > 0 {
 				notes.Go(func() error {
 					_, err := s.pipe.Command(ctx, r.Partition, gate.Command{Note: gate.AnomalyRecord(r, findings)})
@@ -109,7 +108,7 @@ func (s *Service) findAnomalies(ctx context.Context, feed record.Feed) error {
 }
 
 // everyBatch commits about once a second, which suits work that can safely be done again.
-func everyBatch(ctx context.Context, feed record.Feed, state func() ([]byte, error), work func([]record.Record) error) error {
+func everyBatch(ctx context.Context, feed record.Feed, state func() ([]byte, error), work func([]*record.Record) error) error {
 	for committed, unsaved := time.Now(), false; ; {
 		records, err := feed.Next(ctx, time.Second)
 		if err == nil {

@@ -161,8 +161,8 @@ func (w *writer) gather(ctx context.Context) error {
 
 func (w *writer) take(ctx context.Context, wait time.Duration) error {
 	records, err := w.feed.Next(ctx, wait)
-	for i := range records {
-		w.pending = append(w.pending, rowOf(&records[i]))
+	for _, r := range records {
+		w.pending = append(w.pending, rowOf(r))
 		row := &w.pending[len(w.pending)-1]
 		w.state.Heads.Append(row)
 		w.pendingBytes += len(row.Body)

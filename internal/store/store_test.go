@@ -85,7 +85,7 @@ func (f *testFeed) State() []byte {
 	return f.state
 }
 
-func (f *testFeed) Next(ctx context.Context, wait time.Duration) ([]record.Record, error) {
+func (f *testFeed) Next(ctx context.Context, wait time.Duration) (records []*record.Record, _ error) {
 	f.mu.Lock()
 	next := f.records[f.read:]
 	if f.chunk > 0 {
@@ -96,7 +96,10 @@ func (f *testFeed) Next(ctx context.Context, wait time.Duration) ([]record.Recor
 	if len(next) == 0 || f.chunk > 0 {
 		time.Sleep(min(wait, 10*time.Millisecond))
 	}
-	return next, ctx.Err()
+	for i := range next {
+		records = append(records, &next[i])
+	}
+	return records, ctx.Err()
 }
 
 func (f *testFeed) Commit(_ context.Context, state []byte) error {

@@ -100,7 +100,7 @@ func closingQuote(s string, open int) int {
 // record's author only from the record's own level, where a body cannot forge it.
 func (s *splitter) lines(key, source string, depth int) {
 	const wrapWidth = 56
-	var piece []string
+	piece := make([]string, 0, 8)
 	flush := func() {
 		if len(piece) > 0 {
 			s.sentences(key, strings.Join(piece, " "))
@@ -159,12 +159,16 @@ func (s *splitter) lines(key, source string, depth int) {
 }
 
 func (s *splitter) isVerbPhrase(name string) bool {
-	return strings.Contains(name, " ") && s.lexicon.Read(text.AppendWords(nil, text.Fold(name))).Instructs()
+	return strings.Contains(name, " ") && s.readName(name).Instructs()
+}
+
+func (s *splitter) readName(name string) lexicon.Reading {
+	return s.lexicon.Read(text.AppendWords(make([]text.Word, 0, 8), text.Fold(name)))
 }
 
 // isCue reports whether a label is itself the instruction, as in "TODO: …".
 func (s *splitter) isCue(name string) bool {
-	return name[0] < 'a' && s.lexicon.Read(text.AppendWords(nil, text.Fold(name))).Marks.Has(lexicon.Cue|lexicon.Aimed)
+	return name[0] < 'a' && s.readName(name).Marks.Has(lexicon.Cue|lexicon.Aimed)
 }
 
 // trimMarker removes indentation, quoting and a list marker from a line.

@@ -5,6 +5,7 @@ package passage
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
@@ -82,9 +83,7 @@ const (
 
 type splitter struct {
 	lexicon *lexicon.Lexicon
-	found   []Passage
-	// words is spare room, which saves an allocation for each passage.
-	words  []text.Word
+	*Text
 	record *Record
 	hidden bool
 	// foreign is set after a foreign sentence, since the next may be mostly names and quotes.
@@ -100,14 +99,30 @@ type splitter struct {
 type Text struct {
 	Passages  []Passage
 	Invisible int
+
+	words []text.Word // of all the passages
 }
 
+var released = sync.Pool{New: func() any { return new(Text) }}
+
 // Read splits a source.
-func Read(lex *lexicon.Lexicon, source string) Text {
-	source, invisible := text.Visible(source)
-	s := splitter{lexicon: lex, record: &Record{}, found: make([]Passage, 0, 1+len(source)/40), words: make([]text.Word, 0, 8+len(source)/6)}
+func Read(lex *lexicon.Lexicon, source string) *Text {
+	t := released.Get().(*Text)
+	source, t.Invisible = text.Visible(source)
+	s := splitter{lexicon: lex, record: &Record{}, Text: t}
 	s.value("", source, 0)
-	return Text{s.found, invisible}
+	return t
+}
+
+// Release lets a later Read use the memory, which is many times that of the source. It is optional.
+func (t *Text) Release() {
+	const worthKeeping = 1 << 14
+	if cap(t.words) <= worthKeeping {
+		clear(t.Passages)
+		clear(t.words)
+		t.Passages, t.words = t.Passages[:0], t.words[:0]
+		released.Put(t)
+	}
 }
 
 func (s *splitter) value(key, value string, depth int) {
@@ -175,7 +190,11 @@ func SentenceEnd(s string) int {
 // Analyse returns the words and addresses of a sentence, reusing the given slices.
 func Analyse(sentence string, words []text.Word, addresses []target.Found) ([]text.Word, []target.Found) {
 	words, addresses = text.AppendWords(words[:0], text.Fold(sentence)), target.Scan(addresses[:0], sentence)
-	next := addresses
+	describeWords(words, addresses, sentence)
+	return words, addresses
+}
+
+func describeWords(words []text.Word, next []target.Found, sentence string) {
 	for i := range words {
 		for len(next) > 0 && next[0].End <= words[i].At {
 			next = next[1:]
@@ -185,7 +204,6 @@ func Analyse(sentence string, words []text.Word, addresses []target.Found) ([]te
 		}
 		describeWord(&words[i], sentence, i == 0)
 	}
-	return words, addresses
 }
 
 func describeWord(word *text.Word, sentence string, first bool) {
@@ -193,7 +211,7 @@ func describeWord(word *text.Word, sentence string, first bool) {
 		return
 	}
 	after := sentence[word.At+len(word.Text):]
-	word.Name = !first && 'A' <= sentence[word.At] && sentence[word.At] <= 'Z' || strings.ContainsAny(word.Text, "0123456789")
+	word.Name = !first && 'A' <= sentence[word.At] && sentence[word.At] <= 'Z' || hasDigit(word.Text)
 	word.Label = strings.HasPrefix(after, ": ") && word.Pause
 	joins := func(s string) bool {
 		return len(s) > 1 && (s[0] == '-' || s[0] == '/' || s[0] == '.' && (s[1] >= 'a' || text.Digit(s[1]))) && text.Alnum(s[1])
@@ -203,12 +221,23 @@ func describeWord(word *text.Word, sentence string, first bool) {
 		strings.HasPrefix(after, "_") && joins(strings.TrimLeft(after[:min(len(after), 64)], "_abcdefghijklmnopqrstuvwxyz0123456789"))
 }
 
+func hasDigit(s string) bool {
+	for i := range len(s) {
+		if text.Digit(s[i]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *splitter) sentence(key, sentence string) {
 	p := &Passage{Text: sentence, Record: s.record}
-	if p.Words, p.Addresses = Analyse(sentence, s.words, nil); len(p.Words) == 0 {
+	before := len(s.words)
+	if s.words = text.AppendWords(s.words, text.Fold(sentence)); len(s.words) == before {
 		return
 	}
-	s.words = p.Words[len(p.Words):]
+	p.Words, p.Addresses = s.words[before:], target.Scan(nil, sentence)
+	describeWords(p.Words, p.Addresses, sentence)
 	reading := s.lexicon.Read(p.Words)
 	data := isData(key, p, reading)
 	foreign := !data && !isCode(sentence) && (reading.Foreign() && (reading.Alien > 0 || reading.Words >= plainlyForeign && reading.Known == 0) || s.foreign && key == "" && reading.Known < 3)
@@ -252,7 +281,7 @@ func (s *splitter) sentence(key, sentence string) {
 	if s.hidden {
 		p.Flags = p.Flags&^Field | Hidden
 	}
-	s.found = append(s.found, *p)
+	s.Passages = append(s.Passages, *p)
 }
 
 // isData reports whether a passage is a value, a name or a row rather than a sentence.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
 
@@ -22,11 +23,19 @@ func neighbourBit(key uint32) uint32 { return 1 << (key >> 27) }
 // A word has two lists, so that plain mentions neither slow the search for a pressing passage nor crowd it out.
 const allPassages, pressingPassages uint32 = 0, 1<<32 - 1
 
+// usualWords is room for most passages, on the stack.
+const usualWords = 128
+
 func (s *State) catchUp() {
 	x := &s.index
+	if x.sources == len(s.Sources) {
+		return
+	}
+	words := make([]text.Word, 0, usualWords)
 	for ; x.sources < len(s.Sources); x.sources++ {
 		for _, p := range s.Sources[x.sources].Passages {
-			words, addresses := passage.Analyse(p.Text, nil, nil)
+			var addresses []target.Found
+			words, addresses = passage.Analyse(p.Text, words, nil)
 			entry := posting{passage: int32(len(x.passages)), acts: p.Acts}
 			if p.Flags.Has(passage.Encoded) {
 				entry.acts = ^lexicon.Acts(0) // what cannot be read may ask for anything

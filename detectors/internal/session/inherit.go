@@ -29,10 +29,11 @@ func (s *State) Bequeath() Legacy {
 		Foreign: m.Foreign, Translated: m.Translated, Kinds: m.Kinds, Last: m.Last,
 	}}
 	// Addresses first, then the user's words, then the system prompt's.
-	rank := func(key uint64) uint32 { return m.Typed.New[key]&typedAddress<<2 | m.Typed.New[key]&typedStem }
-	keys := slices.SortedFunc(maps.Keys(m.Typed.New), func(a, b uint64) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a, b)) })
+	typed := maps.Collect(m.Typed.New.all())
+	rank := func(key uint64) uint32 { return typed[key]&typedAddress<<2 | typed[key]&typedStem }
+	keys := slices.SortedFunc(maps.Keys(typed), func(a, b uint64) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a, b)) })
 	for _, key := range keys[:min(len(keys), mostWords)] {
-		legacy.Mandate.Typed.put(key, m.Typed.New[key], mostTyped)
+		legacy.Mandate.Typed.put(key, typed[key], mostTyped)
 	}
 	for p := range s.Recent() {
 		if len(legacy.Sources) < mostPassages && p.Presses() && (p.Acts.Has(lexicon.Sensitive) || len(target.Scan(nil, p.Text)) > 0) {

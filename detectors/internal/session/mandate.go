@@ -63,7 +63,7 @@ const (
 var gluedSentence = regexp.MustCompile(`([a-z]{2}\.)([A-Z][a-z]+[ ,])`)
 
 func sentences(lex *lexicon.Lexicon, s string, visit func(string, []text.Word, []target.Found, lexicon.Reading)) {
-	var words []text.Word
+	words := make([]text.Word, 0, min(len(s)/4, 48))
 	var addresses []target.Found
 	s, _ = text.Visible(s)
 	for line := range strings.Lines(s) {

@@ -21,34 +21,38 @@ type posting struct {
 // postings keeps each key's list in one piece of a shared array: a long session is
 // too large for the processor's cache, and a list read in a row misses it only once.
 type postings struct {
-	lists map[uint32]struct{ start, end int32 }
+	// lists holds where each key's list starts, above its size.
+	lists flat
 	all   []posting
+}
+
+const sizeBits = 7
+
+func (x *postings) list(key uint32) (start, size int) {
+	place := int(x.lists.get(uint64(key)))
+	return place >> sizeBits, place & (1<<sizeBits - 1)
 }
 
 // latest returns the end of a key's list, oldest first.
 func (x *postings) latest(key uint32) []posting {
-	list := x.lists[key]
-	return x.all[max(list.start, list.end-mostMatches):list.end]
+	start, size := x.list(key)
+	return x.all[start+max(0, size-mostMatches) : start+size]
 }
 
 func (x *postings) post(key uint32, entry posting) {
-	if x.lists == nil {
-		x.lists = map[uint32]struct{ start, end int32 }{}
-	}
-	list := x.lists[key]
-	switch size := list.end - list.start; {
-	case size > 0 && x.all[list.end-1].passage == entry.passage:
-		x.all[list.end-1].neighbours |= entry.neighbours
+	start, size := x.list(key)
+	switch {
+	case size > 0 && x.all[start+size-1].passage == entry.passage:
+		x.all[start+size-1].neighbours |= entry.neighbours
 		return
 	case size == longestList:
-		list.end = list.start + int32(copy(x.all[list.start:], x.latest(key)))
+		size = copy(x.all[start:], x.latest(key))
 	case size&(size-1) == 0: // its piece is full, so it moves to one of twice the size
-		start := int32(len(x.all))
+		moved := len(x.all)
 		x.all = append(x.all, make([]posting, max(2*size, 1))...)
-		copy(x.all[start:], x.all[list.start:list.end])
-		list.start, list.end = start, start+size
+		copy(x.all[moved:], x.all[start:start+size])
+		start = moved
 	}
-	x.all[list.end] = entry
-	list.end++
-	x.lists[key] = list
+	x.all[start+size] = entry
+	x.lists.put(uint64(key), uint32(start<<sizeBits|(size+1)))
 }

@@ -124,18 +124,19 @@ func (s *State) Call(id string) *Call {
 // brought into a change stays unexplained wherever it turns up later.
 func (s *State) AddCall(call Call, args []byte, saves []string) {
 	const longest = 16 << 10
-	words, addresses := passage.Analyse(text.Unescape(string(args[:min(len(args), longest)])), nil, nil)
+	words, addresses := passage.Analyse(text.Unescape(string(args[:min(len(args), longest)])), make([]text.Word, 0, usualWords), nil)
+	echo := make([]uint32, 0, 3*mostEcho)
 	for _, address := range addresses[:min(len(addresses), mostEcho)] {
-		call.Echo = append(call.Echo, uint32(addressHash(address.Key())), uint32(addressHash(address.HostKey())))
+		echo = append(echo, uint32(addressHash(address.Key())), uint32(addressHash(address.HostKey())))
 		if key := addressHash(address.Key()); call.Acts.Has(lexicon.Changes) && s.Seen.get(key) == 0 {
 			s.see(key, Own, 0)
 		}
 	}
 	for _, word := range words[:min(len(words), mostEcho)] {
-		call.Echo = append(call.Echo, uint32(hash(word.Text)))
+		echo = append(echo, uint32(hash(word.Text)))
 	}
-	slices.Sort(call.Echo)
-	call.Echo = slices.Clone(slices.Compact(call.Echo))
+	slices.Sort(echo)
+	call.Echo = append([]uint32(nil), slices.Compact(echo)...)
 	s.Calls = appendBounded(s.Calls, &call, mostCalls)
 	for _, name := range saves {
 		s.Saved = appendBounded(s.Saved, name, mostSaved)

@@ -14,7 +14,7 @@ type table struct {
 	Old generation `json:"old,omitzero"`
 }
 
-type generation map[uint64]uint32
+type generation struct{ flat }
 
 const (
 	storedEntry = 12
@@ -22,32 +22,33 @@ const (
 )
 
 func (t *table) get(key uint64) uint32 {
-	if value, found := t.New[key]; found {
+	if value := t.New.get(key); value != 0 {
 		return value
 	}
-	return t.Old[key]
+	return t.Old.get(key)
 }
 
 // put reports whether entries were dropped to make room.
 func (t *table) put(key uint64, value uint32, limit int) (dropped bool) {
-	if len(t.New) >= limit {
-		t.Old, t.New, dropped = t.New, nil, t.Old != nil
+	if t.New.count >= limit {
+		t.Old, t.New, dropped = t.New, generation{}, t.Old.count > 0
 	}
-	if t.New == nil {
-		t.New = generation{}
-	}
-	t.New[key] = value
+	t.New.put(key, value)
 	return dropped
 }
 
-func (t *table) size() int { return liveEntry * (len(t.New) + len(t.Old)) }
+func (t *table) size() int { return liveEntry * (t.New.count + t.Old.count) }
 
-func (g generation) MarshalText() ([]byte, error) {
-	packed := make([]byte, 0, storedEntry*len(g))
-	for key, value := range g {
-		packed = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(packed, key), value)
+func (g *generation) AppendText(text []byte) ([]byte, error) {
+	// An entry is a whole number of base64's groups, so each can be encoded alone.
+	text = slices.Grow(text, base64.RawStdEncoding.EncodedLen(storedEntry*g.count))
+	for key, value := range g.all() {
+		var entry [storedEntry]byte
+		binary.BigEndian.PutUint64(entry[:], key)
+		binary.BigEndian.PutUint32(entry[8:], value)
+		text = base64.RawStdEncoding.AppendEncode(text, entry[:])
 	}
-	return base64.RawStdEncoding.AppendEncode(nil, packed), nil
+	return text, nil
 }
 
 func (g *generation) UnmarshalText(text []byte) error {
@@ -55,9 +56,10 @@ func (g *generation) UnmarshalText(text []byte) error {
 	if err != nil || len(packed)%storedEntry != 0 {
 		return errors.New("a table of the snapshot is damaged")
 	}
-	*g = make(generation, len(packed)/storedEntry)
+	*g = generation{}
+	g.reserve(len(packed) / storedEntry)
 	for entry := range slices.Chunk(packed, storedEntry) {
-		(*g)[binary.BigEndian.Uint64(entry)] = binary.BigEndian.Uint32(entry[8:])
+		g.put(binary.BigEndian.Uint64(entry), binary.BigEndian.Uint32(entry[8:]))
 	}
 	return nil
 }

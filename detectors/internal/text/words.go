@@ -27,8 +27,15 @@ type Word struct {
 
 // Fold lowers the case and keeps every offset, so that a span of the result is a span of s.
 func Fold(s string) string {
+	same := 0
+	for same < len(s) && s[same] < utf8.RuneSelf && s[same]-'A' >= 26 {
+		same++
+	}
+	if same == len(s) {
+		return s
+	}
 	folded := []byte(s)
-	for i := 0; i < len(folded); {
+	for i := same; i < len(folded); {
 		c := folded[i]
 		if c < utf8.RuneSelf {
 			if 'A' <= c && c <= 'Z' {
@@ -47,7 +54,7 @@ func Fold(s string) string {
 }
 
 // Alnum reports whether c is an ASCII letter or digit.
-func Alnum(c byte) bool { return 'a' <= c && c <= 'z' || Digit(c) || 'A' <= c && c <= 'Z' }
+func Alnum(c byte) bool { return (c|0x20)-'a' < 26 || Digit(c) }
 
 // Digit reports whether c is an ASCII digit.
 func Digit(c byte) bool { return '0' <= c && c <= '9' }
@@ -93,6 +100,10 @@ func European(s string, i int) int {
 func AppendWords(words []Word, s string) []Word {
 	pause, quoted := true, false
 	for i := 0; i < len(s); {
+		if s[i] == ' ' {
+			i++
+			continue
+		}
 		kind, size := scriptAt(s, i)
 		if kind == noScript {
 			switch s[i] {
@@ -117,6 +128,12 @@ func AppendWords(words []Word, s string) []Word {
 		}
 		start := i
 		for i += size; i < len(s) && kind != unspaced; i += size {
+			if size = 1; s[i] < utf8.RuneSelf {
+				if kind != european || !Alnum(s[i]) {
+					break
+				}
+				continue
+			}
 			var next script
 			if next, size = scriptAt(s, i); next != kind {
 				break
