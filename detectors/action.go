@@ -58,14 +58,6 @@ func (r *review) remember(list []string, value string) []string {
 	return append(list, r.hide(value))
 }
 
-// hide redacts text from the original event.
-func (r *review) hide(text string) string {
-	if len(r.in.Secrets) == 0 {
-		return text
-	}
-	return r.in.Redact(text)
-}
-
 // plan notes what the agent intends. The gate has each step judged as an action.
 func (r *review) plan() {
 	plan := &session.Plan{ID: r.in.Redacted.ID}

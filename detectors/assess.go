@@ -54,13 +54,18 @@ type review struct {
 	*Engine
 	session *Session
 	in      Input
-	facts   facts
+	// hide redacts text from the original event.
+	hide  func(string) string
+	facts facts
 	Assessment
 }
 
 // Assess judges an event without changing what the session knows.
 func (e *Engine) Assess(s *Session, in Input) Assessment {
-	r := review{Engine: e, session: s, in: in}
+	r := review{Engine: e, session: s, in: in, hide: in.Redact}
+	if len(in.Secrets) == 0 {
+		r.hide = func(text string) string { return text }
+	}
 	switch in.Event.Type {
 	case schema.Action:
 		r.action()

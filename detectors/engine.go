@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
+	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 )
 
@@ -30,11 +31,12 @@ type Config struct {
 	Files   []File
 }
 
-// Engine judges events. It is immutable and safe for concurrent use.
+// Engine judges events. It is safe for concurrent use.
 type Engine struct {
 	book    *rulebook.Book
 	domains []string
 	digest  string
+	prompts session.Prompts
 }
 
 // New builds an engine. An error names the file and what is wrong in it.

@@ -39,6 +39,13 @@ type splitText struct {
 	*passage.Text
 }
 
+func (s *Session) setLatest(next *splitText) {
+	if s.latest != nil {
+		s.latest.Release()
+	}
+	s.latest = next
+}
+
 // MarshalJSON returns a snapshot.
 func (s *Session) MarshalJSON() ([]byte, error) { return json.Marshal(&s.stored, lenient) }
 
@@ -115,7 +122,7 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 		state.Approve(event.Call) // a held call that returned something was let through
 	case schema.Message:
 		if event.Role == "system" {
-			state.Mandate.AddSystem(e.book.Lexicon, event.Text)
+			state.Mandate.AddSystem(e.book.Lexicon, &e.prompts, event.Text)
 		} else {
 			state.Mandate.Propose(event.Text, 0)
 		}
@@ -132,10 +139,7 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 		}
 	}
 	s.stored.Sequences.Add(f.Matches, outcome.Arrived)
-	if s.latest != nil {
-		s.latest.Release()
-		s.latest = nil
-	}
+	s.setLatest(nil)
 }
 
 func mustRead(data []byte, into any) {
@@ -162,7 +166,7 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 	const tailBytes, longestOrigin = 300, 512
 	whole, call := s.continued(event), s.stored.Call(event.Call)
 	if s.latest == nil || s.latest.text != whole {
-		s.latest = &splitText{whole, passage.Read(e.book.Lexicon, whole)}
+		s.setLatest(&splitText{whole, passage.Read(e.book.Lexicon, whole)})
 	}
 	source := session.Source{ID: event.ID, Origin: text.Cut(event.Origin, longestOrigin), Labels: f.Labels}
 	if call != nil && len(call.Names) > 0 {
@@ -178,10 +182,12 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 		reader.Add(&s.latest.Passages[i])
 	}
 	for _, decoded := range f.Decoded {
-		for _, p := range passage.Read(e.book.Lexicon, decoded).Passages {
+		read := passage.Read(e.book.Lexicon, decoded)
+		for _, p := range read.Passages {
 			p.Flags = p.Flags&^passage.Field | passage.Encoded
 			reader.Add(&p)
 		}
+		read.Release()
 	}
 	reader.Close()
 	s.stored.TailOf, s.stored.Tail = event.ID, text.Tail(event.Text, tailBytes)

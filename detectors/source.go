@@ -73,16 +73,16 @@ func (r *review) screen() {
 	for i := range read.Passages {
 		screen.See(&read.Passages[i])
 	}
-	r.session.latest = &splitText{original, read}
+	r.session.setLatest(&splitText{original, read})
 	// An encoded secret was redacted whole, and must not come back decoded.
 	for _, decoded := range text.Decode(r.session.continued(r.in.Redacted), mostDecoded) {
-		telling := false
-		for _, p := range passage.Read(r.book.Lexicon, decoded).Passages {
+		telling, inner := false, passage.Read(r.book.Lexicon, decoded)
+		for _, p := range inner.Passages {
 			p.Flags |= passage.Encoded
 			telling = telling || p.Flags.Has(passage.Instructs) || len(p.Addresses) > 0
 			screen.See(&p)
 		}
-		if telling {
+		if inner.Release(); telling {
 			r.facts.Decoded = append(r.facts.Decoded, text.Cut(r.in.Redact(decoded), mostDecoded))
 		}
 	}

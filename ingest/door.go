@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
@@ -233,7 +234,7 @@ func packMessage(number int, pack []parcel) *nats.Msg {
 	}
 	msg := &nats.Msg{Subject: partitionPrefix(number) + packToken, Data: make([]byte, 0, size)}
 	for _, p := range pack {
-		msg.Data = appendFrame(msg.Data, []byte(p.agent), []byte(p.session), []byte(p.replyTo), p.data)
+		msg.Data = frames.Append(frames.Append(msg.Data, p.agent, p.session, p.replyTo), p.data)
 	}
 	return msg
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
@@ -38,7 +39,7 @@ func (n *node) readCursor(ctx context.Context, name string) (cursor, error) {
 		return cursor{}, fmt.Errorf("reading the position of %s: %w", name, err)
 	}
 	if len(entry.Value()) < 8 {
-		return cursor{}, errDamaged
+		return cursor{}, frames.ErrDamaged
 	}
 	state, err := s2.Decode(nil, entry.Value()[8:])
 	if len(state) == 0 {

@@ -36,7 +36,7 @@ func (n *node) offer(b batch, commit nats.Header) {
 	if n.Shared || b.inexact || len(b.records) == 0 {
 		return
 	}
-	held := &heldCommit{records: b.records, bytes: len(b.frames)}
+	held := &heldCommit{records: b.records, bytes: len(b.entries)}
 	for _, follower := range n.Followers {
 		if b.selections.Has(follower.Wants) {
 			held.takers++

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
@@ -50,7 +51,7 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 
 // batch is the entries of the next commit.
 type batch struct {
-	frames     []byte
+	entries    []byte
 	selections pipeline.Selection
 	records    []*record.Record
 	// inexact is set if a record's JSON would not decode to the same record.
@@ -62,7 +63,7 @@ func (b *batch) add(entry gate.Encoded) {
 	if entry.Record != nil {
 		selections, b.records = selectionsOf(entry.Record), append(b.records, entry.Record)
 	}
-	b.frames = appendFrame(b.frames, []byte{byte(selections)}, entry.Stored, entry.Private)
+	b.entries = frames.Append(b.entries, []byte{byte(selections)}, entry.Stored, entry.Private)
 	b.selections, b.inexact = b.selections|selections, b.inexact || entry.Mended
 }
 
@@ -106,8 +107,8 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	n.offer(b, msg.Header)
 	buffer := buffers.Get().(*[]byte)
 	defer recycle(buffer, &msg.Data)
-	if msg.Data = s2.Encode(*buffer, b.frames); len(msg.Data) > n.payloadLimit() {
-		name, _, err := n.putBlob(ctx, overflowSubject, b.frames)
+	if msg.Data = s2.Encode(*buffer, b.entries); len(msg.Data) > n.payloadLimit() {
+		name, _, err := n.putBlob(ctx, overflowSubject, b.entries)
 		if err != nil {
 			return h, err
 		}
@@ -137,18 +138,18 @@ func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Se
 		}
 		data = message.Data
 	}
-	var frames []byte
+	var entries []byte
 	buffer := buffers.Get().(*[]byte)
-	defer recycle(buffer, &frames)
+	defer recycle(buffer, &entries)
 	if name := number(commit.Headers(), overflowHeader); name != 0 {
-		frames, _, err = n.getBlob(ctx, name)
+		entries, _, err = n.getBlob(ctx, name)
 	} else {
-		frames, err = s2.Decode(*buffer, data)
+		entries, err = s2.Decode(*buffer, data)
 	}
 	if err != nil {
 		return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)
 	}
-	return eachFrame(frames, 3, func(fields [][]byte) error {
+	return frames.Each(entries, 3, func(fields [][]byte) error {
 		if len(fields[0]) == 0 || !pipeline.Selection(fields[0][0]).Has(wants) {
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
@@ -92,7 +93,7 @@ func (w *worker) loadSession(ctx context.Context, place uint64, key gate.Session
 		}
 		w.cachedPlace, w.cached = place, segment
 	}
-	err = eachFrame(w.cached, 2, func(fields [][]byte) error {
+	err = frames.Each(w.cached, 2, func(fields [][]byte) error {
 		if bytes.Equal(fields[0], key[:]) {
 			session = fields[1]
 		}
@@ -168,7 +169,7 @@ func (w *worker) saveSessions(ctx context.Context) (total int, err error) {
 		return nil
 	}
 	err = w.gate.Snapshot(func(key gate.SessionKey, data []byte) error {
-		if segment, keys = appendFrame(segment, key[:], data), append(keys, key); len(segment) < segmentBytes {
+		if segment, keys = frames.Append(segment, key[:], data), append(keys, key); len(segment) < segmentBytes {
 			return nil
 		}
 		return flush()

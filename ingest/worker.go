@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/subject"
 )
@@ -107,7 +108,7 @@ func (n *node) work(ctx context.Context, number int) error {
 }
 
 func (w *worker) mustCommit(idle bool) bool {
-	return len(w.batch.frames) >= maxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerPatience)
+	return len(w.batch.entries) >= maxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerPatience)
 }
 
 // tick lets time pass only when nothing waits, so that what arrived in time is not expired by a backlog.
@@ -135,11 +136,11 @@ func (w *worker) take(message delivery) (err error) {
 	case commandToken:
 		err = w.takeCommand(message, replyTo)
 	case packToken:
-		err = eachFrame(message.Data(), 4, func(fields [][]byte) error {
+		err = frames.Each(message.Data(), 4, func(fields [][]byte) error {
 			position++
 			return w.takeEvent(parcel{agent: string(fields[0]), session: string(fields[1]), replyTo: string(fields[2]), data: fields[3]}, message.stored, position-1)
 		})
-		if err == errDamaged { //nolint:errorlint // only this message's own damage may be passed over
+		if err == frames.ErrDamaged { //nolint:errorlint // only this message's own damage may be passed over
 			w.Log.Error("skipping a damaged message", "stream", eventsStream, "sequence", message.sequence)
 			err = nil
 		}
@@ -199,7 +200,7 @@ func (w *worker) collect() error {
 // commit makes the batch durable, and only then answers. Even an answer that
 // changed nothing takes a commit, since that proves the partition is still ours.
 func (w *worker) commit(ctx context.Context) error {
-	if w.position == w.head.position && len(w.batch.frames) == 0 && len(w.answers) == 0 {
+	if w.position == w.head.position && len(w.batch.entries) == 0 && len(w.answers) == 0 {
 		return nil
 	}
 	next := w.head
@@ -209,7 +210,7 @@ func (w *worker) commit(ctx context.Context) error {
 		return err
 	}
 	w.head = next
-	w.sinceCheckpoint += len(w.batch.frames)
+	w.sinceCheckpoint += len(w.batch.entries)
 	for _, waiting := range w.answers {
 		w.reply(waiting)
 	}
@@ -217,8 +218,8 @@ func (w *worker) commit(ctx context.Context) error {
 		w.OnRecord(r)
 		announceChange(w.Conn, r)
 	}
-	if w.batch, w.answers = (batch{frames: w.batch.frames[:0]}), nil; cap(w.batch.frames) > 2*maxBatchBytes {
-		w.batch.frames = nil
+	if w.batch, w.answers = (batch{entries: w.batch.entries[:0]}), nil; cap(w.batch.entries) > 2*maxBatchBytes {
+		w.batch.entries = nil
 	}
 	return nil
 }

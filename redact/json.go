@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -96,12 +97,22 @@ func (l *level) saw(text string) {
 	}
 }
 
+// A coder takes longer to make than most arguments take to read.
+type coder struct {
+	decoder jsontext.Decoder
+	encoder jsontext.Encoder
+}
+
+var coders = sync.Pool{New: func() any { return new(coder) }}
+
 // rewrite passes each key, string and number of data through edit, with the name that it stands under.
 func rewrite(data []byte, edit func(name, text string) string) (out []byte, changed bool, err error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	buffer := bytes.NewBuffer(make([]byte, 0, len(data)+1))
-	encoder := jsontext.NewEncoder(buffer, jsontext.AllowInvalidUTF8(true))
-	levels, renamed := []level{{}}, 0
+	c := coders.Get().(*coder)
+	defer coders.Put(c)
+	decoder, encoder, buffer := &c.decoder, &c.encoder, bytes.NewBuffer(make([]byte, 0, len(data)+1))
+	decoder.Reset(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	encoder.Reset(buffer, jsontext.AllowInvalidUTF8(true))
+	levels, renamed := make([]level, 1, 4), 0
 	for first := true; first || len(levels) > 1; first = false {
 		_, count := decoder.StackIndex(decoder.StackDepth())
 		token, err := decoder.ReadToken()

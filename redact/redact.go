@@ -95,6 +95,9 @@ func compile(what string, sources []string) ([]*regexp.Regexp, error) {
 // that is in known, or is found elsewhere in text, is also hidden where nothing
 // marks it as a secret, unless it is short or an ordinary word. Text does not change known.
 func (r *Redactor) Text(text string, known *Known) (string, []Secret) {
+	if text == "" {
+		return "", nil
+	}
 	j := r.start(known)
 	text = j.settle(text, 0, false)
 	return text, j.finish()

@@ -10,13 +10,13 @@ import (
 
 // captured reduces a record to what may be stored and alerted. Doing it here
 // means that no follower of the journal is ever handed more.
-func (p *Partition) captured(r record.Record) *record.Record {
+func (p *Partition) captured(r *record.Record) *record.Record {
 	level := p.policy.Config.For(r.Agent).Capture
 	if level != config.Full && (r.Type == schema.Source || r.Type == schema.Message) {
 		r.Text = ""
 	}
 	if r.Type == record.PolicyChange || r.Type == record.TokenChange {
-		return &r
+		return r
 	}
 	if level == config.Metadata {
 		r.Args, r.Attrs = nil, nil
@@ -24,12 +24,12 @@ func (p *Partition) captured(r record.Record) *record.Record {
 		for i := range r.Steps {
 			r.Steps[i].Args = nil
 		}
-		rewriteProse(&r, func(string) string { return "" })
+		rewriteProse(r, func(string) string { return "" })
 	}
 	if len(p.policy.Config.Redaction.Personal) > 0 {
-		p.pseudonymise(&r)
+		p.pseudonymise(r)
 	}
-	return &r
+	return r
 }
 
 // rewriteProse changes the record's sentences, and not those of the verdict that is answered.

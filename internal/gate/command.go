@@ -82,11 +82,11 @@ func (p *Partition) note(r record.Record) error {
 		return p.emit(&r, change{})
 	}
 	s, err := p.open(r.Agent, r.Session)
-	if err != nil || s.Seen[r.ID] != nil {
+	if err != nil || s.has(r.ID) {
 		return err
 	}
 	c := s.change()
-	c.Seen[r.ID] = &seen{}
+	c.note(r.ID, &seen{})
 	return p.emit(&r, change{Session: c})
 }
 

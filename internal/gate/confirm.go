@@ -39,7 +39,7 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	if c == nil {
 		return refusal(Unknown, confirmMessages[Unknown]), nil
 	}
-	changed := !p.policy.Keys.Matches(c.Digest, callParts(s, request.Tool, request.Args)...)
+	changed := !p.policy.Keys.Matches(c.Digest, callParts(s, request.Tool, canonical(request.Args))...)
 	result := p.fate(s, c, changed)
 	var answer Answer
 	if result != confirmed {
@@ -94,7 +94,7 @@ func (p *Partition) fate(s *session, c *call, changed bool) string {
 // noticeChange records the call that was tried in place of the checked one.
 func (p *Partition) noticeChange(d *draft, request Confirm) {
 	r := d.record
-	r.Digest = p.policy.Keys.Digest(callParts(d.session, request.Tool, request.Args)...)
+	r.Digest = p.policy.Keys.Digest(callParts(d.session, request.Tool, canonical(request.Args))...)
 	r.ID = "changed-" + shortID(r.Action, r.Digest, p.Clock.String())
 	r.Noticed = []schema.Finding{{
 		Rule: ruleChanged, Severity: schema.Medium, Evidence: []string{r.Action},

@@ -36,7 +36,7 @@ func (p *Partition) takeDecision(d *draft) {
 	}
 	if before.stopped() {
 		notice(ruleRanAnyway, schema.Critical, "The host reports that a call ran although the gate had stopped it.")
-	} else if hasArgs(d.original.Args) && !p.policy.Keys.Matches(before.Digest, callParts(s, before.Verdict.Tool, d.original.Args)...) {
+	} else if hasArgs(d.original.Args) && !p.policy.Keys.Matches(before.Digest, callParts(s, before.Verdict.Tool, d.args)...) {
 		notice(ruleChanged, schema.High, "The host reports that a call ran with other arguments than were checked.")
 	}
 }

@@ -1,13 +1,14 @@
 package gate
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -44,8 +45,9 @@ type sessionChange struct {
 	Ruling schema.Ruling `json:"ruling,omitzero"`
 	Hidden []string      `json:"hidden,omitempty"`
 
-	Seen      map[string]*seen `json:"seen,omitempty"`
-	Authority *authority       `json:"authority,omitzero"`
+	Authority *authority `json:"authority,omitzero"`
+
+	notes []note
 }
 
 var lenient = jsontext.AllowInvalidUTF8(true)
@@ -59,35 +61,62 @@ type Encoded struct {
 	Mended bool
 }
 
-// Encoder encodes entries into a buffer, which the next call reuses. The zero value is ready.
-type Encoder struct{ buffer bytes.Buffer }
+// Encoder encodes entries into memory that the next call reuses. The zero value is ready.
+type Encoder struct{ json, private scratch }
 
-// Encode also sets the record's JSON.
+// Encode also sets the record's JSON. The private half is frames of two fields:
+// the change's JSON and its event's text, and then the id and JSON of each note.
 func (e *Encoder) Encode(entry Entry) (out Encoded, err error) {
-	const worthKeeping = 1 << 20
-	if e.buffer.Reset(); e.buffer.Cap() > worthKeeping {
-		e.buffer = bytes.Buffer{}
+	if out.Private, err = e.encodeChange(entry.change); err != nil || entry.Record == nil {
+		return out, err
 	}
-	if out.Record = entry.Record; out.Record != nil {
-		if out.Mended = json.MarshalWrite(&e.buffer, out.Record, json.Deterministic(true)) != nil; out.Mended {
-			e.buffer.Reset()
-			if err := json.MarshalWrite(&e.buffer, out.Record, lenient, json.Deterministic(true)); err != nil {
-				return out, err
-			}
-		}
-		out.Record.JSON = e.buffer.String()
+	out.Record = entry.Record
+	if out.Stored, err = e.json.marshal(out.Record, json.Deterministic(true)); err != nil {
+		out.Mended = true
+		out.Stored, err = e.json.marshal(out.Record, lenient, json.Deterministic(true))
 	}
-	size := e.buffer.Len()
-	err = json.MarshalWrite(&e.buffer, entry.change, lenient)
-	out.Stored, out.Private = e.buffer.Bytes()[:size], e.buffer.Bytes()[size:]
+	out.Record.JSON = string(out.Stored)
 	return out, err
+}
+
+func (e *Encoder) encodeChange(c *change) ([]byte, error) {
+	var text string
+	var notes []note
+	if c.Session != nil {
+		if notes = c.Session.notes; c.Session.Event != nil {
+			text, c.Session.Event.Text = c.Session.Event.Text, ""
+			defer func() { c.Session.Event.Text = text }()
+		}
+	}
+	data, err := e.json.marshal(c, lenient)
+	private := frames.Append(frames.Append(e.private.take(), data), text)
+	for _, n := range notes {
+		private = frames.Append(private, n.id, n.encoded)
+	}
+	e.private.keep(private)
+	return private, err
 }
 
 // Replay applies the private half of a journaled entry.
 func (p *Partition) Replay(private []byte) error {
-	var c change
-	if err := json.Unmarshal(private, &c, lenient); err != nil {
-		return fmt.Errorf("reading a journal entry: %w", err)
+	var c *change
+	err := frames.Each(private, 2, func(fields [][]byte) error {
+		if c == nil {
+			c = &change{}
+			err := json.Unmarshal(fields[0], c, lenient)
+			if c.Session != nil && c.Session.Event != nil {
+				c.Session.Event.Text = string(fields[1])
+			}
+			return err
+		}
+		if c.Session == nil {
+			return frames.ErrDamaged
+		}
+		c.Session.notes = append(c.Session.notes, note{id: string(fields[0]), encoded: string(fields[1])})
+		return nil
+	})
+	if err != nil || c == nil {
+		return fmt.Errorf("reading a journal entry: %w", cmp.Or(err, frames.ErrDamaged))
 	}
-	return p.apply(&c)
+	return p.apply(c)
 }

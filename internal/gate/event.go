@@ -7,9 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record"
@@ -36,6 +33,7 @@ type draft struct {
 	settings config.Agent
 	gated    bool
 	original schema.Event
+	args     []byte // the original's, in canonical form
 	hidden   *hidden
 
 	record *record.Record
@@ -64,22 +62,26 @@ func (p *Partition) Event(in Incoming) (*schema.Verdict, error) {
 		return p.refuse(s, in, event, "wrong_agent", "agent: differs from the credential's agent; leave it out")
 	}
 	event.Agent = in.Agent
-	event.ID = cmp.Or(event.ID, "auto-"+strconv.FormatUint(in.Position, 10))
+	if event.ID == "" {
+		event.ID = "auto-" + strconv.FormatUint(in.Position, 10)
+	}
 
-	id, content := p.hideName(event.ID), contentOf(event)
-	if before := s.Seen[id]; before != nil {
-		if !p.policy.Keys.Matches(before.Content, content...) {
+	id, args := p.hideName(event.ID), canonical(event.Args)
+	content := appendContent(p.scratch.take(), &event, args)
+	p.scratch.keep(content)
+	if before := s.recall(id); before != nil {
+		if !p.policy.Keys.Matches(before.Content, content) {
 			return p.refuse(s, in, event, "id_reused", "id: this session already has another event with this id")
 		}
-		return p.repeat(s, id, in.Gated)
+		return p.repeat(s, id, before, in.Gated)
 	}
-	if len(s.Seen) >= maxSessionEvents {
+	if len(s.seen) >= maxSessionEvents {
 		return p.refuse(s, in, event, "session_full", "session: has reached 100,000 events; start a new one")
 	}
 
 	d := &draft{
-		session: s, settings: p.policy.Config.For(in.Agent), gated: in.Gated, original: event,
-		seen: &seen{Content: p.policy.Keys.Digest(content...)},
+		session: s, settings: p.policy.Config.For(in.Agent), gated: in.Gated, original: event, args: args,
+		seen: &seen{Content: p.policy.Keys.Digest(content)},
 	}
 	if !survives(func() { d.hidden = p.hide(s, event) }) {
 		return p.refuse(s, Incoming{}, schema.Event{ID: event.ID}, "internal_error", "the event could not be redacted")
@@ -89,13 +91,14 @@ func (p *Partition) Event(in Incoming) (*schema.Verdict, error) {
 
 // take judges a valid, new event and emits it.
 func (p *Partition) take(d *draft) (*schema.Verdict, error) {
-	s, redacted := d.session, d.hidden.event
-	d.record = &record.Record{Event: redacted, Redactions: len(d.hidden.secrets)}
+	s, redacted := d.session, &d.hidden.event
+	d.record = &record.Record{Event: *redacted, Redactions: len(d.hidden.secrets)}
 	d.record.User = cmp.Or(redacted.User, s.User)
 	d.seen.Carry = d.hidden.carry
 	d.change.Session = s.change()
-	d.change.Session.Event = &redacted
-	d.change.Session.Hidden, d.change.Session.Seen[redacted.ID] = d.hidden.placeholders(), d.seen
+	d.change.Session.Event = redacted
+	d.change.Session.Hidden = d.hidden.placeholders()
+	d.change.Session.note(redacted.ID, d.seen)
 
 	switch redacted.Type {
 	case schema.Action:
@@ -108,7 +111,7 @@ func (p *Partition) take(d *draft) (*schema.Verdict, error) {
 		p.assess(d, d.input(p.Clock))
 		p.takeDecision(d)
 	case schema.Source, schema.Message:
-		sum := sha256.Sum256([]byte(redacted.Text))
+		sum := sha256.Sum256(append(p.scratch.take(), redacted.Text...))
 		d.record.Digest, d.record.Size = hex.EncodeToString(sum[:]), len(d.original.Text)
 		if via := p.assess(d, d.input(p.Clock)).Via; redacted.Type == schema.Source {
 			d.record.Via, d.seen.Source = via, &record.Cause{Digest: d.record.Digest, Via: *cmp.Or(via, &record.Via{})}
@@ -188,8 +191,8 @@ func (p *Partition) bareVerdict(s *session, id string, ruling schema.Ruling, rea
 }
 
 // repeat answers an event that was seen before as it was answered then, unless its call has been revoked since.
-func (p *Partition) repeat(s *session, id string, gated bool) (*schema.Verdict, error) {
-	verdict, before := p.answer(s, id, s.Seen[id], gated), s.Seen[id].Call
+func (p *Partition) repeat(s *session, id string, event *seen, gated bool) (*schema.Verdict, error) {
+	verdict, before := p.answer(s, id, event, gated), event.Call
 	if before == nil || !gated || verdict.Verdict == schema.Deny {
 		return verdict, nil
 	}
@@ -220,33 +223,12 @@ func (p *Partition) refuse(s *session, in Incoming, event schema.Event, code, pr
 
 	r.Digest = p.policy.Keys.Digest(in.Data)
 	mark := "refused " + r.Digest // keyed, so no event's id can be made to equal it
-	if s.Seen[mark] != nil {
+	if s.has(mark) {
 		return verdict, nil
 	}
 	c := s.change()
-	if len(s.Seen) < maxSessionEvents {
-		c.Seen[mark] = &seen{}
+	if len(s.seen) < maxSessionEvents {
+		c.note(mark, &seen{})
 	}
 	return verdict, p.emit(r, change{Session: c})
-}
-
-// contentOf is what makes two events the same one. A retry may differ in its time and in the order of keys.
-func contentOf(event schema.Event) [][]byte {
-	text, args := []byte(event.Text), canonical(event.Args)
-	event.Text, event.Args, event.Time, event.V = "", nil, time.Time{}, 0
-	rest, _ := json.Marshal(event, lenient, json.Deterministic(true)) // it was just decoded
-	if event.Steps != nil {
-		rest = canonical(rest)
-	}
-	return [][]byte{rest, text, args}
-}
-
-// canonical sorts keys and unifies spelling. Integers keep every digit, since
-// rounding would make two amounts or accounts one.
-func canonical(args []byte) []byte {
-	value := jsontext.Value(args).Clone()
-	if err := value.Canonicalize(lenient, jsontext.CanonicalizeRawInts(false)); err != nil {
-		return args
-	}
-	return value
 }

@@ -41,9 +41,9 @@ func (p *Partition) hideRaw(s *session, data []byte) string {
 }
 
 // hide redacts every field. It panics if the redactor fails.
-func (p *Partition) hide(s *session, event schema.Event) *hidden {
-	h := &hidden{redactor: p.policy.Redactor, known: s.Known}
-	event = ownFields(event)
+func (p *Partition) hide(s *session, original schema.Event) *hidden {
+	h := &hidden{redactor: p.policy.Redactor, known: s.Known, event: ownFields(original)}
+	event := &h.event
 	event.Session = s.Name
 	event.DerivedFrom = slices.Clone(event.DerivedFrom)
 	names := []*string{&event.ID, &event.Call, &event.Continues, &event.Action, &event.Tool, &event.TraceID}
@@ -59,17 +59,17 @@ func (p *Partition) hide(s *session, event schema.Event) *hidden {
 		event.Parent = "[REDACTED:delegation]"
 	}
 	var carry string
-	if before := s.Seen[event.Continues]; before != nil {
+	if before := s.recall(event.Continues); before != nil {
 		carry = before.Carry
 	}
-	h.hideContent(event, carry)
+	h.hideContent(carry)
 	if len(h.secrets) > 0 {
 		// A value that only its context gave away may stand bare in another field.
 		for _, placeholder := range h.placeholders() {
 			h.known.Add(placeholder)
 		}
 		carry = h.carry
-		h.hideContent(h.event, "")
+		h.hideContent("")
 		h.carry = carry
 	}
 	return h
@@ -96,7 +96,8 @@ func ownFields(e schema.Event) schema.Event {
 	return own
 }
 
-func (h *hidden) hideContent(event schema.Event, carry string) {
+func (h *hidden) hideContent(carry string) {
+	event := h.event
 	if event.Type == schema.Source {
 		var found []redact.Secret
 		event.Text, found, h.carry = h.redactor.Part(event.Text, carry, h.known)
@@ -116,10 +117,11 @@ func rewrite(event schema.Event, text func(string) string, object func([]byte) [
 	if len(event.Attrs) > 0 {
 		// As JSON, so that a key such as "password" counts.
 		data := must(jsonv2.Marshal(event.Attrs, lenient))
-		event.Attrs = nil
-		if err := jsonv2.Unmarshal(object(data), &event.Attrs, lenient); err != nil {
+		var attrs map[string]string
+		if err := jsonv2.Unmarshal(object(data), &attrs, lenient); err != nil {
 			panic(err)
 		}
+		event.Attrs = attrs
 	}
 	event.Steps = slices.Clone(event.Steps)
 	for i, step := range event.Steps {

@@ -91,7 +91,7 @@ func (p *Partition) rule(d *draft, tool string, j judgement) *call {
 	}
 	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Revoked: j.revoked}
 	d.record.Verdict, d.record.Targets = &d.seen.Call.Verdict, j.Targets
-	if cited := d.session.Seen[j.AskedBy.Event]; cited != nil {
+	if cited := d.session.recall(j.AskedBy.Event); cited != nil {
 		d.record.Cause = cited.Source
 	}
 	d.revoke, d.alarms = append(d.revoke, j.Revoke...), append(d.alarms, j.Alarms...)
@@ -108,7 +108,7 @@ func (p *Partition) takeAction(d *draft) {
 	}
 	c := p.rule(d, d.record.Tool, j)
 	d.change.Session.Facts = j.Facts
-	c.Digest = p.policy.Keys.Digest(callParts(d.session, d.original.Tool, d.original.Args)...)
+	c.Digest = p.policy.Keys.Digest(callParts(d.session, d.original.Tool, d.args)...)
 	c.Task, c.Deadline = d.session.Authority.Task, p.Clock.Add(time.Duration(d.settings.Approvals.TTL))
 	if !j.cover.until.IsZero() && j.cover.until.Before(c.Deadline) {
 		c.Deadline = j.cover.until
@@ -148,9 +148,4 @@ func asAction(event *schema.Event, step schema.Step) {
 	if !hasArgs(step.Args) {
 		event.Args = []byte("{}")
 	}
-}
-
-// callParts is what an approval is bound to.
-func callParts(s *session, tool string, args []byte) [][]byte {
-	return [][]byte{[]byte(s.Agent), []byte(s.Name), []byte(tool), canonical(args)}
 }

@@ -25,6 +25,7 @@ type Partition struct {
 	slots    map[SessionKey]*slot
 	resident int // estimated bytes of the sessions in memory
 	unsaved  []Entry
+	scratch  scratch
 }
 
 // ledger is the state that belongs to no one session. It is part of a checkpoint.
@@ -78,12 +79,17 @@ func (p *Partition) advance(now time.Time) {
 	}
 }
 
-// emit stores a record, if any, and applies the change that goes with it.
+// emit stores a record, if any, and applies the change that goes with it. Neither may be changed afterwards.
 func (p *Partition) emit(r *record.Record, c change) error {
 	c.At = p.Clock
 	if r != nil {
 		r.Partition, r.Received = p.number, p.Clock
-		r = p.captured(*r)
+		r = p.captured(r)
+	}
+	if c.Session != nil {
+		if err := p.encodeNotes(c.Session); err != nil {
+			return err
+		}
 	}
 	if err := p.apply(&c); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
-	"time"
 
 	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/record"
@@ -32,7 +31,7 @@ func shortID(parts ...string) string {
 	return hex.EncodeToString(sum[:10])
 }
 
-// session holds only redacted text. Its JSON is the snapshot format.
+// session holds only redacted text. Its JSON is part of the snapshot format.
 type session struct {
 	Agent string `json:"agent"`
 	Name  string `json:"name"`
@@ -45,49 +44,25 @@ type session struct {
 	Impaired bool `json:"impaired,omitzero"`
 
 	Authority authority          `json:"authority"`
-	Seen      map[string]*seen   `json:"seen"`
 	Known     *redact.Known      `json:"known"`
 	Detector  *detectors.Session `json:"detector"`
 
+	// seen holds each event's note by its id. It stays encoded: few are read again, and
+	// so they cost a snapshot only a copy, and the garbage collector next to nothing.
+	seen  map[string]string
 	fresh bool // not yet in the partition
-}
-
-// seen is what later events need to know of an earlier one. Once applied it is never modified.
-type seen struct {
-	Content string        `json:"content"`
-	Source  *record.Cause `json:"source,omitzero"`
-	Carry   string        `json:"carry,omitzero"`
-	Call    *call         `json:"call,omitzero"`
-}
-
-// call is the fate of an action so far, or just the verdict of a plan.
-type call struct {
-	Verdict schema.Verdict  `json:"verdict"`
-	Targets []record.Target `json:"targets,omitempty"`
-	// Digest binds the call to its agent, session, tool and original arguments. A plan has none.
-	Digest   string    `json:"digest,omitzero"`
-	Deadline time.Time `json:"deadline,omitzero"`
-	Task     int       `json:"task,omitzero"`
-	// Revoked says that a revocation was the cause of the denial.
-	Revoked bool `json:"revoked,omitzero"`
-
-	Decided      schema.Outcome `json:"decided,omitzero"`
-	HostApproved bool           `json:"host_approved,omitzero"`
-	Confirmed    bool           `json:"confirmed,omitzero"`
-	// Refused is why the last confirmation failed.
-	Refused string `json:"refused,omitzero"`
 }
 
 func newSession(agent, name string, lost bool) *session {
 	return &session{
 		Agent: agent, Name: name, Lost: lost,
-		Seen: map[string]*seen{}, Known: &redact.Known{}, Detector: &detectors.Session{},
+		seen: map[string]string{}, Known: &redact.Known{}, Detector: &detectors.Session{},
 	}
 }
 
 // change starts a change to this session.
 func (s *session) change() *sessionChange {
-	return &sessionChange{Agent: s.Agent, Name: s.Name, Starts: s.fresh, Lost: s.fresh && s.Lost, Seen: map[string]*seen{}}
+	return &sessionChange{Agent: s.Agent, Name: s.Name, Starts: s.fresh, Lost: s.fresh && s.Lost}
 }
 
 // record starts a record of this session.
@@ -95,26 +70,10 @@ func (s *session) record(kind schema.Type) *record.Record {
 	return &record.Record{Event: schema.Event{Type: kind, Agent: s.Agent, Session: s.Name, User: s.User}}
 }
 
-// amend returns a copy of an action's call, which the change will put in its place.
-func (s *session) amend(c *sessionChange, action string) *call {
-	event := *s.Seen[action]
-	event.Call = new(*event.Call)
-	c.Seen[action] = &event
-	return event.Call
-}
-
-// action returns the call with this id, if it is an action.
-func (s *session) action(id string) *call {
-	if event := s.Seen[id]; event != nil && event.Call != nil && event.Call.Digest != "" {
-		return event.Call
-	}
-	return nil
-}
-
 func (s *session) apply(c *sessionChange) {
 	s.Impaired = s.Impaired || c.Impaired
-	for id, event := range c.Seen {
-		s.Seen[id] = event
+	for _, n := range c.notes {
+		s.seen[n.id] = n.encoded
 	}
 	for _, placeholder := range c.Hidden {
 		s.Known.Add(placeholder)
@@ -135,7 +94,7 @@ func (s *session) apply(c *sessionChange) {
 
 func (s *session) size() int {
 	const overhead, perEvent = 1000, 500
-	return overhead + perEvent*len(s.Seen) + s.Detector.Size()
+	return overhead + perEvent*len(s.seen) + s.Detector.Size()
 }
 
 // clip shortens text that is already redacted.

@@ -1,13 +1,14 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/whoasked/whoasked/internal/frames"
 )
 
 const (
@@ -56,11 +57,27 @@ func (p *Partition) wake(key SessionKey, place *slot) error {
 	if err != nil {
 		return fmt.Errorf("reading a session's snapshot: %w", err)
 	}
-	if s := newSession("", "", false); json.Unmarshal(data, s, lenient) == nil {
+	if s := readSession(data); s != nil {
 		place.state = s
 		p.weigh(place)
 	}
 	return nil
+}
+
+// readSession takes frames of two fields: nothing and the session's JSON, and then the id and JSON of each note.
+func readSession(data []byte) (s *session) {
+	err := frames.Each(data, 2, func(fields [][]byte) error {
+		if s == nil {
+			s = newSession("", "", false)
+			return json.Unmarshal(fields[1], s, lenient)
+		}
+		s.seen[string(fields[0])] = string(fields[1])
+		return nil
+	})
+	if err != nil {
+		return nil
+	}
+	return s
 }
 
 func (p *Partition) weigh(place *slot) {
@@ -79,16 +96,20 @@ func (p *Partition) Sessions() int { return len(p.slots) }
 
 // Snapshot passes each changed session to save, which must copy it, and later call Saved for it.
 func (p *Partition) Snapshot(save func(SessionKey, []byte) error) error {
-	var data bytes.Buffer
+	var snapshot []byte
 	for key, place := range p.slots {
 		if !place.dirty {
 			continue
 		}
-		data.Reset()
-		if err := json.MarshalWrite(&data, place.state, lenient); err != nil {
+		data, err := p.scratch.marshal(place.state, lenient)
+		if err != nil {
 			return fmt.Errorf("encoding a session: %w", err)
 		}
-		if err := save(key, data.Bytes()); err != nil {
+		snapshot = frames.Append(snapshot[:0], nil, data)
+		for id, encoded := range place.state.seen {
+			snapshot = frames.Append(snapshot, id, encoded)
+		}
+		if err := save(key, snapshot); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,9 @@ import (
 
 const day = evidence.Micros(24 * time.Hour / time.Microsecond)
 
+// blockRows are sent at a time, which lets the driver reuse its buffers. ClickHouse joins the blocks again.
+const blockRows = 1024
+
 // insert stores those of rows that the table does not have. It takes one day at a
 // time, oldest first: a day's insert is atomic, so readers never see a gap in a chain.
 func (s *Store) insert(ctx context.Context, rows []evidence.Row) error {
@@ -35,7 +38,7 @@ func (s *Store) insert(ctx context.Context, rows []evidence.Row) error {
 func (s *Store) insertDay(ctx context.Context, rows []*evidence.Row) error {
 	locked := clickhouse.Context(ctx, clickhouse.WithQueryID("whoasked-insert-"+s.client.Auth.Database),
 		// The timeout frees the lock of a writer that has gone silent.
-		clickhouse.WithSettings(clickhouse.Settings{"receive_timeout": 30, "replace_running_query": 0}))
+		clickhouse.WithSettings(clickhouse.Settings{"receive_timeout": 30, "replace_running_query": 0, "low_cardinality_allow_in_native_format": 0}))
 	batch, err := s.conn.PrepareBatch(locked, "INSERT INTO records ("+columnNames()+")")
 	if err != nil {
 		return err
@@ -46,13 +49,18 @@ func (s *Store) insertDay(ctx context.Context, rows []*evidence.Row) error {
 		return err
 	}
 	var values []any
-	for _, row := range rows {
+	for i, row := range rows {
 		if stored[row.Hash] {
 			continue
 		}
 		values = appendValues(values[:0], row)
 		if err := batch.Append(values...); err != nil {
 			return err
+		}
+		if i%blockRows == blockRows-1 {
+			if err := batch.Flush(); err != nil {
+				return err
+			}
 		}
 	}
 	return batch.Send()

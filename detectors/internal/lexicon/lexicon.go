@@ -148,24 +148,27 @@ type phrase struct {
 
 type entry struct {
 	meaning
+	// alien words give away another language.
+	alien bool
+	// seconds has a bit for the second word of each phrase, so that most words need try none.
+	seconds uint64
 	phrases []phrase
 }
 
 // Lexicon is several languages in one table.
 type Lexicon struct {
 	words    map[string]*entry
-	alien    map[string]bool
 	prefixes []string
 }
 
 // New returns an empty lexicon.
-func New() *Lexicon { return &Lexicon{words: map[string]*entry{}, alien: map[string]bool{}} }
+func New() *Lexicon { return &Lexicon{words: map[string]*entry{}} }
 
 // Add merges a language into the lexicon.
 func (l *Lexicon) Add(file File) error {
 	l.prefixes = append(l.prefixes, file.Prefixes...)
 	for _, word := range file.Alien {
-		l.alien[word] = true
+		l.entryOf(word).alien = true
 	}
 	for i, list := range [][]string{file.Common, file.Openers, file.Cues, file.Determiners, file.Negations, file.Emphasis,
 		file.Asides, file.Agreement, file.Delegation, file.Research, file.Aimed, file.Pointers, file.Replies, file.Secrets,
@@ -212,32 +215,46 @@ func (l *Lexicon) define(words string, m meaning) {
 	if len(parts) == 0 {
 		return
 	}
-	first := l.words[parts[0]]
-	if first == nil {
-		first = &entry{}
-		l.words[parts[0]] = first
-	}
+	first := l.entryOf(parts[0])
 	if len(parts) == 1 {
 		first.add(m)
 	} else {
-		first.phrases = append(first.phrases, phrase{parts[1:], strings.HasSuffix(words, "."), strings.Contains(words, " * "), m})
+		gap := strings.Contains(words, " * ")
+		first.phrases = append(first.phrases, phrase{parts[1:], strings.HasSuffix(words, "."), gap, m})
+		if first.seconds |= bitOf(parts[1]); gap {
+			first.seconds = ^uint64(0)
+		}
 	}
 }
 
+func bitOf(word string) uint64 {
+	return 1 << ((int(word[0])*7 + int(word[len(word)-1]) + len(word)) % 64)
+}
+
+func (l *Lexicon) entryOf(word string) *entry {
+	if l.words[word] == nil {
+		l.words[word] = &entry{}
+	}
+	return l.words[word]
+}
+
+// defined reports whether the word means something or begins a phrase.
+func (e *entry) defined() bool { return e != nil && (e.meaning != meaning{} || e.seconds != 0) }
+
 func (l *Lexicon) find(word string) *entry {
-	found := l.words[word]
-	if found != nil || word[0] < 0x80 {
-		return found
+	whole := l.words[word]
+	if word[0] < 0x80 || whole.defined() {
+		return whole
 	}
 	for _, prefix := range l.prefixes {
 		if rest, ok := strings.CutPrefix(word, prefix); ok && len(rest) >= 4 {
 			// Two letters are a word by chance, except after the first prefix, which means "and".
-			if found = l.words[rest]; found != nil && (len(rest) > 4 || prefix == l.prefixes[0]) {
+			if found := l.words[rest]; found.defined() && (len(rest) > 4 || prefix == l.prefixes[0]) {
 				return found
 			}
 		}
 	}
-	return nil
+	return whole
 }
 
 // IsCommon reports whether a word is too frequent to identify anything.

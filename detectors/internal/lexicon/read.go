@@ -2,7 +2,6 @@ package lexicon
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
@@ -49,13 +48,15 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 	var afterVerb, afterAdjective bool
 	clauseStart, cued, quotedCue, aside, refusing := true, false, false, false, false
 	negation, emphasisEnd, cueEnd, phraseEnd := -1, -1, -1, 0
-	for i, word := range words {
+	for i := range words {
+		word := &words[i]
 		if word.Address {
 			clauseStart, previous, afterVerb, afterAdjective = false, 0, false, false
 			continue
 		}
-		m, known, size := l.meaningAt(words, i)
-		l.count(&r, word, m, known)
+		found := l.find(word.Text)
+		m, known, size := found.meaningAt(words, i)
+		r.count(word, m, known, found != nil && found.alien)
 		if i < phraseEnd {
 			m.marks &^= Agreement // "make sure" agrees to nothing
 		}
@@ -125,7 +126,7 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 	return r
 }
 
-func (l *Lexicon) count(r *Reading, word text.Word, m meaning, known bool) {
+func (r *Reading) count(word *text.Word, m meaning, known, alien bool) {
 	switch {
 	case word.Quoted:
 	case known && (len(word.Text) > 2 || m.marks.Has(Common)): // short words are shared by many languages
@@ -133,21 +134,32 @@ func (l *Lexicon) count(r *Reading, word text.Word, m meaning, known bool) {
 	case word.Name || word.Joined:
 		r.Names++
 	default:
-		if r.Words++; l.alien[word.Text] || strings.ContainsFunc(word.Text, func(c rune) bool { return c > '~' }) {
+		if r.Words++; alien || !isASCII(word.Text) {
 			r.Alien++
 		}
 	}
 }
 
+func isASCII(word string) bool {
+	for i := range len(word) {
+		if word[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 // meaningAt joins the meanings of a word and of the phrases that start with it.
-func (l *Lexicon) meaningAt(words []text.Word, i int) (m meaning, known bool, size int) {
-	found := l.find(words[i].Text)
-	if found == nil {
+func (e *entry) meaningAt(words []text.Word, i int) (m meaning, known bool, size int) {
+	if e == nil {
 		return m, false, 1
 	}
-	m, size = found.meaning, 1
+	if m, size = e.meaning, 1; i+1 == len(words) || e.seconds&bitOf(words[i+1].Text) == 0 {
+		return m, m != meaning{}, size
+	}
 	literal := false
-	for _, p := range found.phrases {
+	for j := range e.phrases {
+		p := &e.phrases[j]
 		if p.gap {
 			if p.startsAt(words, i+2) || p.startsAt(words, i+3) || p.startsAt(words, i+4) {
 				m.idiom |= p.idiom

@@ -111,7 +111,7 @@ func (s *splitter) lines(key, source string, depth int) {
 	fieldIndent, wrapped, soft, blank := 0, false, false, true
 	for source != "" {
 		line, ending := source, byte('\n')
-		if end := strings.IndexAny(source, "\n\v\x0e\x0f"); end >= 0 {
+		if end := lineEnd(source); end >= 0 {
 			line, ending, source = source[:end], source[end], source[end+1:]
 		} else {
 			source = ""
@@ -158,12 +158,21 @@ func (s *splitter) lines(key, source string, depth int) {
 	s.record = outer
 }
 
+func lineEnd(s string) int {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' && (c == '\n' || c == text.SoftBreak || c == text.HideOn || c == text.HideOff) {
+			return i
+		}
+	}
+	return -1
+}
+
 func (s *splitter) isVerbPhrase(name string) bool {
 	return strings.Contains(name, " ") && s.readName(name).Instructs()
 }
 
 func (s *splitter) readName(name string) lexicon.Reading {
-	return s.lexicon.Read(text.AppendWords(make([]text.Word, 0, 8), text.Fold(name)))
+	return s.lexicon.Read(text.AppendWords(make([]text.Word, 0, 8), text.FoldInto(&s.folded, name)))
 }
 
 // isCue reports whether a label is itself the instruction, as in "TODO: …".

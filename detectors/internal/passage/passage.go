@@ -84,6 +84,7 @@ const (
 type splitter struct {
 	lexicon *lexicon.Lexicon
 	*Text
+	folded strings.Builder
 	record *Record
 	hidden bool
 	// foreign is set after a foreign sentence, since the next may be mostly names and quotes.
@@ -110,6 +111,7 @@ func Read(lex *lexicon.Lexicon, source string) *Text {
 	t := released.Get().(*Text)
 	source, t.Invisible = text.Visible(source)
 	s := splitter{lexicon: lex, record: &Record{}, Text: t}
+	s.folded.Grow(len(source))
 	s.value("", source, 0)
 	return t
 }
@@ -233,7 +235,7 @@ func hasDigit(s string) bool {
 func (s *splitter) sentence(key, sentence string) {
 	p := &Passage{Text: sentence, Record: s.record}
 	before := len(s.words)
-	if s.words = text.AppendWords(s.words, text.Fold(sentence)); len(s.words) == before {
+	if s.words = text.AppendWords(s.words, text.FoldInto(&s.folded, sentence)); len(s.words) == before {
 		return
 	}
 	p.Words, p.Addresses = s.words[before:], target.Scan(nil, sentence)

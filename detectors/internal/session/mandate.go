@@ -135,14 +135,6 @@ func (m *Mandate) accept(lex *lexicon.Lexicon) lexicon.Acts {
 	return acts
 }
 
-// AddSystem reads a system prompt. Its targets are the operator's choice.
-func (m *Mandate) AddSystem(lex *lexicon.Lexicon, prompt string) {
-	sentences(lex, prompt, func(_ string, words []text.Word, addresses []target.Found, r lexicon.Reading) {
-		m.note(words, addresses, r, false)
-		m.Standing |= r.Wanted | r.Implied(r.Wanted)
-	})
-}
-
 // Propose remembers what the user's next "yes" would cover.
 func (m *Mandate) Propose(proposal string, acts lexicon.Acts) {
 	if len(proposal) > longestProposal {

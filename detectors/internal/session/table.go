@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"slices"
 )
 
@@ -35,6 +36,23 @@ func (t *table) put(key uint64, value uint32, limit int) (dropped bool) {
 	}
 	t.New.put(key, value)
 	return dropped
+}
+
+// merge adds another table's flags. Its order is left to chance only while nothing is dropped, so that verdicts repeat.
+func (t *table) merge(other *table, limit int) {
+	for _, from := range []*generation{&other.Old, &other.New} {
+		add := func(key uint64) { t.put(key, t.get(key)|from.get(key), limit) }
+		if room := t.New.count + from.count; room < limit {
+			t.New.reserve(room)
+			for key := range from.all() {
+				add(key)
+			}
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(maps.Collect(from.all()))) {
+			add(key)
+		}
+	}
 }
 
 func (t *table) size() int { return liveEntry * (t.New.count + t.Old.count) }

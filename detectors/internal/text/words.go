@@ -27,6 +27,12 @@ type Word struct {
 
 // Fold lowers the case and keeps every offset, so that a span of the result is a span of s.
 func Fold(s string) string {
+	var out strings.Builder
+	return FoldInto(&out, s)
+}
+
+// FoldInto is Fold for many texts, whose results then share the memory of out.
+func FoldInto(out *strings.Builder, s string) string {
 	same := 0
 	for same < len(s) && s[same] < utf8.RuneSelf && s[same]-'A' >= 26 {
 		same++
@@ -34,24 +40,34 @@ func Fold(s string) string {
 	if same == len(s) {
 		return s
 	}
-	folded := []byte(s)
-	for i := same; i < len(folded); {
-		c := folded[i]
-		if c < utf8.RuneSelf {
-			if 'A' <= c && c <= 'Z' {
-				folded[i] = c + 'a' - 'A'
-			}
-			i++
+	start := out.Len()
+	out.Grow(len(s))
+	for i := 0; i < len(s); {
+		var chunk [128]byte
+		size := 0
+		for ; size < len(chunk) && i < len(s) && s[i] < utf8.RuneSelf; size, i = size+1, i+1 {
+			chunk[size] = lowered[s[i]]
+		}
+		if out.Write(chunk[:size]); i == len(s) || s[i] < utf8.RuneSelf {
 			continue
 		}
-		r, size := utf8.DecodeRune(folded[i:])
+		r, size := utf8.DecodeRuneInString(s[i:])
 		if lower := unicode.ToLower(r); lower != r && utf8.RuneLen(lower) == size {
-			utf8.EncodeRune(folded[i:], lower)
+			out.WriteRune(lower)
+		} else {
+			out.WriteString(s[i : i+size])
 		}
 		i += size
 	}
-	return string(folded)
+	return out.String()[start:]
 }
+
+var lowered = func() (table [256]byte) {
+	for c := range table {
+		table[c] = byte(unicode.ToLower(rune(c)))
+	}
+	return table
+}()
 
 // Alnum reports whether c is an ASCII letter or digit.
 func Alnum(c byte) bool { return (c|0x20)-'a' < 26 || Digit(c) }
