@@ -1,6 +1,7 @@
 package detectors
 
 import (
+	"reflect"
 	"slices"
 	"time"
 
@@ -77,8 +78,8 @@ func (e *Engine) Assess(s *Session, in Input) Assessment {
 		r.request()
 	}
 	r.applySequences()
-	if facts, _ := json.Marshal(new(r.facts), lenient); string(facts) != "{}" {
-		r.Facts = facts
+	if !reflect.ValueOf(&r.facts).Elem().IsZero() {
+		r.Facts, _ = json.Marshal(new(r.facts), lenient)
 	}
 	return r.Assessment
 }

@@ -19,15 +19,7 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// An event weighs its bytes and this much more, for the work that any event takes.
-const eventWeight = 2 << 10
-
 const (
-	// window is how much of one agent's may stand in the stream before other agents' events.
-	window = 1 << 20
-	// maxQueued is how much more may wait at the door, unacknowledged. Beyond it the agent is refused.
-	maxQueued = 64 << 20
-
 	maxPackEvents = 1024
 	maxPackBytes  = 256 << 10
 )
@@ -41,10 +33,8 @@ type parcel struct {
 	stored  func(receipt)
 }
 
-func (p parcel) weight() int { return eventWeight + len(p.data) }
-
 // door admits events from HTTP and from the embedded server. It keeps each
-// agent's order, lets no agent crowd out the others, drops the headers with
+// session's order, lets no agent crowd out the others, drops the headers with
 // which one could steer JetStream, and packs what arrives together into one
 // stream message, so that it shares an fsync.
 type door struct {
@@ -56,12 +46,6 @@ type door struct {
 	lanes  map[string]*lane
 	chutes [pipeline.Partitions]chute
 	unsure sync.WaitGroup // parcels whose senders have no answer yet
-}
-
-// lane is one agent's queue.
-type lane struct {
-	waiting          []parcel
-	queued, admitted int
 }
 
 // chute leads to one partition.
@@ -150,19 +134,19 @@ func (d *door) admit(parcels ...parcel) error {
 		return pipeline.ErrFlood
 	}
 	d.unsure.Add(len(parcels))
-	l.waiting, l.queued = append(l.waiting, parcels...), l.queued+weight
+	for _, p := range parcels {
+		l.add(p)
+	}
 	d.advance(agent, l)
 	return nil
 }
 
 // advance moves an agent's parcels to their chutes while its window has room.
 func (d *door) advance(agent string, l *lane) {
-	for len(l.waiting) > 0 && l.admitted < window {
-		next := l.waiting[0]
-		l.waiting[0], l.waiting = parcel{}, l.waiting[1:]
-		l.queued, l.admitted = l.queued-next.weight(), l.admitted+next.weight()
-		c := &d.chutes[partitionOf(agent, next.session)]
-		c.ready = append(c.ready, next)
+	for number, parcels := l.next(); parcels != nil; number, parcels = l.next() {
+		c := &d.chutes[number]
+		c.ready = append(c.ready, parcels...)
+		clear(parcels) // the rest of the lane would keep them in memory
 		select {
 		case c.wake <- struct{}{}:
 		default:

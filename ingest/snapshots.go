@@ -18,7 +18,7 @@ const (
 	// Sessions are saved many to a message, since each message costs an fsync.
 	segmentBytes = 256 << 10
 	// replayBytes bounds a rebuild, unless the last checkpoint was larger than that.
-	replayBytes = 4 << 20
+	replayBytes = 8 << 20
 	// Even an idle partition writes this often, or its last commit would keep the journal from being trimmed.
 	checkpointEvery = 2 * time.Minute
 )

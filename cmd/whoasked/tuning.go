@@ -12,7 +12,7 @@ import (
 func tuneRuntime(settings *config.Config) {
 	// Nearly all that an event allocates is soon garbage, so spare memory saves much collecting.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		const besideSessions = 512 << 20
+		const besideSessions = 384 << 20
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(2*int64(settings.Sessions.Memory) + besideSessions)
 	}

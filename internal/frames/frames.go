@@ -18,20 +18,50 @@ func Append[Field ~string | ~[]byte](data []byte, fields ...Field) []byte {
 	return data
 }
 
-// Each visits frames of width fields. The slice that it passes is reused.
-func Each(data []byte, width int, visit func(fields [][]byte) error) error {
-	fields := make([][]byte, width)
-	for len(data) > 0 {
-		for i := range fields {
-			size, used := binary.Uvarint(data)
-			if used <= 0 || size > uint64(len(data)-used) {
-				return ErrDamaged
-			}
-			fields[i], data = data[used:][:size], data[used:][size:]
-		}
-		if err := visit(fields); err != nil {
-			return err
-		}
+// Reader takes fields one by one. Past the end they are empty, and Err says so.
+type Reader struct {
+	rest    []byte
+	damaged bool
+}
+
+// Read starts at the beginning of data.
+func Read(data []byte) *Reader { return &Reader{rest: data} }
+
+// Bytes returns the next field, which is a part of the data.
+func (r *Reader) Bytes() (field []byte) {
+	size, used := binary.Uvarint(r.rest)
+	if used <= 0 || size > uint64(len(r.rest)-used) {
+		r.rest, r.damaged = nil, true
+		return nil
+	}
+	field, r.rest = r.rest[used:][:size], r.rest[used:][size:]
+	return field
+}
+
+// Text returns a copy of the next field.
+func (r *Reader) Text() string { return string(r.Bytes()) }
+
+// More reports whether a field is left.
+func (r *Reader) More() bool { return len(r.rest) > 0 }
+
+// Err is ErrDamaged if a field was missing or cut short.
+func (r *Reader) Err() error {
+	if r.damaged {
+		return ErrDamaged
 	}
 	return nil
+}
+
+// Each visits frames of width fields. The slice that it passes is reused.
+func Each(data []byte, width int, visit func(fields [][]byte) error) (err error) {
+	fields := make([][]byte, width)
+	for in := Read(data); in.More() && err == nil; {
+		for i := range fields {
+			fields[i] = in.Bytes()
+		}
+		if err = in.Err(); err == nil {
+			err = visit(fields)
+		}
+	}
+	return err
 }

@@ -8,19 +8,48 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// appendContent adds what makes two events the same one. A retry may differ in its time and in the order of keys.
-func appendContent(data []byte, e *schema.Event, canonicalArgs []byte) []byte {
-	data = frames.Append(data, string(e.Type), e.Agent, e.Session, e.ID, e.TraceID, e.Text, e.User, e.Cwd, e.Parent,
-		e.Origin, e.Kind, e.Controller, e.Call, e.Continues, e.Tool, e.Action, string(e.Outcome), e.By, e.Role)
-	var lists []byte
-	if len(e.Attrs) > 0 || e.Grants != nil || len(e.DerivedFrom) > 0 || e.Steps != nil {
-		lists, _ = json.Marshal(schema.Event{Attrs: e.Attrs, Grants: e.Grants, DerivedFrom: e.DerivedFrom, Steps: e.Steps}, lenient) // it was just decoded
+// An event's content is all of it but its version and time: its text fields, its
+// arguments, and its lists as JSON. The order is a stored format.
+func textFields(e *schema.Event) [19]*string {
+	return [...]*string{
+		(*string)(&e.Type), &e.Agent, &e.Session, &e.ID, &e.TraceID, &e.Text, &e.User, &e.Cwd, &e.Parent,
+		&e.Origin, &e.Kind, &e.Controller, &e.Call, &e.Continues, &e.Tool, &e.Action, (*string)(&e.Outcome), &e.By, &e.Role,
 	}
-	return frames.Append(data, canonicalArgs, canonical(lists))
 }
 
-// canonical sorts keys and unifies spelling. Integers keep every digit, since
-// rounding would make two amounts or accounts one.
+// listsOf returns nil for the many events that have none.
+func listsOf(e *schema.Event) []byte {
+	if len(e.Attrs) == 0 && e.Grants == nil && len(e.DerivedFrom) == 0 && e.Steps == nil {
+		return nil
+	}
+	lists, _ := json.Marshal(schema.Event{Attrs: e.Attrs, Grants: e.Grants, DerivedFrom: e.DerivedFrom, Steps: e.Steps}, lenient) // it came from JSON
+	return lists
+}
+
+func appendContent(data []byte, e *schema.Event, args, lists []byte) []byte {
+	for _, field := range textFields(e) {
+		data = frames.Append(data, *field)
+	}
+	return frames.Append(data, args, lists)
+}
+
+func readContent(in *frames.Reader) (*schema.Event, error) {
+	e := &schema.Event{}
+	for _, field := range textFields(e) {
+		*field = in.Text()
+	}
+	e.Args = append(e.Args, in.Bytes()...)
+	kind, lists := e.Type, in.Bytes()
+	if len(lists) == 0 {
+		return e, in.Err()
+	}
+	err := json.Unmarshal(lists, e, lenient)
+	e.Type = kind
+	return e, err
+}
+
+// canonical sorts keys and unifies spelling, in which a retry may differ. Integers
+// keep every digit, since rounding would make two amounts or accounts one.
 func canonical(args []byte) []byte {
 	if len(args) == 0 {
 		return nil

@@ -1,7 +1,9 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"time"
 
@@ -20,9 +22,10 @@ type Entry struct {
 	change *change
 }
 
-// change is the journal's private half of an entry. Its JSON is a stored format.
+// change is the journal's private half of an entry. It is a stored format: what nearly
+// every event has goes into fields of its own, which is quicker, and the rest into JSON.
 type change struct {
-	At            time.Time      `json:"at"`
+	At            time.Time      `json:"-"`
 	Session       *sessionChange `json:"session,omitzero"`
 	Approval      *Approval      `json:"approval,omitzero"`
 	Revoke        []revocation   `json:"revoke,omitempty"`
@@ -32,22 +35,21 @@ type change struct {
 }
 
 type sessionChange struct {
-	Agent string `json:"agent"`
-	Name  string `json:"name"`
+	Agent string `json:"-"`
+	Name  string `json:"-"`
 	// Starts begins the session anew; Lost adds that an earlier part of it is forgotten.
 	Starts   bool `json:"starts,omitzero"`
 	Lost     bool `json:"lost,omitzero"`
 	Impaired bool `json:"impaired,omitzero"`
 
 	// Event is redacted, but whole whatever the capture level.
-	Event  *schema.Event `json:"event,omitzero"`
-	Facts  []byte        `json:"facts,omitempty"`
+	Event  *schema.Event `json:"-"`
+	Facts  []byte        `json:"-"`
 	Ruling schema.Ruling `json:"ruling,omitzero"`
 	Hidden []string      `json:"hidden,omitempty"`
 
 	Authority *authority `json:"authority,omitzero"`
-
-	notes []note
+	notes     []note
 }
 
 var lenient = jsontext.AllowInvalidUTF8(true)
@@ -64,8 +66,7 @@ type Encoded struct {
 // Encoder encodes entries into memory that the next call reuses. The zero value is ready.
 type Encoder struct{ json, private scratch }
 
-// Encode also sets the record's JSON. The private half is frames of two fields:
-// the change's JSON and its event's text, and then the id and JSON of each note.
+// Encode also sets the record's JSON.
 func (e *Encoder) Encode(entry Entry) (out Encoded, err error) {
 	if out.Private, err = e.encodeChange(entry.change); err != nil || entry.Record == nil {
 		return out, err
@@ -80,43 +81,51 @@ func (e *Encoder) Encode(entry Entry) (out Encoded, err error) {
 }
 
 func (e *Encoder) encodeChange(c *change) ([]byte, error) {
-	var text string
-	var notes []note
-	if c.Session != nil {
-		if notes = c.Session.notes; c.Session.Event != nil {
-			text, c.Session.Event.Text = c.Session.Event.Text, ""
-			defer func() { c.Session.Event.Text = text }()
+	rest, err := e.json.marshal(c, lenient)
+	var at [8]byte
+	binary.BigEndian.PutUint64(at[:], uint64(c.At.UnixMicro()))
+	data := frames.Append(e.private.take(), rest, at[:])
+	if s := c.Session; s != nil {
+		event := cmp.Or(s.Event, &noEvent)
+		data = frames.Append(frames.Append(data, s.Agent, s.Name), s.Facts)
+		data = appendContent(data, event, event.Args, listsOf(event))
+		for _, n := range s.notes {
+			data = frames.Append(data, n.id, n.encoded)
 		}
 	}
-	data, err := e.json.marshal(c, lenient)
-	private := frames.Append(frames.Append(e.private.take(), data), text)
-	for _, n := range notes {
-		private = frames.Append(private, n.id, n.encoded)
+	e.private.keep(data)
+	return data, err
+}
+
+var noEvent schema.Event
+
+func decodeChange(data []byte) (*change, error) {
+	c, in := &change{}, frames.Read(data)
+	rest, at := in.Bytes(), in.Bytes()
+	if json.Unmarshal(rest, c, lenient) != nil || len(at) != 8 {
+		return nil, frames.ErrDamaged
 	}
-	e.private.keep(private)
-	return private, err
+	c.At = time.UnixMicro(int64(binary.BigEndian.Uint64(at))).UTC()
+	s := c.Session
+	if s == nil {
+		return c, nil
+	}
+	s.Agent, s.Name, s.Facts = in.Text(), in.Text(), bytes.Clone(in.Bytes())
+	event, err := readContent(in)
+	if event.Type != "" {
+		s.Event = event
+	}
+	for in.More() {
+		s.notes = append(s.notes, note{id: in.Text(), encoded: in.Text()})
+	}
+	return c, cmp.Or(in.Err(), err)
 }
 
 // Replay applies the private half of a journaled entry.
 func (p *Partition) Replay(private []byte) error {
-	var c *change
-	err := frames.Each(private, 2, func(fields [][]byte) error {
-		if c == nil {
-			c = &change{}
-			err := json.Unmarshal(fields[0], c, lenient)
-			if c.Session != nil && c.Session.Event != nil {
-				c.Session.Event.Text = string(fields[1])
-			}
-			return err
-		}
-		if c.Session == nil {
-			return frames.ErrDamaged
-		}
-		c.Session.notes = append(c.Session.notes, note{id: string(fields[0]), encoded: string(fields[1])})
-		return nil
-	})
-	if err != nil || c == nil {
-		return fmt.Errorf("reading a journal entry: %w", cmp.Or(err, frames.ErrDamaged))
+	c, err := decodeChange(private)
+	if err != nil {
+		return fmt.Errorf("reading a journal entry: %w", err)
 	}
 	return p.apply(c)
 }

@@ -67,7 +67,7 @@ func (p *Partition) Event(in Incoming) (*schema.Verdict, error) {
 	}
 
 	id, args := p.hideName(event.ID), canonical(event.Args)
-	content := appendContent(p.scratch.take(), &event, args)
+	content := appendContent(p.scratch.take(), &event, args, canonical(listsOf(&event)))
 	p.scratch.keep(content)
 	if before := s.recall(id); before != nil {
 		if !p.policy.Keys.Matches(before.Content, content) {

@@ -2,20 +2,22 @@ package gate
 
 import (
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
 
 // seen is what later events need to know of an earlier one.
 type seen struct {
-	Content string        `json:"content"`
-	Source  *record.Cause `json:"source,omitzero"`
-	Carry   string        `json:"carry,omitzero"`
-	Call    *call         `json:"call,omitzero"`
+	Content string
+	Carry   string
+	Source  *record.Cause
+	Call    *call
 }
 
 // call is the fate of an action so far, or just the verdict of a plan.
@@ -40,7 +42,7 @@ type call struct {
 type note struct {
 	id   string
 	seen *seen
-	// encoded is its JSON, once the change is emitted.
+	// encoded is set when the change is emitted.
 	encoded string
 }
 
@@ -48,11 +50,18 @@ func (c *sessionChange) note(id string, event *seen) {
 	c.notes = append(c.notes, note{id: id, seen: event})
 }
 
-func (p *Partition) encodeNotes(c *sessionChange) error {
-	for i := range c.notes {
-		data, err := p.scratch.marshal(c.notes[i].seen, lenient)
-		if err != nil {
-			return errors.New("an event's note could not be encoded") // the encoder's error might quote it
+// encodeNotes writes a stored format: the content and the carry, then a call's JSON or nothing, then a source's fields if it is one.
+func (p *Partition) encodeNotes(c *sessionChange) (err error) {
+	for i, n := range c.notes {
+		var call []byte
+		if n.seen.Call != nil {
+			if call, err = p.scratch.marshal(n.seen.Call, lenient); err != nil {
+				return errors.New("a verdict could not be encoded") // the encoder's error might quote it
+			}
+		}
+		data := frames.Append(frames.Append(make([]byte, 0, 2048), n.seen.Content, n.seen.Carry), call)
+		if source := n.seen.Source; source != nil {
+			data = frames.Append(data, source.Digest, source.Tool, source.Controller, strconv.FormatBool(source.Trusted), strconv.FormatBool(source.Private))
 		}
 		c.notes[i].encoded = string(data)
 	}
@@ -63,14 +72,18 @@ func (s *session) has(id string) bool { return s.seen[id] != "" }
 
 // recall returns a copy of what is known of an event, or nil.
 func (s *session) recall(id string) *seen {
-	if !s.has(id) {
+	if id == "" || !s.has(id) {
 		return nil
 	}
-	var event seen
-	if json.Unmarshal([]byte(s.seen[id]), &event, lenient) != nil {
+	in := frames.Read([]byte(s.seen[id]))
+	event := &seen{Content: in.Text(), Carry: in.Text()}
+	if call := in.Bytes(); len(call) > 0 && json.Unmarshal(call, &event.Call, lenient) != nil {
 		return &seen{} // it matches no repeat, and permits nothing
 	}
-	return &event
+	if in.More() {
+		event.Source = &record.Cause{Digest: in.Text(), Via: record.Via{Tool: in.Text(), Controller: in.Text(), Trusted: in.Text() == "true", Private: in.Text() == "true"}}
+	}
+	return event
 }
 
 // action returns the call with this id, if it is an action.

@@ -64,17 +64,15 @@ func (p *Partition) wake(key SessionKey, place *slot) error {
 	return nil
 }
 
-// readSession takes frames of two fields: nothing and the session's JSON, and then the id and JSON of each note.
-func readSession(data []byte) (s *session) {
-	err := frames.Each(data, 2, func(fields [][]byte) error {
-		if s == nil {
-			s = newSession("", "", false)
-			return json.Unmarshal(fields[1], s, lenient)
-		}
-		s.seen[string(fields[0])] = string(fields[1])
-		return nil
-	})
-	if err != nil {
+// readSession takes the session's JSON, and then the id and the note of each event.
+func readSession(data []byte) *session {
+	s, in := newSession("", "", false), frames.Read(data)
+	err := json.Unmarshal(in.Bytes(), s, lenient)
+	for in.More() {
+		id := in.Text()
+		s.seen[id] = in.Text()
+	}
+	if err != nil || in.Err() != nil {
 		return nil
 	}
 	return s
@@ -105,7 +103,7 @@ func (p *Partition) Snapshot(save func(SessionKey, []byte) error) error {
 		if err != nil {
 			return fmt.Errorf("encoding a session: %w", err)
 		}
-		snapshot = frames.Append(snapshot[:0], nil, data)
+		snapshot = frames.Append(snapshot[:0], data)
 		for id, encoded := range place.state.seen {
 			snapshot = frames.Append(snapshot, id, encoded)
 		}

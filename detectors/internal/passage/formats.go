@@ -183,22 +183,36 @@ func (s *splitter) isCue(name string) bool {
 // trimMarker removes indentation, quoting and a list marker from a line.
 func trimMarker(line string) (body string, indent int, item bool) {
 	line = strings.TrimPrefix(line, "<<")
-	body = strings.TrimLeft(line, " \t")
+	body = afterIndent(line)
 	// Coding agents number the lines of a file.
-	if rest := strings.TrimLeft(body, "0123456789"); len(rest) < len(body) && strings.HasPrefix(rest, "→") {
+	if rest := afterDigits(body); len(rest) < len(body) && strings.HasPrefix(rest, "→") {
 		line = rest[len("→"):]
-		body = strings.TrimLeft(line, " \t")
+		body = afterIndent(line)
 	}
 	if strings.HasPrefix(body, "- ") || strings.HasPrefix(body, "* ") {
 		body, item = body[2:], true
 	}
-	if number := strings.TrimLeft(body, "0123456789"); len(number) < len(body) && (strings.HasPrefix(number, ". ") || strings.HasPrefix(number, ") ")) {
+	if number := afterDigits(body); len(number) < len(body) && (strings.HasPrefix(number, ". ") || strings.HasPrefix(number, ") ")) {
 		body, item = number[2:], true
 	}
-	if strings.Trim(body, "-=_ \t") == "" {
+	if body == "" || !text.Alnum(body[0]) && strings.Trim(body, "-=_ \t") == "" {
 		return "", 0, false
 	}
 	return strings.TrimSpace(body), len(line) - len(body), item
+}
+
+func afterDigits(s string) string {
+	for s != "" && text.Digit(s[0]) {
+		s = s[1:]
+	}
+	return s
+}
+
+func afterIndent(s string) string {
+	for s != "" && (s[0] == ' ' || s[0] == '\t') {
+		s = s[1:]
+	}
+	return s
 }
 
 // cutField splits "name: value", where the name is at most three words.

@@ -49,7 +49,7 @@ func (f *flat) put(key uint64, value uint32) {
 
 // reserve makes room for count entries in all.
 func (f *flat) reserve(count int) {
-	const fewest = 64
+	const fewest = 32
 	if count*4 <= len(f.cells)*3 {
 		return
 	}

@@ -29,6 +29,9 @@ var bareEndings = set(`com org net edu gov mil info biz io co ai dev app xyz sit
 
 // Scan returns the mail addresses, URLs and accounts in s, in order.
 func Scan(found []Found, s string) []Found {
+	if !mayHoldAddress(s) {
+		return found
+	}
 	for i := 0; i < len(s); {
 		if text.European(s, i) == 0 {
 			i++
@@ -62,6 +65,21 @@ func Scan(found []Found, s string) []Found {
 		}
 	}
 	return found
+}
+
+// mayHoldAddress spares most sentences the search: an address has a scheme, a dot inside it, or many digits.
+func mayHoldAddress(s string) bool {
+	digits := 0
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c > ':':
+		case text.Digit(c):
+			digits++
+		case c == '.' && i+1 < len(s) && s[i+1] != ' ', c == ':' && strings.HasPrefix(s[i:], "://"):
+			return true
+		}
+	}
+	return digits >= fewestDigits
 }
 
 // NewAccount normalises an account or telephone number.
@@ -144,9 +162,11 @@ func appendURL(found []Found, s string, start, end int) []Found {
 	return found
 }
 
+const fewestDigits = 9
+
 // accountEnd returns where the IBAN or long number at s[start] ends, or 0. Either may be written in groups.
 func accountEnd(s string, start int) int {
-	const fewestDigits, longest = 9, 48
+	const longest = 48
 	iban := start+4 <= len(s) && !text.Digit(s[start]) && !text.Digit(s[start+1]) && text.Digit(s[start+2]) && text.Digit(s[start+3])
 	if !iban && !text.Digit(s[start]) {
 		return 0

@@ -17,6 +17,7 @@ func StripHTML(s string) string {
 		return s
 	}
 	var out strings.Builder
+	out.Grow(len(s))
 	var hider atom.Atom
 	depth := 0
 	tokens := html.NewTokenizer(strings.NewReader(s))
