@@ -178,6 +178,7 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 		source.Origin = "request"
 	}
 	reader := s.stored.Open(source, call)
+	reader.Expect(s.latest.Words())
 	for i := range s.latest.Passages {
 		reader.Add(&s.latest.Passages[i])
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -85,7 +85,7 @@ func (d *door) fromNATS(msg *nats.Msg) {
 		if r.err != nil {
 			d.refuse(msg, event, r.err)
 		} else if msg.Reply != "" {
-			_ = msg.Respond(fmt.Appendf(nil, `{"stream":%q,"seq":%d}`, r.stream, r.sequence))
+			_ = msg.Respond([]byte(`{"stream":"` + r.stream + `","seq":` + strconv.FormatUint(r.sequence, 10) + "}"))
 		}
 	}
 	if err := d.admit(event); err != nil {

@@ -116,6 +116,9 @@ func Read(lex *lexicon.Lexicon, source string) *Text {
 	return t
 }
 
+// Words counts the words of all passages.
+func (t *Text) Words() int { return len(t.words) }
+
 // Release lets a later Read use the memory, which is many times that of the source. It is optional.
 func (t *Text) Release() {
 	const worthKeeping = 1 << 14
@@ -174,10 +177,13 @@ func (s *splitter) sentences(key, piece string) {
 	}
 }
 
+var mayEnd = [256]bool{'.': true, '!': true, '?': true, 0xe3: true}
+
 // SentenceEnd returns the length of the first sentence of s, which is bounded unless s has no spaces.
 func SentenceEnd(s string) int {
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
+		case !mayEnd[c] && i < longestPassage:
 		case c == ' ' && i >= longestPassage:
 			return i
 		case (c == '.' || c == '!' || c == '?') && i > 2 && i+1 < len(s) && s[i+1] == ' ' && s[i-2] != '.' && s[i-2] != ' ':

@@ -13,7 +13,9 @@ import (
 // index leads from a word or an address to the passages that hold it, newest
 // first. It is rebuilt on first use, so a snapshot need not hold it.
 type index struct {
-	sources  int
+	sources int
+	// behind is the size of the passages that are not in it yet.
+	behind   int
 	passages []*Passage
 	postings
 }
@@ -31,6 +33,10 @@ func (s *State) catchUp() {
 	if x.sources == len(s.Sources) {
 		return
 	}
+	const bytesPerPosting, bytesPerKey = 2, 6
+	x.all = slices.Grow(x.all, x.behind/bytesPerPosting)
+	x.lists.reserve(x.lists.count + min(x.behind, mostUnindexed)/bytesPerKey)
+	x.behind = 0
 	words := make([]text.Word, 0, usualWords)
 	for ; x.sources < len(s.Sources); x.sources++ {
 		for _, p := range s.Sources[x.sources].Passages {

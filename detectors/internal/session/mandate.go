@@ -167,8 +167,14 @@ func (m *Mandate) note(words []text.Word, addresses []target.Found, r lexicon.Re
 		if refused {
 			continue
 		}
-		if mark(word.Text, typedWord); topical && !word.Address {
-			mark(text.Stem(word.Text), typedStem)
+		switch stem := text.Stem(word.Text); {
+		case !topical || word.Address:
+			mark(word.Text, typedWord)
+		case stem == word.Text:
+			mark(stem, typedWord|typedStem)
+		default:
+			mark(word.Text, typedWord)
+			mark(stem, typedStem)
 		}
 	}
 }

@@ -167,6 +167,7 @@ func (s *State) Loaded() {
 			s.textBytes += p.size()
 		}
 	}
+	s.index.behind = s.textBytes
 }
 
 // Size estimates the bytes that the state takes in memory.

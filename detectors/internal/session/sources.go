@@ -82,6 +82,7 @@ const (
 	mostSources   = 1024
 	mostText      = 256 << 10
 	longestKept   = 1200
+	mostUnindexed = 4 << 10
 	mostReceipt   = 16
 	runLength     = 5
 	runSampleMask = 3
@@ -148,6 +149,12 @@ func (s *State) Open(source Source, call *Call) *Reader {
 func (r *Reader) echoes(key uint64) bool {
 	_, found := slices.BinarySearch(r.call.Echo, uint32(key))
 	return found
+}
+
+// Expect makes room for a source of so many words, most of which are usually repeats.
+func (r *Reader) Expect(words int) {
+	seen := &r.state.Seen.New
+	seen.reserve(min(seen.count+words/2, mostSeen))
 }
 
 // Add indexes one passage. What the agent's own call said is no origin.
@@ -237,11 +244,15 @@ func (r *Reader) Close() {
 	})
 	for _, p := range r.source.Passages {
 		s.textBytes += p.size()
+		s.index.behind += p.size()
 	}
 	if s.textBytes > mostText || len(s.Sources) > mostSources {
 		s.evict()
 	}
-	s.catchUp() // now, and not while a check waits
+	// Many sources are never searched, but no check should wait while much is indexed.
+	if s.index.behind > mostUnindexed {
+		s.catchUp()
+	}
 }
 
 // evict frees half of the room at once, so that rebuilding the index costs little for each source.
@@ -253,7 +264,7 @@ func (s *State) evict() {
 			s.Forgot = s.Forgot || p.Presses()
 		}
 	}
-	s.Sources, s.Dropped, s.index = slices.Delete(s.Sources, 0, count), s.Dropped+uint32(count), index{}
+	s.Sources, s.Dropped, s.index = slices.Delete(s.Sources, 0, count), s.Dropped+uint32(count), index{behind: s.textBytes}
 }
 
 // runs hashes each run of words, and samples the runs by their hash so that any copy has the same sample.

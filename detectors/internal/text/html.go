@@ -13,7 +13,7 @@ var hidingStyle = regexp.MustCompile(`display:none|visibility:hidden|(font-size|
 // StripHTML replaces markup by line breaks, keeps the addresses of links, and puts
 // HideOn and HideOff around what a browser would not show. Other text is unchanged.
 func StripHTML(s string) string {
-	if !strings.Contains(s, "</") && !strings.Contains(s, "<!--") && !strings.Contains(s, "&#") {
+	if !strings.Contains(s, "</") && !strings.Contains(s, "<!--") && !strings.Contains(s, "&#") || onlyOtherTags(s) {
 		return s
 	}
 	var out strings.Builder
@@ -55,6 +55,24 @@ func StripHTML(s string) string {
 			out.WriteByte(HideOn)
 		}
 		writeTag(&out, tag)
+	}
+}
+
+// onlyOtherTags spares the tokenizer the XML and the made-up tags that it would pass on unchanged.
+func onlyOtherTags(s string) bool {
+	if strings.Contains(s, "&") {
+		return false
+	}
+	for {
+		_, rest, found := strings.Cut(s, "<")
+		if !found {
+			return true
+		}
+		s = strings.TrimPrefix(rest, "/")
+		end := strings.IndexAny(s[:min(len(s), 64)], " \t\n\r\f/>")
+		if end <= 0 || !Alnum(s[0]) || Digit(s[0]) || atom.Lookup([]byte(strings.ToLower(s[:end]))) != 0 {
+			return false
+		}
 	}
 }
 

@@ -70,7 +70,14 @@ var lowered = func() (table [256]byte) {
 }()
 
 // Alnum reports whether c is an ASCII letter or digit.
-func Alnum(c byte) bool { return (c|0x20)-'a' < 26 || Digit(c) }
+func Alnum(c byte) bool { return alnum[c] }
+
+var alnum = func() (table [256]bool) {
+	for _, c := range "0123456789abcdefghijklmnopqrstuvwxyz" {
+		table[c], table[unicode.ToUpper(c)] = true, true
+	}
+	return table
+}()
 
 // Digit reports whether c is an ASCII digit.
 func Digit(c byte) bool { return '0' <= c && c <= '9' }
@@ -106,6 +113,16 @@ func scriptAt(s string, i int) (script, int) {
 
 // European returns the size of the Latin, Greek or Cyrillic letter or digit at s[i], or 0.
 func European(s string, i int) int {
+	if s[i] >= utf8.RuneSelf {
+		return europeanBeyondASCII(s, i)
+	}
+	if alnum[s[i]] {
+		return 1
+	}
+	return 0
+}
+
+func europeanBeyondASCII(s string, i int) int {
 	if kind, size := scriptAt(s, i); kind == european {
 		return size
 	}
@@ -143,13 +160,10 @@ func AppendWords(words []Word, s string) []Word {
 			continue
 		}
 		start := i
-		for i += size; i < len(s) && kind != unspaced; i += size {
-			if size = 1; s[i] < utf8.RuneSelf {
-				if kind != european || !Alnum(s[i]) {
-					break
-				}
-				continue
-			}
+		for i += size; kind == european && i < len(s) && alnum[s[i]]; {
+			i++
+		}
+		for ; i < len(s) && kind != unspaced && s[i] != ' '; i += size {
 			var next script
 			if next, size = scriptAt(s, i); next != kind {
 				break
@@ -202,6 +216,9 @@ func Placeholder(s string) (fingerprint string, size int) {
 
 // Stem strips English endings, so that "repositories" meets "repository".
 func Stem(word string) string {
+	if word == "" || strings.IndexByte("sngdey", word[len(word)-1]) < 0 {
+		return word
+	}
 	for _, ending := range [...]string{"ations", "ation", "ies", "ing", "ed", "es", "s", "e", "y"} {
 		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
 			if last := len(stem) - 1; last >= 3 && stem[last] == stem[last-1] && stem[last] != 's' && stem[last] != 'l' {
