@@ -4,7 +4,7 @@
 // worker judges it and commits the result to the JOURNAL stream together with its
 // own position in EVENTS, so after any crash an event is either wholly journaled
 // or read again. A verdict is answered only after its commit. On the embedded
-// server a check may skip EVENTS, and is then acknowledged by that commit.
+// server a check or a large pack may skip EVENTS, and is then acknowledged by that commit.
 // Followers take the journal to ClickHouse and to alert receivers.
 package ingest
 

@@ -12,12 +12,15 @@ import (
 // shortcutPatience is how long a pack waits for a busy worker before it goes to the stream after all.
 const shortcutPatience = 20 * time.Millisecond
 
+// bulkEvents are worth a commit of their own. Smaller packs share one, by way of the stream.
+const bulkEvents = 32
+
 // errDeclined says that the worker took nothing of a pack.
 var errDeclined = errors.New("the worker is behind")
 
 // shortcut hands a pack from the door to the worker, which spares a check one of
-// its two fsyncs. The journal's commit then does for the acknowledgement too. It
-// is for the embedded server, where no event gets past the door.
+// its two fsyncs, and a backlog its trip through the stream. The journal's commit then
+// does for the acknowledgement too. It is for the embedded server, where no event gets past the door.
 type shortcut struct {
 	pack []parcel
 	// after is the last EVENTS message that must be judged first.
@@ -35,7 +38,7 @@ type receipt struct {
 // cutShort returns errDeclined if the pack has yet to be stored.
 func (d *door) cutShort(number int, pack []parcel, after uint64) receipt {
 	w := d.workers[number].Load()
-	if d.Shared || w == nil || !slices.ContainsFunc(pack, func(p parcel) bool { return p.replyTo != "" }) {
+	if d.Shared || w == nil || len(pack) < bulkEvents && !slices.ContainsFunc(pack, func(p parcel) bool { return p.replyTo != "" }) {
 		return receipt{err: errDeclined}
 	}
 	s := shortcut{pack, after, make(chan receipt, 1)}
