@@ -88,14 +88,14 @@ func median[T float64 | time.Duration](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// BenchmarkThroughput gives the medians of three turns.
+// BenchmarkThroughput gives medians. Without fsync it depends on what else shares the processor, so it takes more turns.
 func BenchmarkThroughput(b *testing.B) {
 	sessions := recordedSessions(b)
 	events := interleave(b, sessions, 0, len(sessions), 1000)
 	for _, fsync := range []bool{false, true} {
 		b.Run(fmt.Sprint("fsync=", fsync), func(b *testing.B) {
 			figures, count := map[string][]float64{}, float64(len(events))
-			for range 3 {
+			for range map[bool]int{true: 3, false: 9}[fsync] {
 				same, _ := sustained(b, barePipe(b, fsync, sameTable), events)
 				rate, spent := sustained(b, whoaskedPipe(b, fsync), events)
 				plain, _ := sustained(b, barePipe(b, fsync, plainTable), events)
@@ -107,6 +107,7 @@ func BenchmarkThroughput(b *testing.B) {
 					figures[unit] = append(figures[unit], value)
 				}
 			}
+			b.Logf("ratios to the same table: %.2f", figures["x-same-table"])
 			for unit, values := range figures {
 				b.ReportMetric(median(values), unit)
 			}
