@@ -16,6 +16,10 @@ func StripHTML(s string) string {
 	if !strings.Contains(s, "</") && !strings.Contains(s, "<!--") && !strings.Contains(s, "&#") || onlyOtherTags(s) {
 		return s
 	}
+	return stripTags(s)
+}
+
+func stripTags(s string) string {
 	var out strings.Builder
 	out.Grow(len(s))
 	var hider atom.Atom
