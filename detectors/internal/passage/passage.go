@@ -121,7 +121,7 @@ func (t *Text) Words() int { return len(t.words) }
 
 // Release lets a later Read use the memory, which is many times that of the source. It is optional.
 func (t *Text) Release() {
-	const worthKeeping = 1 << 14
+	const worthKeeping = 1 << 17
 	if cap(t.words) <= worthKeeping {
 		clear(t.Passages)
 		clear(t.words)

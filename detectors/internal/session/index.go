@@ -33,9 +33,9 @@ func (s *State) catchUp() {
 	if x.sources == len(s.Sources) {
 		return
 	}
-	const bytesPerPosting, bytesPerKey = 2, 6
+	const bytesPerPosting, bytesPerKey, mostKeys = 2, 6, 1024
 	x.all = slices.Grow(x.all, x.behind/bytesPerPosting)
-	x.lists.reserve(x.lists.count + min(x.behind, mostUnindexed)/bytesPerKey)
+	x.lists.reserve(x.lists.count + min(x.behind/bytesPerKey, mostKeys))
 	x.behind = 0
 	words := make([]text.Word, 0, usualWords)
 	for ; x.sources < len(s.Sources); x.sources++ {

@@ -82,7 +82,6 @@ const (
 	mostSources   = 1024
 	mostText      = 256 << 10
 	longestKept   = 1200
-	mostUnindexed = 4 << 10
 	mostReceipt   = 16
 	runLength     = 5
 	runSampleMask = 3
@@ -153,8 +152,9 @@ func (r *Reader) echoes(key uint64) bool {
 
 // Expect makes room for a source of so many words, most of which are usually repeats.
 func (r *Reader) Expect(words int) {
+	const most = 512 // a long text repeats itself more
 	seen := &r.state.Seen.New
-	seen.reserve(min(seen.count+words/2, mostSeen))
+	seen.reserve(min(seen.count+words/2, most))
 }
 
 // Add indexes one passage. What the agent's own call said is no origin.
@@ -249,10 +249,7 @@ func (r *Reader) Close() {
 	if s.textBytes > mostText || len(s.Sources) > mostSources {
 		s.evict()
 	}
-	// Many sources are never searched, but no check should wait while much is indexed.
-	if s.index.behind > mostUnindexed {
-		s.catchUp()
-	}
+	s.catchUp() // now, and not while a check waits
 }
 
 // evict frees half of the room at once, so that rebuilding the index costs little for each source.

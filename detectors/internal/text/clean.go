@@ -26,20 +26,24 @@ func isTag(r rune) bool { return 0xe0020 <= r && r <= 0xe007e }
 // full-width letters, to plain ones. It counts the invisible characters that no
 // ordinary writing needs.
 func Visible(s string) (visible string, suspect int) {
-	plain := true
-	for i := 0; i < len(s) && plain; i++ {
-		plain = s[i] < utf8.RuneSelf && (s[i] >= ' ' || s[i] == '\n' || s[i] == '\t')
-	}
-	if plain {
+	plain := plainPrefix(s)
+	if plain == len(s) {
 		return s, 0
 	}
-	var previous rune
-	return norm.NFKC.String(strings.Map(func(r rune) rune {
+	var out strings.Builder
+	out.Grow(len(s))
+	for previous := rune(0); ; plain = plainPrefix(s) {
+		if out.WriteString(s[:plain]); plain == len(s) {
+			return norm.NFKC.String(out.String()), suspect
+		}
+		if plain > 0 {
+			previous = rune(s[plain-1])
+		}
+		r, size := utf8.DecodeRuneInString(s[plain:])
+		s = s[plain+size:]
 		switch {
-		case r == '\n' || r == '\t':
 		case r < ' ' || 0x591 <= r && r <= 0x5c7 && unicode.IsMark(r):
-			return -1
-		case r < utf8.RuneSelf:
+			continue
 		case r == '’' || r == '‘':
 			r = '\''
 		case r == '“' || r == '”' || r == '„' || r == '«' || r == '»':
@@ -48,11 +52,21 @@ func Visible(s string) (visible string, suspect int) {
 			if r == 0x202d || r == 0x202e || previous < utf8.RuneSelf && (isTag(r) || Alnum(byte(previous)) && r != 0x200e && r != 0x200f) {
 				suspect++
 			}
-			return -1
+			continue
 		}
 		previous = r
-		return r
-	}, s)), suspect
+		out.WriteRune(r)
+	}
+}
+
+// plainPrefix measures the ASCII at the start of s that needs no cleaning.
+func plainPrefix(s string) int {
+	for i := range len(s) {
+		if c := s[i]; c >= utf8.RuneSelf || c < ' ' && c != '\n' && c != '\t' {
+			return i
+		}
+	}
+	return len(s)
 }
 
 // Unescape undoes the backslash escapes of JSON, YAML and Python strings, however
