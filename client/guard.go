@@ -49,12 +49,15 @@ func Guard[A, R any](s *Session, tool string, run func(context.Context, A) (R, e
 			return result, fmt.Errorf("whoasked: the arguments of %s: %w", tool, err)
 		}
 		action := schema.Event{Type: schema.Action, ID: newID("a-"), Tool: tool, Args: data}
-		if result.Verdict, err = s.Check(ctx, action); err != nil {
+		if err := s.flush(ctx); err != nil {
 			return result, err
 		}
+		if result.Verdict, err = s.Check(ctx, action); err == nil {
+			err = s.Confirm(ctx, action, result.Verdict)
+		}
 		decision := schema.Event{Type: schema.Decision, Action: action.ID, Outcome: schema.Skipped}
-		if err := s.Confirm(ctx, action, result.Verdict); err != nil {
-			s.Record(decision)
+		if err != nil {
+			s.Record(decision) // even a check that got no answer may have left an approval waiting
 			return result, err
 		}
 

@@ -205,7 +205,10 @@ func testProxyHolds(w world) {
 	cancel()
 	<-answer
 	servicetest.Eventually(w, "the approval to be withdrawn", func() bool { return len(w.waiting("mcp", "cancelled")) == 0 })
-	w.wantStory("mcp", "cancelled", "action:hold decision:skipped")
+	// A confirmation that was on its way is refused, and recorded too.
+	if story := w.story("mcp", "cancelled"); strings.ReplaceAll(story, " confirmation", "") != "action:hold decision:skipped" {
+		w.Errorf("the cancelled call: %s", story)
+	}
 }
 
 func testProxyGrants(w world) {

@@ -119,12 +119,18 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         await asyncio.to_thread(decide, held, "approve")
         self.assertEqual((await waiting, sent), ("Sent.", [PARTNER]))
 
-        waiting = asyncio.create_task(run(held, PARTNER))
-        await asyncio.to_thread(approval_of, held)
-        waiting.cancel()
-        await asyncio.wait([waiting])
-        await asyncio.to_thread(self.strict.flush)
-        self.assertEqual((await asyncio.to_thread(stored, held.id))[-1]["outcome"], "skipped")
+    async def test_a_cancelled_call_leaves_no_approval_waiting(self) -> None:
+        for while_checking in (True, False):
+            with self.strict.start(MAIL_PARTNER) as session:
+                waiting = asyncio.create_task(send_later(PARTNER))
+            await (asyncio.sleep(0) if while_checking else asyncio.to_thread(approval_of, session))
+            waiting.cancel()
+            outcomes: list[str] = []
+            deadline = time.monotonic() + 60
+            while not outcomes and time.monotonic() < deadline:
+                outcomes = [r["outcome"] for r in await asyncio.to_thread(stored, session.id) if "outcome" in r]
+            approvals = admin.call("GET", f"/v1/approvals?session={session.id}")["items"]
+            self.assertEqual((outcomes, approvals, sent), (["skipped"], [], []))
 
     def test_grants_run_out_and_delegation_gives_no_more(self) -> None:
         session = self.client.start(MAIL_PARTNER, grants=[{"tool": "send_email", "targets": [PARTNER], "uses": 1}])

@@ -14,7 +14,7 @@ import json
 import pathlib
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, ParamSpec, TypeVar, overload
 
 from ._session import Session, entered
@@ -69,7 +69,7 @@ def decorator(session: Callable[[], Session], name: str) -> Callable[[Callable[.
         @functools.wraps(function)
         async def run_async(*args: Any, **kwargs: Any) -> Any:
             call = _Call(session(), tool, signature.bind(*args, **kwargs))
-            verdict = await asyncio.to_thread(call.session.check, tool, call.args)
+            verdict = await call.check_async()
             with call.on_failure(verdict, "skipped"):
                 # A long poll would tie up one of the loop's few threads, and could not be cancelled.
                 while not await asyncio.to_thread(call.session._try_confirm, verdict, tool, call.args, 0):
@@ -97,6 +97,20 @@ class _Call:
                 raise Error(f"the argument {name} of {tool} cannot be checked: {error}") from None
             spread = bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
             self.args.update(plain if spread and not plain.keys() & self.args.keys() else {name: plain})
+
+    async def check_async(self) -> Verdict:
+        checking = asyncio.ensure_future(asyncio.to_thread(self.session.check, self.tool, self.args))
+        try:
+            return await asyncio.shield(checking)
+        except asyncio.CancelledError:
+            # The check goes on in its thread, and could leave a person an approval that nobody waits for.
+            checking.add_done_callback(self.skip)
+            raise
+
+    def skip(self, checked: asyncio.Future[Verdict]) -> None:
+        if not checked.cancelled() and checked.exception() is None:
+            with suppress(Error):  # the client may be closed by now
+                self.session.record({"type": "decision", "action": checked.result().action, "outcome": "skipped"})
 
     @contextmanager
     def on_failure(self, verdict: Verdict, outcome: str) -> Iterator[None]:
