@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -62,6 +63,9 @@ func (l *load) play(lane int, transport emit.Transport) {
 		var events []emit.Event
 		for _, event := range summarise(name(planted)) {
 			events = append(events, emit.Event{Session: name(planted), Data: []byte(event)})
+		}
+		if lane%2 == 1 { // large packs take another way to the journal
+			events = slices.Repeat(events, 20)
 		}
 		l.retry(func(ctx context.Context) error { return transport.Publish(ctx, events) })
 		if planted >= behind {
