@@ -16,7 +16,13 @@ func TestErrorsNeverShowThePassword(t *testing.T) {
 	t.Parallel()
 	closed, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	closed.Close()
+	// The port stays ours. If a relay to the embedded server got it, this unknown user would abort that server.
+	defer closed.Close()
+	go func() {
+		for conn, err := closed.Accept(); err == nil; conn, err = closed.Accept() {
+			conn.Close()
+		}
+	}()
 	password := rand.Text()
 	for _, dsn := range []string{"clickhouse://u:PW@HOST/db", "clickhouse://u:PW%zz@HOST", "clickhouse://u:1/PW@HOST", "clickhouse://u:PW/x@HOST",
 		"clickhouse://u:PW#@HOST", "clickhouse://u:1?PW@HOST", "clickhouse://u:PW@HOST?dial_timeout=PW", "http://u:PW@HOST", "u:PW@HOST"} {

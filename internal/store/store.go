@@ -81,6 +81,9 @@ func Open(options Options) (*Store, error) {
 	client.Auth.Password = cmp.Or(options.Password, client.Auth.Password)
 	client.TLS = cmp.Or(options.TLS, client.TLS)
 	client.DialTimeout = cmp.Or(client.DialTimeout, 10*time.Second)
+	if client.TLS == nil {
+		client.DialContext = dialPolitely(client.DialTimeout)
+	}
 	client.MaxOpenConns = max(client.MaxOpenConns, 16)
 	client.Settings["async_insert"] = 0
 	if options.Cluster != "" {
