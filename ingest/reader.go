@@ -60,7 +60,8 @@ func (r *reader) run(ctx context.Context) {
 	for wait, worked := time.Duration(0), time.Now(); pause(ctx, wait); wait = 200 * time.Millisecond {
 		consumer, err := r.place(ctx)
 		if err == nil {
-			r.Log.Debug("a consumer has ended", "filter", r.filter, "cause", r.drain(ctx, consumer))
+			cause := r.drain(ctx, consumer)
+			r.Log.Debug("a consumer has ended", "filter", r.filter, "cause", cause)
 			worked = time.Now()
 		} else if time.Since(worked) > quietFailure && ctx.Err() == nil && r.Conn.IsConnected() {
 			r.Log.Warn("cannot read from NATS; still trying", "filter", r.filter, "error", err)

@@ -17,7 +17,7 @@ const day = evidence.Micros(24 * time.Hour / time.Microsecond)
 const blockRows = 1024
 
 // insert stores those of rows that the table does not have. It takes one day at a
-// time, oldest first: a day's insert is atomic, so readers never see a gap in a chain.
+// time, oldest first: a day's rows land in order, so readers never see a gap in a chain.
 func (s *Store) insert(ctx context.Context, rows []evidence.Row) error {
 	days := map[evidence.Micros][]*evidence.Row{}
 	for i := range rows {

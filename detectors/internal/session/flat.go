@@ -7,7 +7,7 @@ import (
 )
 
 // flat maps hashes to values other than 0. Every word of every source goes
-// through one, and Go's map, which hashes the key again, takes three times as long.
+// through one, and Go's map, which hashes the key again, is slower.
 type flat struct {
 	cells []cell // a power of two of them
 	count int
