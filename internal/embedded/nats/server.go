@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"strconv"
 	"time"
 
@@ -102,7 +103,11 @@ func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
 
 // Working reports whether the streams still take messages. After one failed write, as on a full disk, they never do again.
 func (s *Server) Working() bool {
-	return unlessStuck(time.Minute, func() bool { return s.server.JetStreamEnabled() && s.server.Healthz(nil).Error == "" })
+	// The server gives its check of the listener one millisecond, which a busy machine can miss.
+	ofStreams := func(problem server.HealthzError) bool { return problem.Type != server.HealthzErrorConn }
+	return unlessStuck(time.Minute, func() bool {
+		return s.server.JetStreamEnabled() && !slices.ContainsFunc(s.server.Healthz(&server.HealthzOptions{Details: true}).Errors, ofStreams)
+	})
 }
 
 // Close stops the server and waits until its files are closed. Giving up on that is as safe as a crash.
