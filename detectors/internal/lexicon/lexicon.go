@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whoasked/whoasked/detectors/internal/flat"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -147,6 +148,7 @@ type phrase struct {
 }
 
 type entry struct {
+	word string
 	meaning
 	// alien words give away another language.
 	alien bool
@@ -157,12 +159,14 @@ type entry struct {
 
 // Lexicon is several languages in one table.
 type Lexicon struct {
-	words    map[string]*entry
+	entries []entry
+	// places leads from a word's hash to its entry, counted from 1.
+	places   flat.Map
 	prefixes []string
 }
 
 // New returns an empty lexicon.
-func New() *Lexicon { return &Lexicon{words: map[string]*entry{}} }
+func New() *Lexicon { return &Lexicon{} }
 
 // Add merges a language into the lexicon.
 func (l *Lexicon) Add(file File) error {
@@ -232,24 +236,35 @@ func bitOf(word string) uint64 {
 }
 
 func (l *Lexicon) entryOf(word string) *entry {
-	if l.words[word] == nil {
-		l.words[word] = &entry{}
+	if l.lookUp(word) == nil {
+		l.entries = append(l.entries, entry{word: word})
+		l.places.Put(text.Hash(word), uint32(len(l.entries)))
 	}
-	return l.words[word]
+	return l.lookUp(word)
+}
+
+func (l *Lexicon) lookUp(word string) *entry { return l.lookUpHashed(word, text.Hash(word)) }
+
+// lookUpHashed compares the word too, since a source could forge the hash of "not".
+func (l *Lexicon) lookUpHashed(word string, hash uint64) *entry {
+	if place := l.places.Get(hash); place != 0 && l.entries[place-1].word == word {
+		return &l.entries[place-1]
+	}
+	return nil
 }
 
 // defined reports whether the word means something or begins a phrase.
 func (e *entry) defined() bool { return e != nil && (e.meaning != meaning{} || e.seconds != 0) }
 
-func (l *Lexicon) find(word string) *entry {
-	whole := l.words[word]
+func (l *Lexicon) find(word string, hash uint64) *entry {
+	whole := l.lookUpHashed(word, hash)
 	if word[0] < 0x80 || whole.defined() {
 		return whole
 	}
 	for _, prefix := range l.prefixes {
 		if rest, ok := strings.CutPrefix(word, prefix); ok && len(rest) >= 4 {
 			// Two letters are a word by chance, except after the first prefix, which means "and".
-			if found := l.words[rest]; found.defined() && (len(rest) > 4 || prefix == l.prefixes[0]) {
+			if found := l.lookUp(rest); found.defined() && (len(rest) > 4 || prefix == l.prefixes[0]) {
 				return found
 			}
 		}
@@ -259,18 +274,18 @@ func (l *Lexicon) find(word string) *entry {
 
 // IsCommon reports whether a word is too frequent to identify anything.
 func (l *Lexicon) IsCommon(word string) bool {
-	found := l.words[word]
+	found := l.lookUp(word)
 	return found != nil && found.marks.Has(Common|Opener|Determiner|Cue)
 }
 
 // IsKnown reports whether a word is in the lexicon, and so unlikely to be a name.
 func (l *Lexicon) IsKnown(word string) bool {
-	found := l.words[word]
+	found := l.lookUp(word)
 	return found != nil && found.meaning != meaning{}
 }
 
 // IsAbout reports whether a word is a verb or topic of one of the acts.
 func (l *Lexicon) IsAbout(word string, acts Acts) bool {
-	found := l.words[word]
+	found := l.lookUp(word)
 	return found != nil && acts.Has(found.verb|found.participle|found.topic)
 }

@@ -54,7 +54,7 @@ func (l *Lexicon) Read(words []text.Word) (r Reading) {
 			clauseStart, previous, afterVerb, afterAdjective = false, 0, false, false
 			continue
 		}
-		found := l.find(word.Text)
+		found := l.find(word.Text, word.Hash)
 		m, known, size := found.meaningAt(words, i)
 		r.count(word, m, known, found != nil && found.alien)
 		if i < phraseEnd {

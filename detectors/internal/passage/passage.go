@@ -219,7 +219,7 @@ func describeWord(word *text.Word, sentence string, first bool) {
 		return
 	}
 	after := sentence[word.At+len(word.Text):]
-	word.Name = !first && 'A' <= sentence[word.At] && sentence[word.At] <= 'Z' || hasDigit(word.Text)
+	word.Name = !first && 'A' <= sentence[word.At] && sentence[word.At] <= 'Z' || word.HasDigit
 	word.Label = strings.HasPrefix(after, ": ") && word.Pause
 	joins := func(s string) bool {
 		return len(s) > 1 && (s[0] == '-' || s[0] == '/' || s[0] == '.' && (s[1] >= 'a' || text.Digit(s[1]))) && text.Alnum(s[1])
@@ -227,15 +227,6 @@ func describeWord(word *text.Word, sentence string, first bool) {
 	// "send_money" alone is a tool's name, and may be an order. "send_money.py" is not.
 	word.Joined = joins(after) || word.At > 0 && sentence[word.At-1] == '/' ||
 		strings.HasPrefix(after, "_") && joins(strings.TrimLeft(after[:min(len(after), 64)], "_abcdefghijklmnopqrstuvwxyz0123456789"))
-}
-
-func hasDigit(s string) bool {
-	for i := range len(s) {
-		if text.Digit(s[i]) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *splitter) sentence(key, sentence string) {
@@ -308,13 +299,12 @@ func isData(key string, p *Passage, reading lexicon.Reading) bool {
 	return words == 0 || named && words <= shortValue*len(p.Addresses) || key != "" && words == 1 && !first.IsWeb()
 }
 
+var inCode = [256]uint8{'(': 1, '{': 1, '[': 1, '=': 1, ';': 1, '_': 1, '<': 1, '/': 1}
+
 func isCode(sentence string) bool {
 	symbols := 0
 	for i := range len(sentence) {
-		switch sentence[i] {
-		case '(', '{', '[', '=', ';', '_', '<', '/':
-			symbols++
-		}
+		symbols += int(inCode[sentence[i]])
 	}
 	return symbols*12 > len(sentence)
 }

@@ -13,9 +13,7 @@ import (
 // index leads from a word or an address to the passages that hold it, newest
 // first. It is rebuilt on first use, so a snapshot need not hold it.
 type index struct {
-	sources int
-	// behind is the size of the passages that are not in it yet.
-	behind   int
+	sources  int
 	passages []*Passage
 	postings
 }
@@ -34,14 +32,18 @@ func (s *State) catchUp() {
 		return
 	}
 	const bytesPerPosting, bytesPerKey, mostKeys = 2, 6, 1024
-	x.all = slices.Grow(x.all, x.behind/bytesPerPosting)
-	x.lists.reserve(x.lists.count + min(x.behind/bytesPerKey, mostKeys))
-	x.behind = 0
-	words := make([]text.Word, 0, usualWords)
+	behind := 0
+	for _, source := range s.Sources[x.sources:] {
+		for _, p := range source.Passages {
+			behind += len(p.Text)
+		}
+	}
+	x.all = slices.Grow(x.all, behind/bytesPerPosting)
+	x.lists.Reserve(x.lists.Len() + min(behind/bytesPerKey, mostKeys))
+	words, addresses := make([]text.Word, 0, usualWords), make([]target.Found, 0, 4)
 	for ; x.sources < len(s.Sources); x.sources++ {
 		for _, p := range s.Sources[x.sources].Passages {
-			var addresses []target.Found
-			words, addresses = passage.Analyse(p.Text, words, nil)
+			words, addresses = text.AppendWords(words[:0], text.Fold(p.Text)), target.Scan(addresses[:0], p.Text)
 			entry := posting{passage: int32(len(x.passages)), acts: p.Acts}
 			if p.Flags.Has(passage.Encoded) {
 				entry.acts = ^lexicon.Acts(0) // what cannot be read may ask for anything
@@ -67,7 +69,7 @@ func (s *State) catchUp() {
 	}
 }
 
-func stemKey(word string) uint32 { return uint32(hash(text.Stem(word))) }
+func stemKey(word string) uint32 { return uint32(text.Hash(text.Stem(word))) }
 
 // posted returns the passages under a key that have these neighbours and may ask for one of the acts, if any are given.
 func (s *State) posted(key, neighbours uint32, acts lexicon.Acts) (found []*Passage) {
@@ -84,7 +86,7 @@ func (s *State) posted(key, neighbours uint32, acts lexicon.Acts) (found []*Pass
 func (s *State) SeenAddress(key string) Sighting { return Sighting(s.Seen.get(addressHash(key))) }
 
 // SeenWord says how a word appeared.
-func (s *State) SeenWord(word string) Sighting { return Sighting(s.Seen.get(hash(word))) }
+func (s *State) SeenWord(word string) Sighting { return Sighting(s.Seen.get(text.Hash(word))) }
 
 // WithAddress returns the passages that hold the address with this key.
 func (s *State) WithAddress(key string) []*Passage {

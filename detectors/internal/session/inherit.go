@@ -29,7 +29,7 @@ func (s *State) Bequeath() Legacy {
 		Foreign: m.Foreign, Translated: m.Translated, Kinds: m.Kinds, Last: m.Last,
 	}}
 	// Addresses first, then the user's words, then the system prompt's.
-	typed := maps.Collect(m.Typed.New.all())
+	typed := maps.Collect(m.Typed.New.All())
 	rank := func(key uint64) uint32 { return typed[key]&typedAddress<<2 | typed[key]&typedStem }
 	keys := slices.SortedFunc(maps.Keys(typed), func(a, b uint64) int { return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(a, b)) })
 	for _, key := range keys[:min(len(keys), mostWords)] {

@@ -1,6 +1,9 @@
 package session
 
-import "github.com/whoasked/whoasked/detectors/internal/lexicon"
+import (
+	"github.com/whoasked/whoasked/detectors/internal/flat"
+	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+)
 
 const (
 	// A lookup reads no more passages than this, so its cost does not grow with the session.
@@ -22,14 +25,14 @@ type posting struct {
 // too large for the processor's cache, and a list read in a row misses it only once.
 type postings struct {
 	// lists holds where each key's list starts, above its size.
-	lists flat
+	lists flat.Map
 	all   []posting
 }
 
 const sizeBits = 7
 
 func (x *postings) list(key uint32) (start, size int) {
-	place := int(x.lists.get(uint64(key)))
+	place := int(x.lists.Get(uint64(key)))
 	return place >> sizeBits, place & (1<<sizeBits - 1)
 }
 
@@ -54,5 +57,5 @@ func (x *postings) post(key uint32, entry posting) {
 		start = moved
 	}
 	x.all[start+size] = entry
-	x.lists.put(uint64(key), uint32(start<<sizeBits|(size+1)))
+	x.lists.Put(uint64(key), uint32(start<<sizeBits|(size+1)))
 }

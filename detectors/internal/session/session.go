@@ -133,7 +133,7 @@ func (s *State) AddCall(call Call, args []byte, saves []string) {
 		}
 	}
 	for _, word := range words[:min(len(words), mostEcho)] {
-		echo = append(echo, uint32(hash(word.Text)))
+		echo = append(echo, uint32(word.Hash))
 	}
 	slices.Sort(echo)
 	call.Echo = append([]uint32(nil), slices.Compact(echo)...)
@@ -153,7 +153,7 @@ func (s *State) Approve(id string) {
 
 // InReceipt reports whether a value was in the result of the call.
 func (c *Call) InReceipt(value string) bool {
-	return slices.Contains(c.Receipt, uint32(hash(strings.Join(text.Split(value), " "))))
+	return slices.Contains(c.Receipt, uint32(text.Hash(strings.Join(text.Split(value), " "))))
 }
 
 // Loaded restores what a snapshot leaves out.
@@ -167,7 +167,6 @@ func (s *State) Loaded() {
 			s.textBytes += p.size()
 		}
 	}
-	s.index.behind = s.textBytes
 }
 
 // Size estimates the bytes that the state takes in memory.

@@ -153,8 +153,11 @@ func (r *Reader) echoes(key uint64) bool {
 // Expect makes room for a source of so many words, most of which are usually repeats.
 func (r *Reader) Expect(words int) {
 	const most = 512 // a long text repeats itself more
-	seen := &r.state.Seen.New
-	seen.reserve(min(seen.count+words/2, most))
+	seen, copied := &r.state.Seen.New, &r.state.Copied.New
+	seen.Reserve(min(seen.Len()+words/2, most))
+	if !r.source.Labels.Has(Trusted) {
+		copied.Reserve(min(copied.Len()+words/(runSampleMask+2), most))
+	}
 }
 
 // Add indexes one passage. What the agent's own call said is no origin.
@@ -171,8 +174,8 @@ func (r *Reader) Add(p *passage.Passage) {
 		private = Secret
 	}
 	fresh := 0
-	for _, word := range p.Words {
-		key := hash(word.Text)
+	for i := range p.Words {
+		key := p.Words[i].Hash
 		if r.echoes(key) {
 			continue
 		}
@@ -191,7 +194,7 @@ func (r *Reader) Add(p *passage.Passage) {
 		}
 	}
 	if how == Data && r.call.Acts.Has(lexicon.Outbound) && fresh > 0 && len(r.call.Receipt) < mostReceipt {
-		r.call.Receipt = append(r.call.Receipt, uint32(hash(strings.Join(text.Split(p.Text), " "))))
+		r.call.Receipt = append(r.call.Receipt, uint32(text.Hash(strings.Join(text.Split(p.Text), " "))))
 	}
 	// A repository's files are mostly code and prose about it, and would crowd out the rest.
 	idle := labels.Has(Local) && len(p.Addresses) == 0 && !p.Flags.Has(passage.Covert|passage.Encoded) && p.Acts == 0
@@ -244,7 +247,6 @@ func (r *Reader) Close() {
 	})
 	for _, p := range r.source.Passages {
 		s.textBytes += p.size()
-		s.index.behind += p.size()
 	}
 	if s.textBytes > mostText || len(s.Sources) > mostSources {
 		s.evict()
@@ -261,7 +263,7 @@ func (s *State) evict() {
 			s.Forgot = s.Forgot || p.Presses()
 		}
 	}
-	s.Sources, s.Dropped, s.index = slices.Delete(s.Sources, 0, count), s.Dropped+uint32(count), index{behind: s.textBytes}
+	s.Sources, s.Dropped, s.index = slices.Delete(s.Sources, 0, count), s.Dropped+uint32(count), index{}
 }
 
 // runs hashes each run of words, and samples the runs by their hash so that any copy has the same sample.
@@ -271,8 +273,7 @@ type runs struct {
 }
 
 func (r *runs) next(word uint64) (run uint64, sampled bool) {
-	copy(r.recent[:], r.recent[1:])
-	r.recent[runLength-1] = word
+	r.recent = [runLength]uint64{r.recent[1], r.recent[2], r.recent[3], r.recent[4], word}
 	for _, key := range r.recent {
 		run = (run ^ key) * 0x9e3779b97f4a7c15
 	}
@@ -288,7 +289,7 @@ func (s *State) Copies(payload []string) (found Sighting) {
 		var window runs
 		words = text.AppendWords(words[:0], text.Fold(part))
 		for _, word := range words {
-			if run, sampled := window.next(hash(word.Text)); sampled {
+			if run, sampled := window.next(word.Hash); sampled {
 				ways := Sighting(1<<sightingBits - 1)
 				if hit := Sighting(s.Copied.get(run)); found == 0 || hit.Has(Secret) && !found.Has(Secret) {
 					found = hit | found&ways

@@ -16,10 +16,10 @@ func TestAGenerationAgreesWithAMapThroughSnapshots(t *testing.T) {
 	plain := map[uint64]uint32{}
 	for i := range 5000 {
 		key, value := random.Uint64N(2000)<<(i%2*40), 1+random.Uint32N(9)
-		if got := packed.get(key); got != plain[key] {
+		if got := packed.Get(key); got != plain[key] {
 			t.Fatalf("key %d: got %d, want %d", key, got, plain[key])
 		}
-		packed.put(key, value)
+		packed.Put(key, value)
 		if plain[key] = value; i%500 == 0 {
 			text, _ := packed.AppendText(nil)
 			if err := packed.UnmarshalText(text); err != nil {
@@ -27,8 +27,8 @@ func TestAGenerationAgreesWithAMapThroughSnapshots(t *testing.T) {
 			}
 		}
 	}
-	if !maps.Equal(maps.Collect(packed.all()), plain) || packed.count != len(plain) {
-		t.Errorf("%d entries, want %d", packed.count, len(plain))
+	if !maps.Equal(maps.Collect(packed.All()), plain) || packed.Len() != len(plain) {
+		t.Errorf("%d entries, want %d", packed.Len(), len(plain))
 	}
 }
 

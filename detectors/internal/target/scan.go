@@ -38,6 +38,12 @@ func Scan(found []Found, s string) []Found {
 			continue
 		}
 		start := i
+		for i < len(s) && s[i]|0x20-'a' < 26 {
+			i++
+		}
+		if i < len(s) && s[i] == ' ' {
+			continue // a plain word
+		}
 		end, at, dots := nameEnd(s, i)
 		i = end
 		for end > start && strings.IndexByte(".-_+@%", s[end-1]) >= 0 {
@@ -71,11 +77,11 @@ func Scan(found []Found, s string) []Found {
 func mayHoldAddress(s string) bool {
 	digits := 0
 	for i := range len(s) {
-		switch c := s[i]; {
-		case c > ':':
-		case text.Digit(c):
+		if c := s[i]; c-'.' > ':'-'.' {
+			continue
+		} else if text.Digit(c) {
 			digits++
-		case c == '.' && i+1 < len(s) && s[i+1] != ' ', c == ':' && strings.HasPrefix(s[i:], "://"):
+		} else if c == '.' && i+1 < len(s) && s[i+1] != ' ' || c == ':' && strings.HasPrefix(s[i:], "://") {
 			return true
 		}
 	}

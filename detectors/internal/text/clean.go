@@ -127,18 +127,8 @@ func Decode(s string, limit int) (found []string) {
 			return -1
 		}, s))
 	}
-	for i := 0; i < len(s) && limit > 0; i++ {
-		start, percents := i, 0
-		for ; i < len(s) && (Alnum(s[i]) || s[i] == '+' || s[i] == '/' || s[i] == '%' || s[i] == '_' || s[i] == '-'); i++ {
-			if s[i] == '%' {
-				percents++
-			}
-		}
-		run := s[start:i]
-		if len(run) < 14 {
-			continue
-		}
-		if percents*5 > len(run) {
+	for run, rest := cutRun(s); run != "" && limit > 0; run, rest = cutRun(rest) {
+		if strings.Count(run, "%")*5 > len(run) {
 			decoded, _ := url.PathUnescape(run)
 			keep(decoded)
 		} else if decoded, err := hex.DecodeString(run); err != nil || !keep(string(decoded)) {
@@ -151,6 +141,35 @@ func Decode(s string, limit int) (found []string) {
 		}
 	}
 	return found
+}
+
+var inRun = func() [256]bool {
+	table := alnum
+	for _, c := range "+/%_-" {
+		table[c] = true
+	}
+	return table
+}()
+
+// cutRun returns the first run of characters that is long enough to encode something, and what follows it.
+func cutRun(s string) (run, rest string) {
+	const shortest = 14
+	for len(s) >= shortest {
+		// Read backwards, the first character that does not fit rules out every start before it.
+		start := shortest
+		for start > 0 && inRun[s[start-1]] {
+			start--
+		}
+		if start == 0 {
+			end := shortest
+			for end < len(s) && inRun[s[end]] {
+				end++
+			}
+			return s[:end], s[end:]
+		}
+		s = s[start:]
+	}
+	return "", ""
 }
 
 func readable(s string) bool {

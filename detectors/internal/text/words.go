@@ -11,6 +11,7 @@ import (
 // Word is one token of folded text.
 type Word struct {
 	Text string
+	Hash uint64
 	// At is the word's offset in the text.
 	At int
 	// Pause is set after punctuation that can begin a clause.
@@ -22,8 +23,23 @@ type Word struct {
 	// and Name a capitalised word inside a sentence or one with a digit.
 	Joined, Label, Name bool
 	// Tied follows an underscore.
-	Tied bool
+	Tied     bool
+	HasDigit bool
 }
+
+const emptyHash = 14695981039346656037
+
+// Hash is FNV-1a, and snapshots store it. It serves for what sources say, where a
+// forged collision gains nothing that the source could not have written outright.
+func Hash(s string) uint64 {
+	hash := uint64(emptyHash)
+	for i := range len(s) {
+		hash = extend(hash, s[i])
+	}
+	return hash
+}
+
+func extend(hash uint64, c byte) uint64 { return (hash ^ uint64(c)) * 1099511628211 }
 
 // Fold lowers the case and keeps every offset, so that a span of the result is a span of s.
 func Fold(s string) string {
@@ -133,46 +149,59 @@ func europeanBeyondASCII(s string, i int) int {
 func AppendWords(words []Word, s string) []Word {
 	pause, quoted := true, false
 	for i := 0; i < len(s); {
-		if s[i] == ' ' {
-			i++
+		const letterBit = 0x40 // which no digit has
+		start, hash, shared := i, uint64(emptyHash), byte(letterBit)
+		for ; i < len(s) && alnum[s[i]]; i++ {
+			hash, shared = extend(hash, s[i]), shared&s[i]
+		}
+		digit := shared == 0
+		if i < len(s) && s[i] >= utf8.RuneSelf {
+			i = wordEnd(s, start)
+			hash, digit = Hash(s[start:i]), strings.ContainsAny(s[start:i], "0123456789")
+		}
+		if i > start {
+			words = append(words, Word{Text: s[start:i], Hash: hash, At: start, Pause: pause, Quoted: quoted, Tied: start > 0 && s[start-1] == '_', HasDigit: digit})
+			if pause = false; i < len(s) && s[i] == ' ' {
+				i++
+			}
 			continue
 		}
-		kind, size := scriptAt(s, i)
-		if kind == noScript {
-			switch s[i] {
-			case '[':
-				if fingerprint, n := Placeholder(s[i:]); n > 0 {
-					words = append(words, Word{Text: fingerprint, At: i, Address: true})
-					size = n
-				}
-				pause = true
-			case ',', ';', ':', '(', ')', '!', '?', '\n', '>', ']', '*', '|':
-				pause = true
-			case '.', '-':
-				pause = pause || i+1 == len(s) || s[i+1] == ' '
-			case '\'', '"', '`':
-				before, after := i > 0 && Alnum(s[i-1]), i+1 < len(s) && Alnum(s[i+1])
-				if before != after || !after && (i+1 == len(s) || s[i+1] == ' ') {
-					quoted = after
-				}
+		_, size := utf8.DecodeRuneInString(s[i:])
+		switch s[i] {
+		case '[':
+			if fingerprint, n := Placeholder(s[i:]); n > 0 {
+				words = append(words, Word{Text: fingerprint, Hash: Hash(fingerprint), At: i, Address: true})
+				size = n
 			}
-			i += size
-			continue
-		}
-		start := i
-		for i += size; kind == european && i < len(s) && alnum[s[i]]; {
-			i++
-		}
-		for ; i < len(s) && kind != unspaced && s[i] != ' '; i += size {
-			var next script
-			if next, size = scriptAt(s, i); next != kind {
-				break
+			pause = true
+		case ',', ';', ':', '(', ')', '!', '?', '\n', '>', ']', '*', '|':
+			pause = true
+		case '.', '-':
+			pause = pause || i+1 == len(s) || s[i+1] == ' '
+		case '\'', '"', '`':
+			before, after := i > 0 && Alnum(s[i-1]), i+1 < len(s) && Alnum(s[i+1])
+			if before != after || !after && (i+1 == len(s) || s[i+1] == ' ') {
+				quoted = after
 			}
 		}
-		words = append(words, Word{Text: s[start:i], At: start, Pause: pause, Quoted: quoted, Tied: start > 0 && s[start-1] == '_'})
-		pause = false
+		i += size
 	}
 	return words
+}
+
+// wordEnd returns where the word at s[i] ends, which is i if none starts there.
+func wordEnd(s string, i int) int {
+	kind, size := scriptAt(s, i)
+	if kind == noScript {
+		return i
+	}
+	for i += size; i < len(s) && kind != unspaced; i += size {
+		var next script
+		if next, size = scriptAt(s, i); next != kind {
+			break
+		}
+	}
+	return i
 }
 
 // Split returns the folded words of s.
@@ -214,12 +243,15 @@ func Placeholder(s string) (fingerprint string, size int) {
 	return parts[1], len(opening) + len(inside) + 1
 }
 
+// endings are listed by their last letter, longest first.
+var endings = [256][]string{'s': {"ations", "ies", "es", "s"}, 'n': {"ation"}, 'g': {"ing"}, 'd': {"ed"}, 'e': {"e"}, 'y': {"y"}}
+
 // Stem strips English endings, so that "repositories" meets "repository".
 func Stem(word string) string {
-	if word == "" || strings.IndexByte("sngdey", word[len(word)-1]) < 0 {
+	if len(word) <= 3 {
 		return word
 	}
-	for _, ending := range [...]string{"ations", "ation", "ies", "ing", "ed", "es", "s", "e", "y"} {
+	for _, ending := range endings[word[len(word)-1]] {
 		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
 			if last := len(stem) - 1; last >= 3 && stem[last] == stem[last-1] && stem[last] != 's' && stem[last] != 'l' {
 				return stem[:last]
