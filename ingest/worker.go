@@ -118,10 +118,12 @@ func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 	if !idle || w.journalFull.Load() {
 		return nil
 	}
+	lingering := len(w.batch.entries)
 	if err := w.gate.Tick(now); err != nil {
 		return err
 	}
-	if err := w.collect(); err != nil {
+	// All partitions tick together. If each then wrote what lingers, a check would wait behind all their fsyncs.
+	if err := w.collect(); err != nil || len(w.batch.entries) == lingering {
 		return err
 	}
 	return w.commit(ctx)
