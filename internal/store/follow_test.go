@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -61,6 +62,27 @@ func TestAnInsertOfUnknownOutcomeIsWaitedFor(t *testing.T) {
 	eventually(t, "all records are stored", feed.done)
 	stop()
 	intact(t, s, 3)
+}
+
+func TestAnInsertThatFailsBetweenBlocksIsFinishedWithoutDoubles(t *testing.T) {
+	t.Parallel()
+	const rows = 3 * blockRows
+	options := newOptions()
+	options.DSN += "?min_insert_block_size_rows=1" // each block lands by itself
+	s := open(t, options)
+	must(t, s.Migrate(t.Context()))
+	exec(t, s, fmt.Sprintf("ALTER TABLE records ADD CONSTRAINT obstacle CHECK seq < %d", rows))
+
+	feed := &testFeed{records: numbered(1, rows, 1)}
+	stop := follow(t, s, feed)
+	eventually(t, "the first blocks are stored", func() bool { return count(t, s, "records") > 0 })
+	if feed.done() {
+		t.Fatal("the insert did not fail")
+	}
+	exec(t, s, "ALTER TABLE records DROP CONSTRAINT obstacle")
+	eventually(t, "all records are stored", feed.done)
+	stop()
+	intact(t, s, rows)
 }
 
 func TestNothingIsLostWhileClickHouseIsKilled(t *testing.T) {
