@@ -23,8 +23,11 @@ func pieces(f fake) []string {
 func checkText(t *testing.T, r *redact.Redactor, text string) {
 	t.Helper()
 	got, secrets := r.Text(text, nil)
-	if again, _ := r.Text(got, nil); again != got {
-		t.Fatalf("%q\nbecame %q\nthen %q", text, got, again)
+	// The gate redacts a text once, so knowing its secrets must uncover no more.
+	for _, known := range []*redact.Known{nil, remember(secrets)} {
+		if again, _ := r.Text(got, known); again != got {
+			t.Fatalf("%q\nbecame %q\nthen %q", text, got, again)
+		}
 	}
 	if utf8.ValidString(text) && !utf8.ValidString(got) {
 		t.Fatalf("%q became invalid UTF-8: %q", text, got)

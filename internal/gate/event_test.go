@@ -106,6 +106,8 @@ func TestASecretStaysHiddenWhenItLosesItsContext(t *testing.T) {
 	b.crash()
 	b.check("s", "a", "send_email", `{"to":"x@elsewhere.example","body":"it is `+secret+`"}`)
 	b.check("t", "a", "login", `{"note":"use `+secret+`","password":"`+secret+`"}`)
+	b.publish("u", `{"type":"source","text":"use `+secret+`, or DB_PASSWORD=`+secret+`","origin":"notes/`+secret+`"}`)
+	b.publish("v", `{"type":"source","text":"use `+secret+` today","attrs":{"password":"`+secret+`"}}`)
 	stored, err := json.Marshal(b.records)
 	b.must(err)
 	b.same("leaked", strings.Contains(strings.ToLower(fmt.Sprintf("%s %s %s", stored, b.journal, b.snapshots)), strings.ToLower(secret)), false)

@@ -62,17 +62,22 @@ func (p *Partition) hide(s *session, original schema.Event) *hidden {
 	if before := s.recall(event.Continues); before != nil {
 		carry = before.Carry
 	}
-	h.hideContent(carry)
+	// A value that only its context gave away may stand bare in another field. The text
+	// is long and its carry is stored, so it is redacted once, knowing the others' secrets.
+	h.event = rewrite(h.event, h.text, h.json)
+	h.remember()
+	h.hideText(carry)
 	if len(h.secrets) > 0 {
-		// A value that only its context gave away may stand bare in another field.
-		for _, placeholder := range h.placeholders() {
-			h.known.Add(placeholder)
-		}
-		carry = h.carry
-		h.hideContent("")
-		h.carry = carry
+		h.remember()
+		h.event = rewrite(h.event, h.text, h.json)
 	}
 	return h
+}
+
+func (h *hidden) remember() {
+	for _, secret := range h.secrets {
+		h.known.Add(secret.Placeholder)
+	}
 }
 
 // ownFields drops the fields that mean nothing for the event's type.
@@ -96,16 +101,14 @@ func ownFields(e schema.Event) schema.Event {
 	return own
 }
 
-func (h *hidden) hideContent(carry string) {
-	event := h.event
-	if event.Type == schema.Source {
-		var found []redact.Secret
-		event.Text, found, h.carry = h.redactor.Part(event.Text, carry, h.known)
-		h.secrets = append(h.secrets, found...)
-	} else {
-		event.Text = h.text(event.Text)
+func (h *hidden) hideText(carry string) {
+	if h.event.Type != schema.Source {
+		h.event.Text = h.text(h.event.Text)
+		return
 	}
-	h.event = rewrite(event, h.text, h.json)
+	var found []redact.Secret
+	h.event.Text, found, h.carry = h.redactor.Part(h.event.Text, carry, h.known)
+	h.secrets = append(h.secrets, found...)
 }
 
 // rewrite passes every free field but Text through one of two functions, and leaves the original untouched.
@@ -165,13 +168,13 @@ func must(data []byte, err error) []byte {
 	return data
 }
 
+// placeholders keeps the order of remember, so that a rebuilt session forgets the same ones first.
 func (h *hidden) placeholders() []string {
 	var placeholders []string
 	for _, secret := range h.secrets {
 		placeholders = append(placeholders, secret.Placeholder)
 	}
-	slices.Sort(placeholders)
-	return slices.Compact(placeholders)
+	return placeholders
 }
 
 // scrub redacts text that the detectors took from the original event, where a
