@@ -15,7 +15,7 @@ func TestABackupRestoresInAnotherPlace(t *testing.T) {
 	tellStory(original.Admin, agent)
 	stop(t, original)
 	archive, keyring := filepath.Join(safe, "backup.tar.gz"), filepath.Join(safe, "keyring.json")
-	tar(t, "-czf", archive, "-C", original.Dir, "--exclude", "keyring.json", "--exclude", "admin.token", ".")
+	tar(t, "-czf", archive, "-C", original.Dir, "--exclude", "keyring.json", "--exclude", "admin.token", "--exclude", "./agents", ".")
 	st.Must(t, os.Rename(filepath.Join(original.Dir, "keyring.json"), keyring))
 	st.Must(t, os.RemoveAll(original.Dir))
 
