@@ -27,6 +27,8 @@ type Server struct {
 	Metrics  http.Handler
 	// NATS is the embedded server's URL, where tokens work. It is empty with an external server.
 	NATS string
+	// Started is closed once commands can find the service.
+	Started <-chan struct{}
 	// Stopping is closed when waiting requests should give up.
 	Stopping <-chan struct{}
 	Log      *slog.Logger
@@ -141,7 +143,13 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, &problem{http.StatusServiceUnavailable, "not_ready", err.Error()})
 		return
 	}
-	send(w, http.StatusOK, map[string]string{"status": "ready"})
+	select {
+	case <-s.Started:
+		send(w, http.StatusOK, map[string]string{"status": "ready"})
+	case <-s.Stopping:
+		s.fail(w, r, &problem{http.StatusServiceUnavailable, "not_ready", "the service is stopping"})
+	case <-r.Context().Done():
+	}
 }
 
 func (s *Server) status(c call) (any, error) { return s.Pipeline.Status(c.Context()) }

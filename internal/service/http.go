@@ -70,11 +70,11 @@ func (s *Service) publicURL() string {
 	return s.Connection.HTTP
 }
 
-func (s *Service) serveHTTP(listener net.Listener) {
+func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
 	stopping := make(chan struct{})
 	s.api = &api.Server{
 		Pipeline: s.pipe, Store: s.store, Tokens: s.tokens, Policy: s.policy.Load,
-		Metrics: s.metrics.Handler(), Stopping: stopping, Log: s.options.Log,
+		Metrics: s.metrics.Handler(), Started: started, Stopping: stopping, Log: s.options.Log,
 	}
 	if s.bus != nil {
 		s.api.NATS = s.Connection.NATS

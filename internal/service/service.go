@@ -101,7 +101,8 @@ func (s *Service) start(ctx context.Context) error {
 	if err := s.startPipeline(ctx, followers); err != nil {
 		return err
 	}
-	s.serveHTTP(web)
+	started := make(chan struct{})
+	s.serveHTTP(web, started)
 	if err := s.notePolicy(ctx, "start"); err != nil {
 		return err
 	}
@@ -111,7 +112,11 @@ func (s *Service) start(ctx context.Context) error {
 	s.background(s.watchPolicy)
 	s.background(s.watchEmbeddedNATS)
 	s.onClose(func() { _ = s.options.Dir.Withdraw() })
-	return s.options.Dir.Announce(s.Connection)
+	if err := s.options.Dir.Announce(s.Connection); err != nil {
+		return err
+	}
+	close(started)
+	return nil
 }
 
 // startPipeline is the way of an event: in through NATS, redacted and judged by
