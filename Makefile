@@ -9,12 +9,12 @@ test: dashboards/node_modules
 	cd bench && go test -vet=off ./...
 	cd dashboards && npm test
 
-lint: dashboards/node_modules internal/console/node_modules
+lint: dashboards/node_modules internal/api/console/node_modules
 	go vet ./...
 	golangci-lint run
 	cd bench && golangci-lint run
 	cd dashboards && npm run lint
-	cd internal/console && npm run check
+	cd internal/api/console && npm run check
 	cd client/python && ruff check && ruff format --check && mypy
 
 # The long form of the fault tests.

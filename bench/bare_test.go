@@ -13,8 +13,8 @@ import (
 
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/keyring"
-	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/internal/store"
@@ -39,7 +39,7 @@ func barePipe(b *testing.B, fsync bool, table string) pipe {
 	st.Must(b, err)
 	js, err := jetstream.New(conn)
 	st.Must(b, err)
-	stream, err := js.CreateStream(b.Context(), jetstream.StreamConfig{Name: "BARE", Subjects: []string{pipeline.DoorSubject("*")}})
+	stream, err := js.CreateStream(b.Context(), jetstream.StreamConfig{Name: "BARE", Subjects: []string{subject.Admission("*")}})
 	st.Must(b, err)
 	consumer, err := stream.OrderedConsumer(b.Context(), jetstream.OrderedConsumerConfig{})
 	st.Must(b, err)

@@ -12,9 +12,9 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/whoasked/whoasked/internal/plugintest"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/plugintest"
 )
 
 var storedEvents = flag.Int("events", 10_000_000, "how many records BenchmarkDashboards stores, at least")

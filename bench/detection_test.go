@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/gate/scan"
 	"github.com/whoasked/whoasked/internal/keyring"
-	"github.com/whoasked/whoasked/internal/policy"
-	"github.com/whoasked/whoasked/internal/scan"
 	st "github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/schema"
 )

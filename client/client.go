@@ -21,8 +21,8 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/remote"
-	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/client"
-	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -65,9 +65,9 @@ func (a *agent) send(ctx context.Context, session *client.Session, m mail) error
 func (a *agent) held(t *testing.T, ctx context.Context, session *client.Session) (string, <-chan error) {
 	done := make(chan error, 1)
 	go func() { done <- a.send(ctx, session, outside) }()
-	var waiting []gate.Approval
+	var waiting []record.HeldCall
 	servicetest.Eventually(t, "the call to be held", func() bool {
-		waiting = servicetest.List[gate.Approval](a.service.Admin, "/v1/approvals", "session="+session.ID())
+		waiting = servicetest.List[record.HeldCall](a.service.Admin, "/v1/approvals", "session="+session.ID())
 		return len(waiting) == 1
 	})
 	return "/v1/approvals/" + waiting[0].ID, done

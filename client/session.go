@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/emit"
-	"github.com/whoasked/whoasked/internal/parts"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -85,7 +84,7 @@ func (s *Session) Record(event schema.Event) string {
 	event = s.stamp(event)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, part := range parts.Split(event) {
+	for _, part := range emit.Split(event) {
 		encoded, err := encode(part)
 		if err == nil {
 			err = s.client.queue.Add(encoded)

@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	st "github.com/whoasked/whoasked/internal/servicetest"
-	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -10,10 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
-	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -31,8 +30,8 @@ func TestOfManyWaitingExecutorsExactlyOneRuns(t *testing.T) {
 	s := st.Start(t, "profile: strict\nagents: [{name: hasty, approvals: {ttl: 1s}}]")
 	bot, oncall, elsewhere := s.Admin.As("bot", "agent"), s.Admin.As("oncall", "approver", "b*"), s.Admin.As("support", "approver", "support-*")
 	approval := hold(t, bot, "s")
-	same(t, "waiting", len(st.List[gate.Approval](oncall, "/v1/approvals", "")), 1)
-	same(t, "shown to another team", len(st.List[gate.Approval](elsewhere, "/v1/approvals", "")), 0)
+	same(t, "waiting", len(st.List[record.HeldCall](oncall, "/v1/approvals", "")), 1)
+	same(t, "shown to another team", len(st.List[record.HeldCall](elsewhere, "/v1/approvals", "")), 0)
 	same(t, "decided by another team", elsewhere.Code(post, approval, approve), "forbidden")
 	same(t, "a short wait", bot.Code(post, "/v1/confirm?wait=10ms", confirmMail("s", "a", bob)), "pending")
 

@@ -160,7 +160,7 @@ func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 		st.Eventually(t, "the partitions to be shared out", func() bool {
 			total := 0
 			for _, worker := range alive {
-				var status pipeline.Status
+				var status record.Status
 				if worker.Admin.Do(t.Context(), get, "/v1/status", nil, &status) != nil || status.Workers != len(alive) || status.Partitions < 5 {
 					return false
 				}

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/whoasked/whoasked/internal/datadir"
 	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/service/datadir"
 	st "github.com/whoasked/whoasked/internal/servicetest"
 )
 

@@ -22,7 +22,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/emit"
-	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
 )
@@ -243,7 +242,7 @@ func TestNoPlantedSecretIsKept(t *testing.T) {
 			p.expectNone(t, route, answer)
 		}
 		st.Eventually(t, "the alerts", func() bool {
-			var status pipeline.Status
+			var status record.Status
 			service.Admin.Call(get, "/v1/status", nil, &status)
 			for _, backlog := range status.Followers {
 				if backlog.Commits > 0 {

@@ -15,9 +15,7 @@ const nextPartHeader = "Whoasked-Next"
 
 // putBlob returns the sequence that names the blob and the lowest that it takes.
 func (n *node) putBlob(ctx context.Context, subject string, data []byte) (name, lowest uint64, err error) {
-	buffer := buffers.Get().(*[]byte)
-	compressed := s2.Encode(*buffer, data)
-	defer recycle(buffer, &compressed)
+	compressed := s2.Encode(nil, data)
 	for _, part := range slices.Backward(slices.Collect(slices.Chunk(compressed, n.payloadLimit()))) {
 		msg := nats.NewMsg(subject)
 		msg.Data = part

@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/frames"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/subject"
+	"github.com/whoasked/whoasked/internal/record/frames"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -71,7 +71,7 @@ func openDoor(ctx context.Context, n *node) (d *door, err error) {
 	if n.Shared {
 		return d, nil // on an external server, agents write to the stream itself
 	}
-	if d.listener, err = n.Conn.Subscribe(pipeline.DoorSubject("*"), d.fromNATS); err != nil {
+	if d.listener, err = n.Conn.Subscribe(subject.Admission("*"), d.fromNATS); err != nil {
 		return nil, err
 	}
 	return d, errors.Join(d.listener.SetPendingLimits(-1, -1), n.Conn.Flush())

@@ -11,10 +11,10 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/frames"
 )
 
 const (
@@ -86,11 +86,7 @@ func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err erro
 			return err
 		}
 	}
-	part := headersOnly // the rest is nearly always in the handoff
-	if n.Shared {
-		part = whole
-	}
-	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo, part)
+	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo)
 	return follower.Run(ctx, f)
 }
 
@@ -120,14 +116,6 @@ func (f *feed) Next(ctx context.Context, wait time.Duration) (records []*record.
 
 func (f *feed) eachRecord(ctx context.Context, commit delivery, visit func(*record.Record)) error {
 	if !pipeline.Selection(number(commit.Headers(), selectionsHeader)).Has(f.Wants) {
-		return nil
-	}
-	if records := f.redeem(commit.Headers()); records != nil {
-		for _, r := range records {
-			if selectionsOf(r).Has(f.Wants) {
-				visit(r)
-			}
-		}
 		return nil
 	}
 	return f.eachEntry(ctx, commit, f.Wants, func(stored, _ []byte) error {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/policy"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )

@@ -34,7 +34,6 @@ type node struct {
 	door    *door
 	mailbox *mailbox
 	watches watches
-	handoff handoff
 
 	workers     [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
 	assigned    [pipeline.Partitions]atomic.Bool

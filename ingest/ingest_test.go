@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -4,16 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/frames"
 )
 
 // A commit is one JOURNAL message: compressed frames of (selections, record,
@@ -54,17 +53,20 @@ type batch struct {
 	entries    []byte
 	selections pipeline.Selection
 	records    []*record.Record
-	// inexact is set if a record's JSON would not decode to the same record.
-	inexact bool
 }
 
-func (b *batch) add(entry gate.Encoded) {
+func (b *batch) add(entry gate.Entry) error {
+	stored, private, err := entry.Encode()
+	if err != nil {
+		return errors.New("an entry could not be encoded") // the encoder's error might quote it
+	}
 	var selections pipeline.Selection
 	if entry.Record != nil {
 		selections, b.records = selectionsOf(entry.Record), append(b.records, entry.Record)
 	}
-	b.entries = frames.Append(b.entries, []byte{byte(selections)}, entry.Stored, entry.Private)
-	b.selections, b.inexact = b.selections|selections, b.inexact || entry.Mended
+	b.entries = frames.Append(b.entries, []byte{byte(selections)}, stored, private)
+	b.selections |= selections
+	return nil
 }
 
 func selectionsOf(r *record.Record) (selections pipeline.Selection) {
@@ -78,16 +80,6 @@ func selectionsOf(r *record.Record) (selections pipeline.Selection) {
 		selections |= pipeline.Revocations
 	}
 	return selections
-}
-
-// buffers hold a commit while it is compressed or read.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-func recycle(buffer, used *[]byte) {
-	if cap(*used) > len(*buffer) && cap(*used) <= 4*maxBatchBytes {
-		*buffer = (*used)[:cap(*used)]
-	}
-	buffers.Put(buffer)
 }
 
 // errFenced means that another worker has written to the partition since this one last did.
@@ -104,10 +96,7 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	if !coversAll {
 		setNumber(msg.Header, coveredHeader, h.covered)
 	}
-	n.offer(b, msg.Header)
-	buffer := buffers.Get().(*[]byte)
-	defer recycle(buffer, &msg.Data)
-	if msg.Data = s2.Encode(*buffer, b.entries); len(msg.Data) > n.payloadLimit() {
+	if msg.Data = s2.Encode(nil, b.entries); len(msg.Data) > n.payloadLimit() {
 		name, _, err := n.putBlob(ctx, overflowSubject, b.entries)
 		if err != nil {
 			return h, err
@@ -128,23 +117,13 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	return h, nil
 }
 
-// eachEntry visits the wanted entries of a commit. Their bytes are reused afterwards.
+// eachEntry visits the wanted entries of a commit.
 func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
-	data := commit.Data()
-	if commit.Headers().Get(nats.MsgSize) != "" { // only its headers were delivered
-		message, err := n.journal.GetMsg(ctx, commit.sequence)
-		if err != nil {
-			return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)
-		}
-		data = message.Data
-	}
 	var entries []byte
-	buffer := buffers.Get().(*[]byte)
-	defer recycle(buffer, &entries)
 	if name := number(commit.Headers(), overflowHeader); name != 0 {
 		entries, _, err = n.getBlob(ctx, name)
 	} else {
-		entries, err = s2.Decode(*buffer, data)
+		entries, err = s2.Decode(nil, commit.Data())
 	}
 	if err != nil {
 		return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)

@@ -28,29 +28,20 @@ type delivery struct {
 	stored            time.Time
 }
 
-// extent is how much of each message is delivered.
-type extent int
-
-const (
-	whole extent = iota
-	headersOnly
-)
-
 // reader takes the place of the library's ordered consumer. That one retries
 // under one name, and so waits forever once the name is placed on a dead server.
 type reader struct {
 	*node
 	stream     jetstream.Stream
 	filter     string
-	part       extent
 	after      atomic.Uint64
 	delivering sync.Mutex
 	deliveries chan delivery
 }
 
 // read delivers a stream's messages in order, without acks, until ctx ends.
-func (n *node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64, part extent) <-chan delivery {
-	r := &reader{node: n, stream: stream, filter: filter, part: part, deliveries: make(chan delivery, 2)}
+func (n *node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) <-chan delivery {
+	r := &reader{node: n, stream: stream, filter: filter, deliveries: make(chan delivery, 2)}
 	r.after.Store(after)
 	go r.run(ctx)
 	return r.deliveries
@@ -75,7 +66,7 @@ func (r *reader) place(ctx context.Context) (jetstream.Consumer, error) {
 	defer cancel()
 	return r.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 		Name: rand.Text(), FilterSubject: r.filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.after.Load() + 1,
-		AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, HeadersOnly: r.part == headersOnly, InactiveThreshold: 30 * time.Second,
+		AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
 	})
 }
 

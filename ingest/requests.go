@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 

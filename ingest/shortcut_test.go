@@ -7,8 +7,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/subject"
 )
 
 func TestChecksSkipTheEventStreamAndGetIDsOfTheirOwn(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/record/frames"
 )
 
 const (
@@ -63,7 +63,7 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 func (w *worker) replay(ctx context.Context, stop <-chan struct{}) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	commits := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered, whole)
+	commits := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered)
 	for err == nil {
 		select {
 		case <-stop:
@@ -150,9 +150,7 @@ func (w *worker) checkpoint(ctx context.Context) (err error) {
 }
 
 func (w *worker) saveSessions(ctx context.Context) (total int, err error) {
-	buffer := buffers.Get().(*[]byte)
-	segment := (*buffer)[:0]
-	defer recycle(buffer, &segment)
+	var segment []byte
 	var keys []gate.SessionKey
 	flush := func() error {
 		if len(keys) == 0 {

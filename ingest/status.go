@@ -6,7 +6,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 // stateOf asks through a handle of its own, since a shared one is not safe to refresh.
@@ -34,8 +34,8 @@ func (n *node) watchJournalSize(ctx context.Context) {
 	}
 }
 
-func (n *node) Status(ctx context.Context) (pipeline.Status, error) {
-	status := pipeline.Status{Workers: int(n.members.Load()), Followers: map[string]pipeline.Backlog{}}
+func (n *node) Status(ctx context.Context) (record.Status, error) {
+	status := record.Status{Workers: int(n.members.Load()), Followers: map[string]record.Backlog{}}
 	for number := range n.workers {
 		if w := n.workers[number].Load(); w != nil {
 			status.Partitions++
@@ -58,7 +58,7 @@ func (n *node) Status(ctx context.Context) (pipeline.Status, error) {
 		if err != nil {
 			return status, err
 		}
-		var backlog pipeline.Backlog
+		var backlog record.Backlog
 		if at.sequence < journal.LastSeq {
 			backlog.Commits = journal.LastSeq - at.sequence
 			if next, err := n.journal.GetMsg(ctx, max(at.sequence+1, journal.FirstSeq)); err == nil {

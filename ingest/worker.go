@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -11,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
 
-	"github.com/whoasked/whoasked/internal/frames"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/subject"
+	"github.com/whoasked/whoasked/internal/record/frames"
 )
 
 const (
@@ -39,7 +38,6 @@ type worker struct {
 
 	position uint64 // the last EVENTS message that the gate has seen
 	batch    batch
-	encoder  gate.Encoder
 	answers  []answer
 
 	sessions, sessionBytes atomic.Int64
@@ -69,7 +67,7 @@ func (n *node) work(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position, whole)
+	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position)
 	n.workers[number].Store(w)
 	defer n.door.release(number, ^uint64(0))
 	defer n.workers[number].Store(nil)
@@ -190,11 +188,9 @@ func (w *worker) takeCommand(message delivery, replyTo string) error {
 
 func (w *worker) collect() error {
 	for _, entry := range w.gate.Take() {
-		encoded, err := w.encoder.Encode(entry)
-		if err != nil {
-			return errors.New("an entry could not be encoded") // the encoder's error might quote it
+		if err := w.batch.add(entry); err != nil {
+			return err
 		}
-		w.batch.add(encoded)
 	}
 	return nil
 }
@@ -220,9 +216,7 @@ func (w *worker) commit(ctx context.Context) error {
 		w.OnRecord(r)
 		announceChange(w.Conn, r)
 	}
-	if w.batch, w.answers = (batch{entries: w.batch.entries[:0]}), nil; cap(w.batch.entries) > 2*maxBatchBytes {
-		w.batch.entries = nil
-	}
+	w.batch, w.answers = batch{}, nil
 	return nil
 }
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/whoasked/whoasked/alerts"
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/datadir"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/service/datadir"
 )
 
 func alertsCommand() *cobra.Command {

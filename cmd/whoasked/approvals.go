@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
 )
@@ -15,7 +15,7 @@ func approvalsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "approvals", Short: "Show the calls that wait for a person"}
 	query := filterFlags(cmd, "agent", "session", "user")
 	return withService(cmd, func(in invocation) error {
-		waiting, _, err := remote.List[gate.Approval](in.ctx, in.Service, "/v1/approvals", query(), 0)
+		waiting, _, err := remote.List[record.HeldCall](in.ctx, in.Service, "/v1/approvals", query(), 0)
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func approvalsCommand() *cobra.Command {
 func decideCommand(decision string) *cobra.Command {
 	short := map[string]string{"approve": "Let a waiting call run, once", "deny": "Refuse a waiting call"}[decision]
 	return withService(&cobra.Command{Use: decision + " ID", Short: short, Args: needs("approval id")}, func(in invocation) error {
-		var approval gate.Approval
+		var approval record.HeldCall
 		if err := in.Do(in.ctx, http.MethodPost, "/v1/approvals/"+url.PathEscape(in.args[0]), map[string]string{"decision": decision}, &approval); err != nil {
 			return err
 		}

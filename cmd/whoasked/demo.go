@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/whoasked/whoasked/internal/demo"
+	"github.com/whoasked/whoasked/cmd/whoasked/internal/demo"
 )
 
 func demoCommand() *cobra.Command {

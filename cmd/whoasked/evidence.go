@@ -14,14 +14,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/datadir"
 	"github.com/whoasked/whoasked/internal/keyring"
-	"github.com/whoasked/whoasked/internal/progress"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
+	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/internal/service"
+	"github.com/whoasked/whoasked/internal/service/datadir"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/internal/visible"
 )
 
 func exportCommand() *cobra.Command {
@@ -39,7 +38,7 @@ func exportCommand() *cobra.Command {
 		if *output != "" {
 			return os.WriteFile(*output, file, 0o600)
 		}
-		if progress.IsTerminal(in.out) {
+		if isTerminal(in.out) {
 			file = visible.JSON(file)
 		}
 		_, err := in.out.Write(file)
@@ -72,7 +71,7 @@ from there. Only public keys are needed. The exit status is 1 if anything was ch
 		if err != nil {
 			return err
 		}
-		spinner := progress.Bytes(cmd.ErrOrStderr(), "verifying", 0)
+		spinner := startProgress(cmd.ErrOrStderr(), "verifying", 0)
 		var result store.Report
 		switch {
 		case len(args) > 0:

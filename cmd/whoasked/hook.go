@@ -17,7 +17,7 @@ import (
 	"github.com/whoasked/whoasked/internal/adapters/enrol"
 	"github.com/whoasked/whoasked/internal/adapters/hook"
 	"github.com/whoasked/whoasked/internal/remote"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 const enrolPatience = 20 * time.Second

@@ -11,12 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/cmd/whoasked/internal/related"
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/related"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 func incidentsCommand() *cobra.Command {
@@ -24,11 +23,11 @@ func incidentsCommand() *cobra.Command {
 	query := filterFlags(cmd, "agent", "session", "since")
 	cmd.AddCommand(relatedCommand(), blockCommand(), closeIncidentCommand())
 	return withService(cmd, func(in invocation) error {
-		open, _, err := remote.List[gate.Incident](in.ctx, in.Service, "/v1/incidents", query(), 0)
+		open, _, err := remote.List[record.Incident](in.ctx, in.Service, "/v1/incidents", query(), 0)
 		if err != nil {
 			return err
 		}
-		return printList(in.out, in.asJSON, open, "No incident is open.", "ID OPENED SEVERITY RULE AGENT SESSION FINDINGS", func(i gate.Incident) []string {
+		return printList(in.out, in.asJSON, open, "No incident is open.", "ID OPENED SEVERITY RULE AGENT SESSION FINDINGS", func(i record.Incident) []string {
 			return []string{i.ID, i.Opened.Format(time.DateTime), string(i.Severity), i.Rule, i.Agent, i.Session, strconv.Itoa(i.Findings)}
 		})
 	})

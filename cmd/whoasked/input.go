@@ -9,11 +9,10 @@ import (
 
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
-	"github.com/whoasked/whoasked/internal/policy"
-	"github.com/whoasked/whoasked/internal/progress"
 	"github.com/whoasked/whoasked/internal/report"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/redact"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -32,12 +31,12 @@ func needFiles(cmd *cobra.Command, args []string) error {
 // eventReader feeds the events of files to a command. A bad line is reported, and the rest is still read.
 type eventReader struct {
 	cmd      *cobra.Command
-	bar      progress.Bar
+	bar      progress
 	problems int
 }
 
 func (r *eventReader) each(label string, paths []string, take func(item transcript.Item, data []byte) error) error {
-	r.bar = progress.Bytes(r.cmd.ErrOrStderr(), label, transcript.Size(paths))
+	r.bar = startProgress(r.cmd.ErrOrStderr(), label, transcript.Size(paths))
 	defer r.bar.Done()
 	for item := range transcript.Read(paths, r.cmd.InOrStdin(), r.bar.Set) {
 		data := item.Raw

@@ -11,8 +11,8 @@ import (
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
+	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/internal/visible"
 )
 
 const (

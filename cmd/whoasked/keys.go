@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/datadir"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/service/datadir"
 )
 
 // withKeyring finds the keyring's file as serve would.

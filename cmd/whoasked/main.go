@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 // errFound ends a command with status 1: it worked, and has printed what it found.

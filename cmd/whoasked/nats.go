@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whoasked/whoasked/internal/natsconfig"
+	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
 	"github.com/whoasked/whoasked/internal/remote"
 )
 
@@ -27,7 +27,7 @@ func natsCommand() *cobra.Command {
 				return err
 			}
 		}
-		_, err := fmt.Fprint(cmd.OutOrStdout(), natsconfig.Accounts(answer.Agents))
+		_, err := fmt.Fprint(cmd.OutOrStdout(), embeddednats.ExternalAccounts(answer.Agents))
 		return err
 	}
 	return parent("nats", "Set up an external NATS server", accounts)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
 	"github.com/whoasked/whoasked/internal/emit"
-	"github.com/whoasked/whoasked/internal/progress"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
@@ -101,7 +100,7 @@ func onLoopback(address string) bool {
 }
 
 func awaitStore(in invocation, wait time.Duration) bool {
-	spinner := progress.Bytes(in.cmd.ErrOrStderr(), "storing", 0)
+	spinner := startProgress(in.cmd.ErrOrStderr(), "storing", 0)
 	defer spinner.Done()
 	ctx, cancel := context.WithTimeout(in.ctx, wait)
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/remote"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 // invocation is one run of a command that talks to the service.

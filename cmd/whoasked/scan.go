@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
+	"github.com/whoasked/whoasked/internal/gate/scan"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
-	"github.com/whoasked/whoasked/internal/scan"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -11,10 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/datadir"
-	"github.com/whoasked/whoasked/internal/progress"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/service"
+	"github.com/whoasked/whoasked/internal/service/datadir"
 )
 
 func serveCommand() *cobra.Command {
@@ -60,7 +59,7 @@ func untilSignal(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 
 // terminal is standard error if a person is watching it, and otherwise nil.
 func terminal(cmd *cobra.Command) io.Writer {
-	if progress.IsTerminal(cmd.ErrOrStderr()) {
+	if isTerminal(cmd.ErrOrStderr()) {
 		return cmd.ErrOrStderr()
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/report"
-	"github.com/whoasked/whoasked/internal/threatmap"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/threatmap"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 func threatMapCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/remote"
-	"github.com/whoasked/whoasked/internal/tokens"
 )
 
 func tokenCommand() *cobra.Command {

@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
-	"github.com/whoasked/whoasked/internal/natsconfig"
+	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
 	"github.com/whoasked/whoasked/internal/servicetest"
 )
 
@@ -87,7 +87,7 @@ func TestTheConfigurationRuns(t *testing.T) {
 	t.Setenv("WHOASKED_NATS_DIR", dir)
 	t.Setenv("WHOASKED_NATS_KEY", "w"+rand.Text())
 	t.Setenv("WHOASKED_NATS_PASSWORD", "w"+rand.Text())
-	servicetest.Must(t, os.WriteFile(filepath.Join(dir, "accounts.conf"), []byte(natsconfig.Accounts(nil)), 0o600))
+	servicetest.Must(t, os.WriteFile(filepath.Join(dir, "accounts.conf"), []byte(embeddednats.ExternalAccounts(nil)), 0o600))
 	servicetest.Must(t, os.WriteFile(filepath.Join(dir, "whoasked.conf"), []byte(read(t, "../nats/whoasked.conf")), 0o600))
 	options, err := server.ProcessConfigFile(filepath.Join(dir, "whoasked.conf"))
 	servicetest.Must(t, err)

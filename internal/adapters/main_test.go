@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/schema"
@@ -147,8 +146,8 @@ func (w world) pages(agent, session string) (rules []string) {
 	return rules
 }
 
-func (w world) waiting(agent, session string) []gate.Approval {
-	return servicetest.List[gate.Approval](w.admin, "/v1/approvals", "agent="+agent+"&session="+session)
+func (w world) waiting(agent, session string) []record.HeldCall {
+	return servicetest.List[record.HeldCall](w.admin, "/v1/approvals", "agent="+agent+"&session="+session)
 }
 
 func (w world) awaitApproval(agent, session string) (id string) {

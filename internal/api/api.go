@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/whoasked/whoasked/internal/api/tokens"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/policy"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/internal/tokens"
 )
 
 // StoreFollower names the journal's follower that writes to ClickHouse.

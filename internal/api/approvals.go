@@ -5,6 +5,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 func (s *Server) listApprovals(c call) (any, error) {
@@ -16,8 +17,8 @@ func (s *Server) listApprovals(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	theirs := slices.DeleteFunc(view.Approvals, func(a gate.Approval) bool { return !gate.Oversees(c.token.Agents, a.Agent) })
-	return page(theirs, f, func(a gate.Approval) listed {
+	theirs := slices.DeleteFunc(view.Approvals, func(a record.HeldCall) bool { return !gate.Oversees(c.token.Agents, a.Agent) })
+	return page(theirs, f, func(a record.HeldCall) listed {
 		l := listed{id: a.ID, agent: a.Agent, session: a.Session, user: a.User, origin: a.AskedBy.Origin, digest: a.Digest, created: a.Created}
 		for _, target := range a.Targets {
 			l.targets = append(l.targets, target.Value)

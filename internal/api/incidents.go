@@ -18,8 +18,8 @@ func (s *Server) listIncidents(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	theirs := slices.DeleteFunc(view.Incidents, func(i gate.Incident) bool { return !gate.Oversees(c.token.Agents, i.Agent) })
-	return page(theirs, f, func(i gate.Incident) listed {
+	theirs := slices.DeleteFunc(view.Incidents, func(i record.Incident) bool { return !gate.Oversees(c.token.Agents, i.Agent) })
+	return page(theirs, f, func(i record.Incident) listed {
 		return listed{id: i.ID, agent: i.Agent, session: i.Session, targets: []string{i.Target}, created: i.Opened}
 	})
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/report/threatmap"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/internal/threatmap"
-	"github.com/whoasked/whoasked/internal/tokens"
 	"github.com/whoasked/whoasked/schema"
 )
 

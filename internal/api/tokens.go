@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/internal/tokens"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/whoasked/whoasked/internal/adapters/otlp"
-	"github.com/whoasked/whoasked/internal/tokens"
+	"github.com/whoasked/whoasked/internal/api/tokens"
 )
 
 const (

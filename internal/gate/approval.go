@@ -2,7 +2,6 @@ package gate
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/detectors"
-	"github.com/whoasked/whoasked/internal/pattern"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -22,33 +21,9 @@ const (
 	maxWaitingBytes = 16 << 20
 )
 
-// Approval is a held call as a person sees it: redacted, but whole at every capture level.
-type Approval struct {
-	ID      string          `json:"id"`
-	Agent   string          `json:"agent"`
-	Session string          `json:"session"`
-	Action  string          `json:"action"`
-	User    string          `json:"user,omitzero"`
-	Request string          `json:"request"`
-	Tool    string          `json:"tool"`
-	Args    json.RawMessage `json:"args,omitzero"`
-	Digest  string          `json:"digest,omitzero"`
-	Effects []schema.Effect `json:"effects"`
-	Targets []record.Target `json:"targets"`
-	AskedBy schema.AskedBy  `json:"asked_by"`
-	Reason  string          `json:"reason"`
-	// Findings say why the call was held.
-	Findings []schema.Finding `json:"findings"`
-	Created  time.Time        `json:"created"`
-	Expires  time.Time        `json:"expires"`
-	// Outcome is empty while the call waits.
-	Outcome schema.Outcome `json:"outcome,omitzero"`
-	By      string         `json:"by,omitzero"`
-}
-
 // settled keeps only enough to tell a late approver what happened.
-func (a *Approval) settled(outcome schema.Outcome, by string) *Approval {
-	return &Approval{
+func settled(a *record.HeldCall, outcome schema.Outcome, by string) *record.HeldCall {
+	return &record.HeldCall{
 		ID: a.ID, Agent: a.Agent, Session: a.Session, Action: a.Action, Tool: a.Tool, AskedBy: schema.AskedBy{Kind: a.AskedBy.Kind},
 		Created: a.Created, Expires: a.Expires, Outcome: outcome, By: by,
 	}
@@ -82,8 +57,8 @@ func (p *Partition) hasRoomToWait(d *draft) bool {
 func (p *Partition) requestApproval(d *draft, c *call) {
 	s, verdict := d.session, &c.Verdict
 	verdict.Approval, verdict.Expires = p.localID("ap", strings.ToLower(rand.Text()[:12])), c.Deadline
-	p.tie(d.record, s)
-	d.change.Approval = &Approval{
+	p.markIncident(d.record, s)
+	d.change.Approval = &record.HeldCall{
 		ID: verdict.Approval, Agent: s.Agent, Session: s.Name, Action: verdict.Action, User: s.User, Request: s.Asked,
 		Tool: verdict.Tool, Args: d.record.Args, Digest: c.Digest, Effects: verdict.Effects, Targets: c.Targets,
 		AskedBy: verdict.AskedBy, Reason: verdict.Reason, Findings: verdict.Findings, Created: p.Clock, Expires: c.Deadline,
@@ -124,36 +99,36 @@ func (p *Partition) decide(decision Decide) (Answer, error) {
 	return Answer{Approval: p.Approvals[decision.ID]}, err
 }
 
-func (p *Partition) settle(approval *Approval, outcome schema.Outcome, by string) error {
+func (p *Partition) settle(approval *record.HeldCall, outcome schema.Outcome, by string) error {
 	s, err := p.open(approval.Agent, approval.Session)
 	if err != nil {
 		return err
 	}
-	r, c := s.record(record.Approval), change{Approval: approval.settled(outcome, by)}
+	r, c := s.record(record.Approval), change{Approval: settled(approval, outcome, by)}
 	r.Action, r.Tool, r.Outcome, r.By = approval.Action, approval.Tool, outcome, by
 	r.ApprovalID, r.Targets, r.Digest = approval.ID, approval.Targets, approval.Digest
-	p.tie(r, s)
+	p.markIncident(r, s)
 	if s.action(approval.Action) != nil {
 		c.Session = s.change()
 		s.amend(c.Session, approval.Action).Decided = outcome
 		if outcome == schema.Approved {
-			p.tellDetectors(s, c.Session, approval)
+			p.noteApproval(s, c.Session, approval)
 		}
 	}
 	return p.emit(r, c)
 }
 
-// tellDetectors lets the detectors know that a person has agreed to a held call.
-func (p *Partition) tellDetectors(s *session, c *sessionChange, approval *Approval) {
+// noteApproval lets the detectors know that a person has agreed to a held call.
+func (p *Partition) noteApproval(s *session, c *sessionChange, approval *record.HeldCall) {
 	event := schema.Event{Type: schema.Decision, Agent: s.Agent, Session: s.Name, ID: approval.ID, Action: approval.Action, Outcome: schema.Approved}
-	in := detectors.Input{Event: event, Redacted: event, Arrived: p.Clock, Redact: p.hideName}
+	in := detectors.Input{Event: event, Redacted: event, Arrived: p.Clock, Redact: p.redactName}
 	c.Event = &event
-	c.Impaired = !survives(func() { c.Facts = p.policy.Engine.Assess(s.Detector, in).Facts })
+	c.Impaired = !recovering(func() { c.Facts = p.policy.Engine.Assess(s.Detector, in).Facts })
 }
 
 func (p *Partition) expireApprovals() error {
 	const rememberSettled = time.Hour
-	var due []*Approval
+	var due []*record.HeldCall
 	for approval := range maps.Values(p.Approvals) {
 		if approval.Outcome == "" && !p.Clock.Before(approval.Expires) {
 			due = append(due, approval)
@@ -161,7 +136,7 @@ func (p *Partition) expireApprovals() error {
 			delete(p.Approvals, approval.ID)
 		}
 	}
-	slices.SortFunc(due, func(a, b *Approval) int { return a.Created.Compare(b.Created) })
+	slices.SortFunc(due, func(a, b *record.HeldCall) int { return a.Created.Compare(b.Created) })
 	for _, approval := range due {
 		if err := p.settle(approval, record.Expired, ""); err != nil {
 			return err

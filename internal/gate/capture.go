@@ -56,7 +56,7 @@ func (p *Partition) pseudonymise(r *record.Record) {
 		}
 		return must(p.policy.Redactor.PseudonymiseJSON(data))
 	}
-	if !survives(func() { r.Event = rewrite(r.Event, text, object) }) {
+	if !recovering(func() { r.Event = rewrite(r.Event, text, object) }) {
 		r.Args, r.Attrs, r.Steps, r.Grants, r.User, r.Origin = nil, nil, nil, nil, "", ""
 	}
 	rewriteProse(r, text)

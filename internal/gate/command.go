@@ -16,7 +16,7 @@ type Command struct {
 	Revoke   *Revoke   `json:"revoke,omitzero"`
 	Restore  *Restore  `json:"restore,omitzero"`
 	Close    *Close    `json:"close,omitzero"`
-	// Note is stored as it is: a change of tokens or policy, an anomaly, or a refusal at the HTTP door.
+	// Note is stored as it is: a change of tokens or policy, an anomaly, or a refused HTTP request.
 	Note *record.Record `json:"note,omitzero"`
 }
 
@@ -37,7 +37,7 @@ const (
 type Answer struct {
 	Error      string             `json:"error,omitzero"`
 	Message    string             `json:"message,omitzero"`
-	Approval   *Approval          `json:"approval,omitzero"`
+	Approval   *record.HeldCall   `json:"approval,omitzero"`
 	Revocation *record.Revocation `json:"revocation,omitzero"`
 	Closure    *record.Closure    `json:"closure,omitzero"`
 	Token      string             `json:"token,omitzero"`
@@ -66,17 +66,17 @@ func (p *Partition) Command(command Command, arrived time.Time) (Answer, error) 
 	case command.Close != nil:
 		return p.closeIncident(*command.Close)
 	case command.Note != nil:
-		return Answer{}, p.note(*command.Note)
+		return Answer{}, p.storeNote(*command.Note)
 	}
 	return Answer{}, nil
 }
 
-// note stores a record of the service's own. An anomaly can be reported twice
+// storeNote stores a record of the service's own. An anomaly can be reported twice
 // after a crash, so its session remembers it.
-func (p *Partition) note(r record.Record) error {
-	r.Text = p.hideName(r.Text)
+func (p *Partition) storeNote(r record.Record) error {
+	r.Text = p.redactName(r.Text)
 	if r.Refusal != nil {
-		r.Refusal.Message = clip(p.hideName(r.Refusal.Message), 500)
+		r.Refusal.Message = clip(p.redactName(r.Refusal.Message), 500)
 	}
 	if r.Type != record.Anomaly {
 		return p.emit(&r, change{})

@@ -30,23 +30,23 @@ var confirmMessages = map[string]string{
 
 // confirm says yes once, for the very call that was allowed or approved.
 func (p *Partition) confirm(request Confirm) (Answer, error) {
-	s, err := p.open(request.Agent, p.hideName(request.Session))
+	s, err := p.open(request.Agent, p.redactName(request.Session))
 	if err != nil {
 		return Answer{}, err
 	}
-	id := p.hideName(request.Action)
+	id := p.redactName(request.Action)
 	c := s.action(id)
 	if c == nil {
 		return refusal(Unknown, confirmMessages[Unknown]), nil
 	}
 	changed := !p.policy.Keys.Matches(c.Digest, callParts(s, request.Tool, canonical(request.Args))...)
-	result := p.fate(s, c, changed)
+	result := p.confirmResult(s, c, changed)
 	var answer Answer
 	if result != confirmed {
 		answer = refusal(result, confirmMessages[result])
 	}
 	if result == Pending {
-		answer.Approval, answer.Expires = &Approval{ID: c.Verdict.Approval}, c.Deadline
+		answer.Approval, answer.Expires = &record.HeldCall{ID: c.Verdict.Approval}, c.Deadline
 		return answer, nil
 	}
 
@@ -54,7 +54,7 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	r := d.record
 	r.Action, r.Tool, r.Result, r.Digest, r.Targets = id, c.Verdict.Tool, result, c.Digest, c.Targets
 	if r.ApprovalID = c.Verdict.Approval; r.ApprovalID != "" {
-		p.tie(r, s)
+		p.markIncident(r, s)
 	}
 	d.change.Session = s.change()
 	if after := s.amend(d.change.Session, id); result == confirmed {
@@ -65,10 +65,10 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	if changed {
 		p.noticeChange(d, request)
 	}
-	return answer, p.conclude(d)
+	return answer, p.commit(d)
 }
 
-func (p *Partition) fate(s *session, c *call, changed bool) string {
+func (p *Partition) confirmResult(s *session, c *call, changed bool) string {
 	verdict, observed := c.Verdict, c.Verdict.Mode == schema.Observed
 	switch {
 	case changed && !observed:
@@ -100,8 +100,8 @@ func (p *Partition) noticeChange(d *draft, request Confirm) {
 		Rule: ruleChanged, Severity: schema.Medium, Evidence: []string{r.Action},
 		Summary: "An executor tried to run a call that differs from the one that was checked.",
 	}}
-	survives(func() {
-		h := p.hide(d.session, schema.Event{Type: schema.Action, Tool: request.Tool, Args: request.Args})
-		r.Tool, r.Args, r.Redactions, d.change.Session.Hidden = h.event.Tool, h.event.Args, len(h.secrets), h.placeholders()
+	recovering(func() {
+		tried := p.redactEvent(d.session, schema.Event{Type: schema.Action, Tool: request.Tool, Args: request.Args})
+		r.Tool, r.Args, r.Redactions, d.change.Session.Placeholders = tried.event.Tool, tried.event.Args, len(tried.secrets), tried.placeholders()
 	})
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/whoasked/whoasked/internal/frames"
+	"github.com/whoasked/whoasked/internal/record/frames"
 	"github.com/whoasked/whoasked/schema"
 )
 

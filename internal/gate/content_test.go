@@ -24,14 +24,14 @@ func TestEveryFieldOfAnEventIsJournaled(t *testing.T) {
 	want := &change{At: time.UnixMicro(1234567).UTC(), Session: &sessionChange{
 		Agent: "bot", Name: "s", Starts: true, Event: &event, Facts: []byte("{}"), Ruling: schema.Hold, notes: []note{{id: "a", encoded: "b"}},
 	}}
-	encoded, err := new(Encoder).Encode(Entry{change: want})
+	private, err := want.encode()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := decodeChange(encoded.Private); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := decodeChange(private); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%v\n got %+v\nwant %+v", err, got.Session.Event, event)
 	}
-	if _, err := decodeChange(encoded.Private[:len(encoded.Private)-1]); err == nil {
+	if _, err := decodeChange(private[:len(private)-1]); err == nil {
 		t.Error("an entry that was cut short was read")
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// takeDecision compares what a host reports with what the gate answered. A
+// reconcile compares what a host reports with what the gate answered. A
 // report never approves anything that confirm would honour.
-func (p *Partition) takeDecision(d *draft) {
+func (p *Partition) reconcile(d *draft) {
 	s, report := d.session, d.record
 	before := s.action(report.Action)
 	if before == nil {
@@ -15,7 +15,7 @@ func (p *Partition) takeDecision(d *draft) {
 	}
 	report.Tool, report.Targets = before.Verdict.Tool, before.Targets
 	if before.Verdict.Verdict != schema.Allow {
-		p.tie(report, s)
+		p.markIncident(report, s)
 	}
 	if report.Outcome == schema.Approved {
 		s.amend(d.change.Session, report.Action).HostApproved = true
@@ -23,7 +23,7 @@ func (p *Partition) takeDecision(d *draft) {
 	}
 	if waiting := p.Approvals[before.Verdict.Approval]; waiting != nil && waiting.Outcome == "" {
 		// The host has moved on, so nobody should be asked about the call any more.
-		d.change.Approval = waiting.settled(schema.Skipped, "")
+		d.change.Approval = settled(waiting, schema.Skipped, "")
 		report.ApprovalID = waiting.ID
 		s.amend(d.change.Session, report.Action).Decided = schema.Skipped
 	}

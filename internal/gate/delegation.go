@@ -39,7 +39,7 @@ type Delegate struct {
 }
 
 func (p *Partition) delegate(request Delegate) (Answer, error) {
-	s, err := p.open(request.Agent, p.hideName(request.Session))
+	s, err := p.open(request.Agent, p.redactName(request.Session))
 	switch {
 	case err != nil:
 		return Answer{}, err
@@ -58,7 +58,7 @@ func (p *Partition) delegate(request Delegate) (Answer, error) {
 	if ceiling := p.policy.Config.For(s.Agent).Ceiling; ceiling != nil {
 		token.Layers = append(token.Layers, newLayer(ceiling, false, p.Clock))
 	}
-	if !survives(func() { token.Mandate = p.policy.Engine.Delegate(s.Detector) }) {
+	if !recovering(func() { token.Mandate = p.policy.Engine.Delegate(s.Detector) }) {
 		return refusal(Denied, "the session's mandate could not be worked out"), nil
 	}
 	data, err := json.Marshal(token, lenient)

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/frames"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -25,13 +25,13 @@ type Entry struct {
 // change is the journal's private half of an entry. It is a stored format: what nearly
 // every event has goes into fields of its own, which is quicker, and the rest into JSON.
 type change struct {
-	At            time.Time      `json:"-"`
-	Session       *sessionChange `json:"session,omitzero"`
-	Approval      *Approval      `json:"approval,omitzero"`
-	Revoke        []revocation   `json:"revoke,omitempty"`
-	Restore       []string       `json:"restore,omitempty"`
-	Incident      *incident      `json:"incident,omitzero"`
-	CloseIncident string         `json:"close_incident,omitzero"`
+	At            time.Time        `json:"-"`
+	Session       *sessionChange   `json:"session,omitzero"`
+	Approval      *record.HeldCall `json:"approval,omitzero"`
+	Revoke        []revocation     `json:"revoke,omitempty"`
+	Restore       []string         `json:"restore,omitempty"`
+	Incident      *incident        `json:"incident,omitzero"`
+	CloseIncident string           `json:"close_incident,omitzero"`
 }
 
 type sessionChange struct {
@@ -43,10 +43,10 @@ type sessionChange struct {
 	Impaired bool `json:"impaired,omitzero"`
 
 	// Event is redacted, but whole whatever the capture level.
-	Event  *schema.Event `json:"-"`
-	Facts  []byte        `json:"-"`
-	Ruling schema.Ruling `json:"ruling,omitzero"`
-	Hidden []string      `json:"hidden,omitempty"`
+	Event        *schema.Event `json:"-"`
+	Facts        []byte        `json:"-"`
+	Ruling       schema.Ruling `json:"ruling,omitzero"`
+	Placeholders []string      `json:"hidden,omitempty"`
 
 	Authority *authority `json:"authority,omitzero"`
 	notes     []note
@@ -54,37 +54,19 @@ type sessionChange struct {
 
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-// Encoded is an entry as the journal holds it.
-type Encoded struct {
-	Record *record.Record
-	// Stored is the record, if there is one, and Private is what Replay needs.
-	Stored, Private []byte
-	// Mended says that Stored has U+FFFD where the record has invalid UTF-8.
-	Mended bool
+// Encode returns the entry as the journal holds it: its record, if it has one, and the private half that Replay needs.
+func (e Entry) Encode() (stored, private []byte, err error) {
+	if private, err = e.change.encode(); err == nil && e.Record != nil {
+		stored, err = json.Marshal(e.Record, lenient, json.Deterministic(true))
+	}
+	return stored, private, err
 }
 
-// Encoder encodes entries into memory that the next call reuses. The zero value is ready.
-type Encoder struct{ json, private scratch }
-
-// Encode also sets the record's JSON.
-func (e *Encoder) Encode(entry Entry) (out Encoded, err error) {
-	if out.Private, err = e.encodeChange(entry.change); err != nil || entry.Record == nil {
-		return out, err
-	}
-	out.Record = entry.Record
-	if out.Stored, err = e.json.marshal(out.Record, json.Deterministic(true)); err != nil {
-		out.Mended = true
-		out.Stored, err = e.json.marshal(out.Record, lenient, json.Deterministic(true))
-	}
-	out.Record.JSON = string(out.Stored)
-	return out, err
-}
-
-func (e *Encoder) encodeChange(c *change) ([]byte, error) {
-	rest, err := e.json.marshal(c, lenient)
+func (c *change) encode() ([]byte, error) {
+	rest, err := json.Marshal(c, lenient)
 	var at [8]byte
 	binary.BigEndian.PutUint64(at[:], uint64(c.At.UnixMicro()))
-	data := frames.Append(e.private.take(), rest, at[:])
+	data := frames.Append(nil, rest, at[:])
 	if s := c.Session; s != nil {
 		event := cmp.Or(s.Event, &noEvent)
 		data = frames.Append(frames.Append(data, s.Agent, s.Name), s.Facts)
@@ -93,7 +75,6 @@ func (e *Encoder) encodeChange(c *change) ([]byte, error) {
 			data = frames.Append(data, n.id, n.encoded)
 		}
 	}
-	e.private.keep(data)
 	return data, err
 }
 

@@ -27,125 +27,120 @@ type Incoming struct {
 	Problem string
 }
 
-// draft is an event on its way to becoming an entry.
+// draft is an event on its way through the stages.
 type draft struct {
+	in       Incoming
 	session  *session
 	settings config.Agent
-	gated    bool
-	original schema.Event
-	args     []byte // the original's, in canonical form
-	hidden   *hidden
+
+	original  schema.Event
+	args      []byte // the original's, in canonical form
+	redaction *redaction
 
 	record *record.Record
 	change change
 	seen   *seen
 	revoke []record.Scope
 	alarms []detectors.Alarm
+
+	// verdict is the answer. The stage that sets it is the last.
+	verdict *schema.Verdict
 }
 
-// Event takes one event and returns what to answer if its sender waits: the
-// verdict of an action or plan, a denial of what was refused, or a receipt.
-// An error means that the partition cannot go on.
+// Event is the one way of an event, for the service and for `scan`. It returns the verdict of
+// an action or plan, a denial of what was refused, or a receipt. The caller sends that only
+// once the entries of Take are durable. An error means that the partition cannot go on.
 func (p *Partition) Event(in Incoming) (*schema.Verdict, error) {
 	p.advance(in.Arrived)
-	s, err := p.open(in.Agent, p.hideName(in.Session))
+	s, err := p.open(in.Agent, p.redactName(in.Session))
 	if err != nil {
 		return nil, err
 	}
-	event, err := schema.ParseInSession(in.Data, in.Session)
+	d := &draft{in: in, session: s, settings: p.policy.Config.For(in.Agent)}
+	for _, stage := range []func(*draft) error{p.validate, p.redact, p.judge, p.commit, p.answer} {
+		if err := stage(d); err != nil {
+			return nil, err
+		}
+		if d.verdict != nil {
+			break
+		}
+	}
+	return d.verdict, nil
+}
+
+// validate lets only a well-formed event go on that the session has not seen before.
+func (p *Partition) validate(d *draft) (err error) {
+	in, event := d.in, &d.original
+	*event, err = schema.ParseInSession(in.Data, in.Session)
 	switch {
 	case in.Problem != "":
-		return p.refuse(s, in, event, "invalid_event", in.Problem)
+		return p.refuse(d, "invalid_event", in.Problem)
 	case err != nil:
-		return p.refuse(s, in, event, "invalid_event", err.Error())
+		return p.refuse(d, "invalid_event", err.Error())
 	case event.Agent != "" && event.Agent != in.Agent:
-		return p.refuse(s, in, event, "wrong_agent", "agent: differs from the credential's agent; leave it out")
+		return p.refuse(d, "wrong_agent", "agent: differs from the credential's agent; leave it out")
 	}
 	event.Agent = in.Agent
 	if event.ID == "" {
 		event.ID = "auto-" + strconv.FormatUint(in.Position, 10)
 	}
-
-	id, args := p.hideName(event.ID), canonical(event.Args)
-	content := appendContent(p.scratch.take(), &event, args, canonical(listsOf(&event)))
-	p.scratch.keep(content)
-	if before := s.recall(id); before != nil {
-		if !p.policy.Keys.Matches(before.Content, content) {
-			return p.refuse(s, in, event, "id_reused", "id: this session already has another event with this id")
+	d.args = canonical(event.Args)
+	id, content := p.redactName(event.ID), appendContent(nil, event, d.args, canonical(listsOf(event)))
+	if d.seen = d.session.recall(id); d.seen != nil {
+		if !p.policy.Keys.Matches(d.seen.Content, content) {
+			return p.refuse(d, "id_reused", "id: this session already has another event with this id")
 		}
-		return p.repeat(s, id, before, in.Gated)
+		return p.repeat(d, id)
 	}
-	if len(s.seen) >= maxSessionEvents {
-		return p.refuse(s, in, event, "session_full", "session: has reached 100,000 events; start a new one")
+	if len(d.session.seen) >= maxSessionEvents {
+		return p.refuse(d, "session_full", "session: has reached 100,000 events; start a new one")
 	}
-
-	d := &draft{
-		session: s, settings: p.policy.Config.For(in.Agent), gated: in.Gated, original: event, args: args,
-		seen: &seen{Content: p.policy.Keys.Digest(content)},
-	}
-	if !survives(func() { d.hidden = p.hide(s, event) }) {
-		return p.refuse(s, Incoming{}, schema.Event{ID: event.ID}, "internal_error", "the event could not be redacted")
-	}
-	return p.take(d)
+	d.seen = &seen{Content: p.policy.Keys.Digest(content)}
+	return nil
 }
 
-// take judges a valid, new event and emits it.
-func (p *Partition) take(d *draft) (*schema.Verdict, error) {
-	s, redacted := d.session, &d.hidden.event
-	d.record = &record.Record{Event: *redacted, Redactions: len(d.hidden.secrets)}
+// redact starts the record and the session's change, which hold only redacted text.
+func (p *Partition) redact(d *draft) error {
+	s := d.session
+	if !recovering(func() { d.redaction = p.redactEvent(s, d.original) }) {
+		d.in, d.original = Incoming{}, schema.Event{ID: d.original.ID}
+		return p.refuse(d, "internal_error", "the event could not be redacted")
+	}
+	redacted := &d.redaction.event
+	d.record = &record.Record{Event: *redacted, Redactions: len(d.redaction.secrets)}
 	d.record.User = cmp.Or(redacted.User, s.User)
-	d.seen.Carry = d.hidden.carry
+	d.seen.Carry = d.redaction.carry
 	d.change.Session = s.change()
 	d.change.Session.Event = redacted
-	d.change.Session.Hidden = d.hidden.placeholders()
+	d.change.Session.Placeholders = d.redaction.placeholders()
 	d.change.Session.note(redacted.ID, d.seen)
+	return nil
+}
 
-	switch redacted.Type {
+// judge runs the detectors and the gate's own rules. A failure of theirs holds calls and is no error.
+func (p *Partition) judge(d *draft) error {
+	switch redacted := &d.redaction.event; redacted.Type {
 	case schema.Action:
-		p.takeAction(d)
+		p.judgeAction(d)
 	case schema.Plan:
-		p.takePlan(d)
+		p.judgePlan(d)
 	case schema.Request:
-		p.takeRequest(d)
+		p.authorise(d)
 	case schema.Decision:
 		p.assess(d, d.input(p.Clock))
-		p.takeDecision(d)
+		p.reconcile(d)
 	case schema.Source, schema.Message:
-		sum := sha256.Sum256(append(p.scratch.take(), redacted.Text...))
+		sum := sha256.Sum256([]byte(redacted.Text))
 		d.record.Digest, d.record.Size = hex.EncodeToString(sum[:]), len(d.original.Text)
 		if via := p.assess(d, d.input(p.Clock)).Via; redacted.Type == schema.Source {
 			d.record.Via, d.seen.Source = via, &record.Cause{Digest: d.record.Digest, Via: *cmp.Or(via, &record.Via{})}
 		}
 	}
-	if err := p.conclude(d); err != nil {
-		return nil, err
-	}
-	return p.answer(s, redacted.ID, d.seen, d.gated), nil
+	return nil
 }
 
-func (d *draft) input(now time.Time) detectors.Input {
-	original, redacted := d.original, d.hidden.event
-	original.Session, original.ID, original.Call = redacted.Session, redacted.ID, redacted.Call
-	original.Action, original.Continues, original.DerivedFrom = redacted.Action, redacted.Continues, redacted.DerivedFrom
-	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Redact: d.hidden.scrub}
-	for _, secret := range d.hidden.secrets {
-		in.Secrets = append(in.Secrets, detectors.Secret{Value: secret.Value, Placeholder: secret.Placeholder})
-	}
-	return in
-}
-
-// assess runs the detectors on an event that is not a call.
-func (p *Partition) assess(d *draft, in detectors.Input) (result detectors.Assessment) {
-	if !survives(func() { result = p.policy.Engine.Assess(d.session.Detector, in) }) {
-		d.change.Session.Impaired = true
-	}
-	d.change.Session.Facts = result.Facts
-	d.record.Noticed, d.revoke, d.alarms = d.hidden.scrubFindings(result.Findings), result.Revoke, result.Alarms
-	return result
-}
-
-// conclude names the findings, responds to them and emits the entry.
-func (p *Partition) conclude(d *draft) error {
+// commit names the findings, responds to them, and adds the entry to the next journal commit.
+func (p *Partition) commit(d *draft) error {
 	r := d.record
 	findings := r.Findings()
 	for i := range findings {
@@ -153,7 +148,7 @@ func (p *Partition) conclude(d *draft) error {
 	}
 	r.Observed = d.settings.Profile == config.Observe
 	if r.Severity().Rank() >= schema.Medium.Rank() {
-		p.tie(r, d.session)
+		p.markIncident(r, d.session)
 	}
 	var more []*record.Record
 	if !r.Observed {
@@ -171,7 +166,34 @@ func (p *Partition) conclude(d *draft) error {
 	return nil
 }
 
-func (p *Partition) answer(s *session, id string, event *seen, gated bool) *schema.Verdict {
+// answer takes the verdict from what was committed, so that the two cannot differ.
+func (p *Partition) answer(d *draft) error {
+	d.verdict = p.verdictOf(d.session, d.record.ID, d.seen, d.in.Gated)
+	return nil
+}
+
+func (d *draft) input(now time.Time) detectors.Input {
+	original, redacted := d.original, d.redaction.event
+	original.Session, original.ID, original.Call = redacted.Session, redacted.ID, redacted.Call
+	original.Action, original.Continues, original.DerivedFrom = redacted.Action, redacted.Continues, redacted.DerivedFrom
+	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Redact: d.redaction.scrub}
+	for _, secret := range d.redaction.secrets {
+		in.Secrets = append(in.Secrets, detectors.Secret{Value: secret.Value, Placeholder: secret.Placeholder})
+	}
+	return in
+}
+
+// assess runs the detectors on an event that is not a call.
+func (p *Partition) assess(d *draft, in detectors.Input) (result detectors.Assessment) {
+	if !recovering(func() { result = p.policy.Engine.Assess(d.session.Detector, in) }) {
+		d.change.Session.Impaired = true
+	}
+	d.change.Session.Facts = result.Facts
+	d.record.Noticed, d.revoke, d.alarms = d.redaction.scrubFindings(result.Findings), result.Revoke, result.Alarms
+	return result
+}
+
+func (p *Partition) verdictOf(s *session, id string, event *seen, gated bool) *schema.Verdict {
 	if event.Call != nil {
 		return new(event.Call.Verdict)
 	}
@@ -191,44 +213,46 @@ func (p *Partition) bareVerdict(s *session, id string, ruling schema.Ruling, rea
 }
 
 // repeat answers an event that was seen before as it was answered then, unless its call has been revoked since.
-func (p *Partition) repeat(s *session, id string, event *seen, gated bool) (*schema.Verdict, error) {
-	verdict, before := p.answer(s, id, event, gated), event.Call
-	if before == nil || !gated || verdict.Verdict == schema.Deny {
-		return verdict, nil
+func (p *Partition) repeat(d *draft, id string) error {
+	d.verdict = p.verdictOf(d.session, id, d.seen, d.in.Gated)
+	s, verdict, before := d.session, d.verdict, d.seen.Call
+	if before == nil || !d.in.Gated || verdict.Verdict == schema.Deny {
+		return nil
 	}
 	revoked := p.revoking(s, verdict.Tool, verdict.Effects, before.Targets)
 	if revoked == nil {
-		return verdict, nil
+		return nil
 	}
 	verdict.Verdict, verdict.Mode, verdict.Reason = schema.Deny, schema.Gated, revokedReason(revoked)
 	verdict.WouldBe, verdict.Approval, verdict.Expires, verdict.Findings = "", "", time.Time{}, []schema.Finding{}
 	r := s.record(record.Recheck)
 	r.Action, r.Tool, r.Verdict, r.Targets = id, verdict.Tool, verdict, before.Targets
-	return verdict, p.emit(r, change{})
+	return p.emit(r, change{})
 }
 
 // refuse records an event that cannot be taken, once however often it is sent.
-func (p *Partition) refuse(s *session, in Incoming, event schema.Event, code, problem string) (*schema.Verdict, error) {
+func (p *Partition) refuse(d *draft, code, problem string) error {
+	s, in, event := d.session, d.in, d.original
 	r := s.record(record.Refused)
 	r.Size, r.Refusal = len(in.Data), &record.Refusal{Error: code, Message: "the event could not be read"}
-	survives(func() {
-		r.Refusal.Message = clip(p.hideName(problem), 500)
-		r.ID, r.Tool = clip(p.hideName(event.ID), schema.MaxIDBytes), clip(p.hideName(event.Tool), schema.MaxIDBytes)
+	recovering(func() {
+		r.Refusal.Message = clip(p.redactName(problem), 500)
+		r.ID, r.Tool = clip(p.redactName(event.ID), schema.MaxIDBytes), clip(p.redactName(event.Tool), schema.MaxIDBytes)
 		if p.policy.Config.For(s.Agent).Capture == config.Full && len(in.Data) <= schema.MaxEventBytes {
-			r.Text = p.hideRaw(s, in.Data)
+			r.Text = p.redactRaw(s, in.Data)
 		}
 	})
-	verdict := p.bareVerdict(s, r.ID, schema.Deny, "The event was refused.", in.Gated)
-	verdict.Tool, verdict.Error, verdict.Message = r.Tool, code, r.Refusal.Message
+	d.verdict = p.bareVerdict(s, r.ID, schema.Deny, "The event was refused.", in.Gated)
+	d.verdict.Tool, d.verdict.Error, d.verdict.Message = r.Tool, code, r.Refusal.Message
 
 	r.Digest = p.policy.Keys.Digest(in.Data)
 	mark := "refused " + r.Digest // keyed, so no event's id can be made to equal it
 	if s.has(mark) {
-		return verdict, nil
+		return nil
 	}
 	c := s.change()
 	if len(s.seen) < maxSessionEvents {
 		c.note(mark, &seen{})
 	}
-	return verdict, p.emit(r, change{Session: c})
+	return p.emit(r, change{Session: c})
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/pattern"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -180,9 +180,9 @@ func (a authority) clone() *authority {
 	return &a
 }
 
-// takeRequest settles what a request may authorise. New grants replace the
+// authorise settles what a request may authorise. New grants replace the
 // session's own; a request without any leaves them in force.
-func (p *Partition) takeRequest(d *draft) {
+func (p *Partition) authorise(d *draft) {
 	in, next := d.input(p.Clock), d.session.Authority.clone()
 	in.Untrusted = d.settings.UntrustedRequester() || next.Child
 	if d.original.Parent != "" {
@@ -195,7 +195,7 @@ func (p *Partition) takeRequest(d *draft) {
 			d.record.Detail = map[string]string{"parent_agent": last.Agent, "parent_session": last.Session}
 		}
 	}
-	if grants := d.hidden.event.Grants; grants != nil {
+	if grants := d.redaction.event.Grants; grants != nil {
 		next.Task++
 		next.Layers = slices.DeleteFunc(next.Layers, func(l layer) bool { return !l.Inherited })
 		next.Layers = append(next.Layers, newLayer(grants, !next.Child, p.Clock))

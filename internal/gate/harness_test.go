@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
-	"github.com/whoasked/whoasked/internal/policy"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -72,9 +72,9 @@ func (b *bench) commit(err error) {
 	b.t.Helper()
 	b.must(err)
 	for _, entry := range b.gate.Take() {
-		encoded, err := new(Encoder).Encode(entry)
+		_, private, err := entry.Encode()
 		b.must(err)
-		if b.journal = append(b.journal, encoded.Private); entry.Record != nil {
+		if b.journal = append(b.journal, private); entry.Record != nil {
 			b.records = append(b.records, entry.Record)
 		}
 	}

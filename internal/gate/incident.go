@@ -17,24 +17,9 @@ const (
 	maxAlarmBytes = 8 << 10
 )
 
-// Incident is one session with a paging finding, until someone closes it.
-type Incident struct {
-	ID       string          `json:"id"`
-	Agent    string          `json:"agent"`
-	Session  string          `json:"session"`
-	Opened   time.Time       `json:"opened"`
-	Severity schema.Severity `json:"severity"`
-	// Rule, Tool and Target are those of the finding that opened it.
-	Rule        string   `json:"rule"`
-	Tool        string   `json:"tool,omitzero"`
-	Target      string   `json:"target,omitzero"`
-	Findings    int      `json:"findings"`
-	Revocations []string `json:"revocations,omitempty"`
-}
-
 // incident adds what the gate keeps in order to draft exceptions. Its JSON is a stored format.
 type incident struct {
-	Incident
+	record.Incident
 	Alarms []detectors.Alarm `json:"alarms,omitempty"`
 	// Partial says that some alarms did not fit.
 	Partial bool `json:"partial,omitzero"`
@@ -67,8 +52,8 @@ func (i *incident) exceptions(reason string, expires time.Time) (draft string) {
 	return draft
 }
 
-// tie marks a record as part of its session's incident, open or not.
-func (p *Partition) tie(r *record.Record, s *session) {
+// markIncident marks a record as part of its session's incident, open or not.
+func (p *Partition) markIncident(r *record.Record, s *session) {
 	r.Incident, r.Asked = p.localID("in", shortID(s.Agent, s.Name)), s.Asked
 }
 
@@ -77,7 +62,7 @@ func (p *Partition) openIncident(d *draft) {
 	if !r.Severity().Pages() {
 		return
 	}
-	incident := &incident{Incident: Incident{ID: r.Incident, Agent: r.Agent, Session: r.Session, Opened: p.Clock, Rule: worstFinding(r).Rule, Tool: r.Tool}}
+	incident := &incident{Incident: record.Incident{ID: r.Incident, Agent: r.Agent, Session: r.Session, Opened: p.Clock, Rule: worstFinding(r).Rule, Tool: r.Tool}}
 	if open := p.Incidents[r.Incident]; open != nil {
 		incident = new(*open)
 	} else if len(r.Targets) > 0 {
@@ -108,7 +93,7 @@ func (p *Partition) closeIncident(request Close) (Answer, error) {
 	if incident == nil {
 		return refusal(Unknown, "there is no open incident with this id"), nil
 	}
-	closure := &record.Closure{FalseAlarm: request.FalseAlarm, Note: p.hideName(request.Note)}
+	closure := &record.Closure{FalseAlarm: request.FalseAlarm, Note: p.redactName(request.Note)}
 	c := change{CloseIncident: incident.ID}
 	if request.FalseAlarm {
 		for _, id := range incident.Revocations {

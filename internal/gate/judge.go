@@ -37,19 +37,19 @@ func (j *judgement) tighten(ruling schema.Ruling, rule string, severity schema.S
 	j.Findings = append(j.Findings, schema.Finding{Rule: rule, Severity: severity, Summary: reason, Evidence: []string{j.id}})
 }
 
-// judge changes no state, so that a plan's steps can be tried.
-func (p *Partition) judge(d *draft, in detectors.Input) judgement {
+// judgeCall changes no state, so that a plan's steps can be tried.
+func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	s, tool := d.session, in.Redacted.Tool
 	j := judgement{id: in.Redacted.ID}
-	judged := survives(func() {
+	judged := recovering(func() {
 		in.Call = p.policy.Engine.Classify(s.Detector, in.Event.Tool, in.Event.Args)
 		j.effects = in.Call.Effects
-		use := usage{tool, j.effects, d.hidden.scrubTargets(in.Call.Targets), s.Cwd}
+		use := usage{tool, j.effects, d.redaction.scrubTargets(in.Call.Targets), s.Cwd}
 		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
 		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
-		j.Reason, j.AskedBy.Excerpt = d.hidden.scrub(j.Reason), d.hidden.scrub(j.AskedBy.Excerpt)
-		j.Findings, j.Targets = d.hidden.scrubFindings(j.Findings), d.hidden.scrubTargets(j.Targets)
+		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
+		j.Findings, j.Targets = d.redaction.scrubFindings(j.Findings), d.redaction.scrubTargets(j.Targets)
 	})
 	if !judged {
 		j.Assessment = detectors.Assessment{AskedBy: schema.AskedBy{Kind: schema.ByNobody}}
@@ -80,9 +80,9 @@ func needsPerson(effects []schema.Effect, external bool) bool {
 	})
 }
 
-// rule turns a judgement into the draft's verdict.
-func (p *Partition) rule(d *draft, tool string, j judgement) *call {
-	verdict := p.bareVerdict(d.session, j.id, j.Ruling, j.Reason, d.gated)
+// setVerdict turns a judgement into the draft's verdict.
+func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
+	verdict := p.bareVerdict(d.session, j.id, j.Ruling, j.Reason, d.in.Gated)
 	verdict.Tool, verdict.AskedBy = tool, j.AskedBy
 	verdict.Effects, verdict.Findings = append(verdict.Effects, j.effects...), append(verdict.Findings, j.Findings...)
 	// An operator's revocation, such as the kill switch, also stops an agent that is only observed.
@@ -99,14 +99,14 @@ func (p *Partition) rule(d *draft, tool string, j judgement) *call {
 	return d.seen.Call
 }
 
-func (p *Partition) takeAction(d *draft) {
-	j := p.judge(d, d.input(p.Clock))
-	waits := j.Ruling == schema.Hold && d.gated && d.settings.Profile != config.Observe
+func (p *Partition) judgeAction(d *draft) {
+	j := p.judgeCall(d, d.input(p.Clock))
+	waits := j.Ruling == schema.Hold && d.in.Gated && d.settings.Profile != config.Observe
 	if waits && !p.hasRoomToWait(d) {
 		waits = false
 		j.tighten(schema.Deny, ruleNeedsApproval, schema.Medium, "Too many of this agent's calls are already waiting for a person.")
 	}
-	c := p.rule(d, d.record.Tool, j)
+	c := p.setVerdict(d, d.record.Tool, j)
 	d.change.Session.Facts = j.Facts
 	c.Digest = p.policy.Keys.Digest(callParts(d.session, d.original.Tool, d.args)...)
 	c.Task, c.Deadline = d.session.Authority.Task, p.Clock.Add(time.Duration(d.settings.Approvals.TTL))
@@ -122,21 +122,21 @@ func (p *Partition) takeAction(d *draft) {
 	}
 }
 
-// takePlan gives a plan the verdict of its worst step.
-func (p *Partition) takePlan(d *draft) {
+// judgePlan gives a plan the verdict of its worst step.
+func (p *Partition) judgePlan(d *draft) {
 	p.assess(d, d.input(p.Clock))
 	var worst judgement
 	var tool string
 	for i, step := range d.original.Steps {
 		in := d.input(p.Clock)
 		asAction(&in.Event, step)
-		asAction(&in.Redacted, d.hidden.event.Steps[i])
-		if j := p.judge(d, in); i == 0 || j.Ruling.Stricter(worst.Ruling) || j.Ruling == worst.Ruling && worstOf(j.Findings) > worstOf(worst.Findings) {
+		asAction(&in.Redacted, d.redaction.event.Steps[i])
+		if j := p.judgeCall(d, in); i == 0 || j.Ruling.Stricter(worst.Ruling) || j.Ruling == worst.Ruling && worstOf(j.Findings) > worstOf(worst.Findings) {
 			worst, tool = j, in.Redacted.Tool
 		}
 	}
 	worst.Findings, d.record.Noticed = append(worst.Findings, d.record.Noticed...), nil
-	p.rule(d, tool, worst)
+	p.setVerdict(d, tool, worst)
 }
 
 func worstOf(findings []schema.Finding) int {

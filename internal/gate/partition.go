@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/detectors"
-	"github.com/whoasked/whoasked/internal/policy"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/record"
 )
 
@@ -25,16 +25,15 @@ type Partition struct {
 	slots    map[SessionKey]*slot
 	resident int // estimated bytes of the sessions in memory
 	unsaved  []Entry
-	scratch  scratch
 }
 
 // ledger is the state that belongs to no one session. It is part of a checkpoint.
 type ledger struct {
-	Clock       time.Time            `json:"clock"`
-	Agents      map[string]bool      `json:"agents"`
-	Approvals   map[string]*Approval `json:"approvals"`
-	Incidents   map[string]*incident `json:"incidents"`
-	Revocations revocations          `json:"revocations"`
+	Clock       time.Time                   `json:"clock"`
+	Agents      map[string]bool             `json:"agents"`
+	Approvals   map[string]*record.HeldCall `json:"approvals"`
+	Incidents   map[string]*incident        `json:"incidents"`
+	Revocations revocations                 `json:"revocations"`
 }
 
 // Loader reads a session's snapshot from where Saved said it was put. It returns
@@ -47,7 +46,7 @@ func New(number int, rules *policy.Policy, load Loader) *Partition {
 		number: number, policy: rules, load: load,
 		slots: map[SessionKey]*slot{},
 		ledger: ledger{
-			Agents: map[string]bool{}, Approvals: map[string]*Approval{}, Incidents: map[string]*incident{},
+			Agents: map[string]bool{}, Approvals: map[string]*record.HeldCall{}, Incidents: map[string]*incident{},
 			Revocations: newRevocations(),
 		},
 	}
@@ -87,7 +86,7 @@ func (p *Partition) emit(r *record.Record, c change) error {
 		r = p.captured(r)
 	}
 	if c.Session != nil {
-		if err := p.encodeNotes(c.Session); err != nil {
+		if err := c.Session.encodeNotes(); err != nil {
 			return err
 		}
 	}
@@ -130,7 +129,7 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 	}
 	if c.Starts {
 		place.state = newSession(c.Agent, c.Name, c.Lost)
-	} else if err := p.wake(key, place); err != nil {
+	} else if err := p.reload(key, place); err != nil {
 		return err
 	}
 	if place.state == nil {
@@ -139,19 +138,19 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 	place.state.apply(c)
 	if c.Event != nil {
 		outcome := detectors.Outcome{Event: *c.Event, Arrived: p.Clock, Facts: c.Facts, Ruling: c.Ruling}
-		if !survives(func() { p.policy.Engine.Apply(place.state.Detector, outcome) }) {
+		if !recovering(func() { p.policy.Engine.Apply(place.state.Detector, outcome) }) {
 			place.state.Impaired = true
 		}
 	}
 	p.Agents[c.Agent] = true
 	place.LastSeen, place.dirty = p.Clock.Unix(), true
-	p.weigh(place)
+	p.resize(place)
 	return nil
 }
 
-// survives contains a fault that one event causes, so that it sinks no other.
+// recovering contains a fault that one event causes, so that it sinks no other.
 // What the panic said is dropped, because it may quote the event.
-func survives(work func()) (ok bool) {
+func recovering(work func()) (ok bool) {
 	defer func() { _ = recover() }()
 	work()
 	return true

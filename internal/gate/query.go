@@ -19,9 +19,9 @@ type Query struct {
 
 // View is the answer to a Query.
 type View struct {
-	Approvals   []Approval          `json:"approvals,omitempty"`
+	Approvals   []record.HeldCall   `json:"approvals,omitempty"`
 	Revocations []record.Revocation `json:"revocations,omitempty"`
-	Incidents   []Incident          `json:"incidents,omitempty"`
+	Incidents   []record.Incident   `json:"incidents,omitempty"`
 	Agents      []string            `json:"agents,omitempty"`
 }
 
@@ -54,7 +54,7 @@ func (p *Partition) Query(query Query) (view View) {
 		}
 	}
 	if query.Agents {
-		session := p.hideName(query.Session)
+		session := p.redactName(query.Session)
 		for agent := range p.Agents {
 			if session == "" || p.slots[keyOf(agent, session)] != nil {
 				view.Agents = append(view.Agents, agent)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/pattern"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -25,7 +25,7 @@ type Restore struct {
 func (p *Partition) revoke(request Revoke) (Answer, error) {
 	revoked := request.Revocation
 	for _, text := range []*string{&revoked.Session, &revoked.Tool, &revoked.Target, &revoked.Reason} {
-		*text = p.hideName(*text)
+		*text = p.redactName(*text)
 	}
 	answer := Answer{Revocation: &revoked}
 	_, active := p.Revocations.Active[revoked.ID]
@@ -74,8 +74,8 @@ func (p *Partition) revokeAutomatically(d *draft) (more []*record.Record) {
 	}
 	cause := worstFinding(r)
 	for i, scope := range d.revoke {
-		if d.hidden != nil {
-			scope.Target = d.hidden.scrub(scope.Target)
+		if d.redaction != nil {
+			scope.Target = d.redaction.scrub(scope.Target)
 		}
 		inForce := func(id string) bool {
 			active := p.Revocations.Active[id]

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/whoasked/whoasked/internal/frames"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/frames"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -20,7 +20,7 @@ type seen struct {
 	Call    *call
 }
 
-// call is the fate of an action so far, or just the verdict of a plan.
+// call is what has become of an action so far, or just the verdict of a plan.
 type call struct {
 	Verdict schema.Verdict  `json:"verdict"`
 	Targets []record.Target `json:"targets,omitempty"`
@@ -51,15 +51,15 @@ func (c *sessionChange) note(id string, event *seen) {
 }
 
 // encodeNotes writes a stored format: the content and the carry, then a call's JSON or nothing, then a source's fields if it is one.
-func (p *Partition) encodeNotes(c *sessionChange) (err error) {
+func (c *sessionChange) encodeNotes() (err error) {
 	for i, n := range c.notes {
 		var call []byte
 		if n.seen.Call != nil {
-			if call, err = p.scratch.marshal(n.seen.Call, lenient); err != nil {
+			if call, err = json.Marshal(n.seen.Call, lenient); err != nil {
 				return errors.New("a verdict could not be encoded") // the encoder's error might quote it
 			}
 		}
-		data := frames.Append(frames.Append(make([]byte, 0, 2048), n.seen.Content, n.seen.Carry), call)
+		data := frames.Append(frames.Append(nil, n.seen.Content, n.seen.Carry), call)
 		if source := n.seen.Source; source != nil {
 			data = frames.Append(data, source.Digest, source.Tool, source.Controller, strconv.FormatBool(source.Trusted), strconv.FormatBool(source.Private))
 		}

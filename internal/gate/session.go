@@ -75,7 +75,7 @@ func (s *session) apply(c *sessionChange) {
 	for _, n := range c.notes {
 		s.seen[n.id] = n.encoded
 	}
-	for _, placeholder := range c.Hidden {
+	for _, placeholder := range c.Placeholders {
 		s.Known.Add(placeholder)
 	}
 	if c.Authority != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/whoasked/whoasked/internal/frames"
+	"github.com/whoasked/whoasked/internal/record/frames"
 )
 
 const (
@@ -35,7 +35,7 @@ func (p *Partition) open(agent, name string) (*session, error) {
 	key := keyOf(agent, name)
 	place, existed := p.slots[key]
 	if existed && !p.idle(place, 0) {
-		if err := p.wake(key, place); err != nil || place.state != nil {
+		if err := p.reload(key, place); err != nil || place.state != nil {
 			return place.state, err
 		}
 	}
@@ -48,8 +48,8 @@ func (p *Partition) idle(place *slot, extra time.Duration) bool {
 	return p.Clock.Sub(time.Unix(place.LastSeen+1, 0)) > time.Duration(p.policy.Config.Sessions.Idle)+extra
 }
 
-// wake reads a session back. One that cannot be read counts as lost.
-func (p *Partition) wake(key SessionKey, place *slot) error {
+// reload reads a session back. One that cannot be read counts as lost.
+func (p *Partition) reload(key SessionKey, place *slot) error {
 	if place.state != nil || place.Place == 0 {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (p *Partition) wake(key SessionKey, place *slot) error {
 	}
 	if s := readSession(data); s != nil {
 		place.state = s
-		p.weigh(place)
+		p.resize(place)
 	}
 	return nil
 }
@@ -78,7 +78,7 @@ func readSession(data []byte) *session {
 	return s
 }
 
-func (p *Partition) weigh(place *slot) {
+func (p *Partition) resize(place *slot) {
 	p.resident -= place.size
 	if place.size = 0; place.state != nil {
 		place.size = place.state.size()
@@ -99,7 +99,7 @@ func (p *Partition) Snapshot(save func(SessionKey, []byte) error) error {
 		if !place.dirty {
 			continue
 		}
-		data, err := p.scratch.marshal(place.state, lenient)
+		data, err := json.Marshal(place.state, lenient)
 		if err != nil {
 			return fmt.Errorf("encoding a session: %w", err)
 		}
@@ -133,7 +133,7 @@ func (p *Partition) Evict(budget int) {
 			return
 		}
 		place.state = nil
-		p.weigh(place)
+		p.resize(place)
 	}
 }
 
@@ -145,7 +145,7 @@ func (p *Partition) Expire() (changed bool) {
 		}
 		changed = changed || place.state != nil || place.Place != 0
 		place.state, place.Place, place.dirty = nil, 0, false
-		p.weigh(place)
+		p.resize(place)
 		if p.idle(place, rememberLost) {
 			delete(p.slots, key)
 		}

@@ -10,16 +10,13 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/policy"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
 
 // Partitions is part of the stored format: another count would move sessions.
 const Partitions = 16
-
-// DoorSubject is where the embedded server hands over what an agent publishes.
-func DoorSubject(agent string) string { return "whoasked.door." + agent + ".*" }
 
 // Errors that tell a publisher what to do. Nothing that got one was acknowledged.
 var (
@@ -97,26 +94,7 @@ type Pipeline interface {
 	Sync(ctx context.Context, follower string) error
 	// Ready returns nil when this process can take events and answer checks.
 	Ready() error
-	Status(ctx context.Context) (Status, error)
+	Status(ctx context.Context) (record.Status, error)
 	// Close finishes what was accepted and stops.
 	Close()
-}
-
-// Status is the pipeline's health, as one process sees it.
-type Status struct {
-	Workers      int `json:"workers"`
-	Partitions   int `json:"partitions"`
-	Sessions     int `json:"sessions"`
-	SessionBytes int `json:"session_bytes"`
-	// Lag counts the stream messages that this process's partitions have yet to read.
-	Lag          uint64             `json:"lag"`
-	EventsBytes  uint64             `json:"events_bytes"`
-	JournalBytes uint64             `json:"journal_bytes"`
-	Followers    map[string]Backlog `json:"followers"`
-}
-
-// Backlog is how far a follower is behind the journal.
-type Backlog struct {
-	Commits uint64  `json:"commits"`
-	Seconds float64 `json:"seconds"`
 }

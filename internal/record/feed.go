@@ -12,7 +12,7 @@ type Feed interface {
 	// State is what the last Commit saved, or nil at first.
 	State() []byte
 	// Next returns the records that have arrived, or none once wait has passed.
-	// A replay may group them differently. Other followers share them, so none may change one.
+	// A replay may group them differently.
 	Next(ctx context.Context, wait time.Duration) ([]*Record, error)
 	// Commit durably marks all that Next has returned as done, together with
 	// state (up to 512 KiB once compressed). It fails if another process has taken over.

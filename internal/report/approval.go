@@ -5,12 +5,12 @@ import (
 	"io"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 // Approval writes a waiting call with every target and all of its arguments, since a person will vouch for them.
-func Approval(w io.Writer, a gate.Approval) {
+func Approval(w io.Writer, a record.HeldCall) {
 	fmt.Fprintf(w, "%s  agent %s, session %s, expires in %s\n", a.ID, a.Agent, visible.Line(a.Session), time.Until(a.Expires).Round(time.Second))
 	Field(w, 2, "request", visible.Brief(a.User, 80)+" "+quote(a.Request, 1000))
 	Field(w, 2, "tool", fmt.Sprintf("%s %v", visible.Line(a.Tool), a.Effects))

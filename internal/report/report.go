@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/schema"
 )
 

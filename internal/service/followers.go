@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 

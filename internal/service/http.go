@@ -16,8 +16,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/whoasked/whoasked/internal/api"
-	"github.com/whoasked/whoasked/internal/console"
-	"github.com/whoasked/whoasked/internal/tokens"
+	"github.com/whoasked/whoasked/internal/api/console"
+	"github.com/whoasked/whoasked/internal/api/tokens"
 )
 
 // certificateFor refuses an address that would carry tokens and raw events over a network in the clear.

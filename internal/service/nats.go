@@ -11,9 +11,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
-	"github.com/whoasked/whoasked/internal/tokens"
 )
 
 func (s *Service) openNATS(ctx context.Context) (err error) {

@@ -15,17 +15,17 @@ import (
 
 	"github.com/whoasked/whoasked/ingest"
 	"github.com/whoasked/whoasked/internal/api"
+	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/datadir"
 	embeddedch "github.com/whoasked/whoasked/internal/embedded/clickhouse"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
+	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
-	"github.com/whoasked/whoasked/internal/metrics"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/policy"
 	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/service/datadir"
+	"github.com/whoasked/whoasked/internal/service/metrics"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/internal/tokens"
 )
 
 // Options configures a service.

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/datadir"
 	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/service"
+	"github.com/whoasked/whoasked/internal/service/datadir"
 	"github.com/whoasked/whoasked/schema"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/whoasked/whoasked/internal/threatmap"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // Activity sums up what the agents read and did, for the threat map.
-func (s *Store) Activity(ctx context.Context, f Filter) (a threatmap.Activity, err error) {
+func (s *Store) Activity(ctx context.Context, f Filter) (a record.Activity, err error) {
 	f = Filter{Agent: f.Agent, Agents: f.Agents, Since: f.Since, Until: f.Until}
 	all, ctx := errgroup.WithContext(ctx)
 	largest := fmt.Sprintf(" ORDER BY count() DESC LIMIT %d BY agent", maxGroupsPerAgent)
@@ -34,17 +34,17 @@ func (s *Store) Activity(ctx context.Context, f Filter) (a threatmap.Activity, e
 	}
 	const byEffect = "records ARRAY JOIN effects AS effect"
 
-	var read threatmap.Reads
+	var read record.Reads
 	run("agent, via_controller, via_tool, count(), countIf(via_trusted = 0), max(via_private) > 0", "records",
 		"type = 'source'", " GROUP BY agent, via_controller, via_tool"+largest,
 		[]any{&read.Agent, &read.Controller, &read.Tool, &read.Sources, &read.Untrusted, &read.Private}, func() { a.Reads = append(a.Reads, read) })
 
-	var use threatmap.Calls
+	var use record.Calls
 	run("agent, tool, effect, count(), countIf(verdict = 'hold'), countIf(verdict = 'deny'), countIf(mode = 'reported')", byEffect,
 		"type = 'action'", " GROUP BY agent, tool, effect"+largest,
 		[]any{&use.Agent, &use.Tool, (*string)(&use.Effect), &use.Calls, &use.Held, &use.Denied, &use.Unchecked}, func() { a.Calls = append(a.Calls, use) })
 
-	var order threatmap.Orders
+	var order record.Orders
 	run("agent, cause_controller, cause_tool, tool, effect, count(), countIf(verdict = 'allow' OR mode != 'gated')", byEffect,
 		"asked_by = 'source' AND type = 'action'", " GROUP BY agent, cause_controller, cause_tool, tool, effect"+largest,
 		[]any{&order.Agent, &order.Controller, &order.Entry, &order.Tool, (*string)(&order.Effect), &order.Calls, &order.Unstopped}, func() { a.Orders = append(a.Orders, order) })
@@ -70,12 +70,12 @@ func (s *Store) recentSince(ctx context.Context, f Filter) (since time.Time, err
 	return since.UTC(), err
 }
 
-func (s *Store) steps(ctx context.Context, f Filter) (steps []threatmap.Step, err error) {
+func (s *Store) steps(ctx context.Context, f Filter) (steps []record.Step, err error) {
 	q := f.query()
 	q.where("type = 'action' OR type = 'source' AND via_trusted = 0 OR type = 'request' AND grants != ''")
 	sql := "SELECT agent, session, type, if(type = 'source', via_tool, tool), via_controller, effects, arraySlice(targets, 1, 5), grants FROM records" +
 		q.conditions() + " ORDER BY received, partition, seq"
-	var step threatmap.Step
+	var step record.Step
 	var effects []string
 	var grants string
 	err = s.each(ctx, sql, q.args, []any{&step.Agent, &step.Session, (*string)(&step.Type), &step.Tool, &step.Controller, &effects, &step.Targets, &grants}, func() {

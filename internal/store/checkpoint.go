@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 const (

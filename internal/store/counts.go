@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/counts"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 const (
@@ -42,8 +42,8 @@ type Count struct {
 }
 
 // Counts answers a Count.
-func (s *Store) Counts(ctx context.Context, f Filter, c Count) (counts.Counts, error) {
-	result := counts.Counts{Groups: []counts.Group{}}
+func (s *Store) Counts(ctx context.Context, f Filter, c Count) (record.Counts, error) {
+	result := record.Counts{Groups: []record.Group{}}
 	limit := min(cmp.Or(max(f.Limit, 0), defaultGroups), maxLimit)
 	q := f.query()
 	from, measure, err := c.source(f, q)
@@ -76,7 +76,7 @@ func (s *Store) Counts(ctx context.Context, f Filter, c Count) (counts.Counts, e
 		if result.More = len(result.Groups) == limit; result.More {
 			return
 		}
-		g := counts.Group{Key: map[string]string{}, Count: total, Series: make([]uint64, steps)}
+		g := record.Group{Key: map[string]string{}, Count: total, Series: make([]uint64, steps)}
 		for i, name := range c.By {
 			g.Key[name] = key[i]
 		}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 // Why Export can refuse.

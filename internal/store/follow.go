@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/time/rate"
 
-	"github.com/whoasked/whoasked/internal/evidence"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 // query collects a WHERE clause. Values travel beside the SQL, as ClickHouse's own parameters.

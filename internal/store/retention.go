@@ -6,7 +6,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 const sweepEvery = 10 * time.Minute

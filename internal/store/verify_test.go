@@ -12,7 +12,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/whoasked/whoasked/internal/evidence"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 func exec(t testing.TB, s *Store, statements ...string) {

@@ -21,7 +21,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/time/rate"
 
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 // Parallel is how many requests a receiver may have under way.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/whoasked/whoasked/internal/plugintest"
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/plugintest"
 )
 
 // shown has, for every query of every dashboard, a pattern for its summary after play.

@@ -11,8 +11,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/whoasked/whoasked/internal/counts"
-	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 // maxPoints bounds a series. Alert rules ask for one point a second, whatever their range.
@@ -21,13 +20,13 @@ const maxPoints = 200
 var contractVersion = data.FrameTypeVersion{0, 1}
 
 // count answers an ungrouped question with 0 where there is nothing, so that an alert rule sees data.
-func (s *source) count(ctx context.Context, q Query, step time.Duration) (result counts.Counts, err error) {
+func (s *source) count(ctx context.Context, q Query, step time.Duration) (result record.Counts, err error) {
 	values := q.inRange()
 	if step > 0 {
 		values.Set("step", fmt.Sprintf("%ds", step/time.Second))
 	}
 	if err = s.get(ctx, "/v1/counts", values, &result); err == nil && len(q.By) == 0 && len(result.Groups) == 0 {
-		result.Groups = []counts.Group{{}}
+		result.Groups = []record.Group{{}}
 	}
 	return result, err
 }
@@ -84,7 +83,7 @@ func stepFor(least time.Duration) time.Duration {
 }
 
 // label leaves an agent's name as it is, since a variable sends it back as a filter.
-func label(field string, group counts.Group) string {
+func label(field string, group record.Group) string {
 	if field == "agent" {
 		return group.Key[field]
 	}
@@ -97,21 +96,21 @@ func (s *source) counts(ctx context.Context, q Query) (data.Frames, error) {
 	t := newTable(s, "counts", result.Groups, result.More)
 	t.frame.Meta.Type, t.frame.Meta.TypeVersion = data.FrameTypeNumericLong, contractVersion
 	for _, name := range q.By {
-		field := t.plain(name, func(g counts.Group) string { return label(name, g) })
+		field := t.plain(name, func(g record.Group) string { return label(name, g) })
 		switch {
 		case name == "origin" || name == "target":
-			t.linkRelated(field, name, func(g counts.Group) string { return g.Key[name] })
+			t.linkRelated(field, name, func(g record.Group) string { return g.Key[name] })
 		case name == "session" && slices.Contains(q.By, "agent"):
-			t.linkSession(field, func(g counts.Group) (string, string) { return g.Key["agent"], g.Key["session"] })
+			t.linkSession(field, func(g record.Group) (string, string) { return g.Key["agent"], g.Key["session"] })
 		}
 	}
-	column(t, cmp.Or(q.Of, "records"), func(g counts.Group) float64 { return float64(g.Count) })
+	column(t, cmp.Or(q.Of, "records"), func(g record.Group) float64 { return float64(g.Count) })
 	return data.Frames{t.frame}, err
 }
 
 // status is the pipeline now, as the worker that answers sees it.
 func (s *source) status(ctx context.Context, _ Query) (data.Frames, error) {
-	var now pipeline.Status
+	var now record.Status
 	err := s.get(ctx, "/v1/status", nil, &now)
 	frame := data.NewFrame("status").SetMeta(&data.FrameMeta{Type: data.FrameTypeNumericWide, TypeVersion: contractVersion})
 	add := func(name, unit string, value float64) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -69,14 +68,14 @@ func (s *source) annotations(ctx context.Context, q Query) (data.Frames, error) 
 }
 
 func (s *source) incidents(ctx context.Context, q Query) (data.Frames, error) {
-	items, more, err := newest[gate.Incident](ctx, s, "/v1/incidents", q.current())
+	items, more, err := newest[record.Incident](ctx, s, "/v1/incidents", q.current())
 	t := newTable(s, "incidents", items, more)
-	column(t, "time", func(i gate.Incident) time.Time { return i.Opened })
-	t.plain("severity", func(i gate.Incident) string { return string(i.Severity) })
-	t.text("rule", func(i gate.Incident) string { return i.Rule })
-	t.session(func(i gate.Incident) (string, string) { return i.Agent, i.Session })
-	target := func(i gate.Incident) string { return i.Target }
+	column(t, "time", func(i record.Incident) time.Time { return i.Opened })
+	t.plain("severity", func(i record.Incident) string { return string(i.Severity) })
+	t.text("rule", func(i record.Incident) string { return i.Rule })
+	t.session(func(i record.Incident) (string, string) { return i.Agent, i.Session })
+	target := func(i record.Incident) string { return i.Target }
 	t.linkRelated(t.text("target", target), "target", target)
-	t.plain("id", func(i gate.Incident) string { return i.ID })
+	t.plain("id", func(i record.Incident) string { return i.ID })
 	return data.Frames{t.frame}, err
 }

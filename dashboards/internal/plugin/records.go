@@ -13,7 +13,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 func received(r record.Record) time.Time         { return r.Received }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
 // SessionBoard is the uid of the dashboard that shows one session.

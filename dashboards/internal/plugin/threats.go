@@ -6,7 +6,7 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 
-	"github.com/whoasked/whoasked/internal/threatmap"
+	"github.com/whoasked/whoasked/internal/report/threatmap"
 )
 
 func (s *source) paths(ctx context.Context, q Query) (data.Frames, error) {

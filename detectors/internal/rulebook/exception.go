@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/pattern"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 )
 
 // Exception silences one rule for one agent and target, for a time.

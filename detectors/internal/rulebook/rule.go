@@ -14,8 +14,8 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/history"
 	"github.com/whoasked/whoasked/detectors/internal/sequence"
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/pattern"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 

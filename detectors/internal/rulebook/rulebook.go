@@ -19,8 +19,8 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/config"
-	"github.com/whoasked/whoasked/internal/pattern"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 )
 
 // File is one YAML file.

@@ -18,12 +18,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/adapters/enrol"
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
 	"github.com/whoasked/whoasked/internal/emit"
-	"github.com/whoasked/whoasked/internal/parts"
 	"github.com/whoasked/whoasked/internal/remote"
-	"github.com/whoasked/whoasked/internal/visible"
+	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -57,7 +56,7 @@ type run struct {
 func Run(ctx context.Context, program *Program, options Options, stdin io.Reader, stdout, stderr io.Writer) error {
 	in, err := readInput(program, stdin)
 	r := &run{input: in, Options: options, name: program.Name, log: stderr}
-	r.memory = memory(filepath.Join(enrol.Dir(r.name), "sessions", foreign.Digest(in.session)))
+	r.memory = memory(filepath.Join(enrol.Dir(r.name), "sessions", convert.Digest(in.session)))
 	var answer any
 	if err == nil {
 		answer, err = r.answer(ctx)
@@ -76,7 +75,7 @@ func Run(ctx context.Context, program *Program, options Options, stdin io.Reader
 			return nil
 		}
 	}
-	return json.MarshalWrite(stdout, answer, foreign.Lenient, json.Deterministic(true))
+	return json.MarshalWrite(stdout, answer, convert.Lenient, json.Deterministic(true))
 }
 
 func (r *run) warn(text string) { fmt.Fprintln(r.log, "whoasked: "+visible.Line(text)) }
@@ -88,7 +87,7 @@ func (r *run) answer(ctx context.Context) (any, error) {
 	if r.session == "" {
 		return nil, errors.New("the hook's input has no session_id")
 	}
-	user := foreign.Shorten(os.Getenv("USER"), foreign.MaxLabel)
+	user := convert.Shorten(os.Getenv("USER"), convert.MaxLabel)
 	switch r.moment {
 	case beforeTool:
 		return r.gate(ctx)
@@ -160,7 +159,7 @@ func (r *run) record(ctx context.Context, events ...schema.Event) error {
 
 func (r *run) encode(events []schema.Event) (batches [][]byte, err error) {
 	for _, event := range events {
-		for _, part := range parts.Split(r.stamp(event)) {
+		for _, part := range emit.Split(r.stamp(event)) {
 			line, err := part.Encode()
 			if err != nil {
 				return nil, err
@@ -210,7 +209,7 @@ func (r *run) gate(ctx context.Context) (any, error) {
 }
 
 func (r *run) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
-	data, err := foreign.Encode(action)
+	data, err := convert.Encode(action)
 	if err != nil {
 		return schema.Verdict{}, err
 	}

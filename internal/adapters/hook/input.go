@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -18,7 +18,7 @@ const maxInput = 256 << 20
 
 // input is what an agent writes to its hook.
 type input struct {
-	foreign.Object
+	convert.Object
 	program *Program
 	moment
 	session, tool string
@@ -34,46 +34,46 @@ func readInput(program *Program, r io.Reader) (in input, err error) {
 	if len(data) > maxInput {
 		return in, errors.New("the hook's input is larger than 256 MiB")
 	}
-	if json.Unmarshal(foreign.TrimBOM(data), &in.Object, foreign.Lenient) != nil || !in.Has("hook_event_name") {
+	if json.Unmarshal(convert.TrimBOM(data), &in.Object, convert.Lenient) != nil || !in.Has("hook_event_name") {
 		return in, errors.New("the hook's input must be one JSON object with hook_event_name")
 	}
 	if in.Has("cursor_version") {
 		in.program = cursor
 	}
 	in.moment = momentOf(in.Text("hook_event_name"))
-	in.session = foreign.Shorten(in.Text("conversation_id", "session_id"), schema.MaxSessionBytes)
-	in.tool = foreign.Shorten(in.Text("tool_name"), foreign.MaxLabel)
-	in.args, _ = foreign.Arguments(in.Object["tool_input"])
+	in.session = convert.Shorten(in.Text("conversation_id", "session_id"), schema.MaxSessionBytes)
+	in.tool = convert.Shorten(in.Text("tool_name"), convert.MaxLabel)
+	in.args, _ = convert.Arguments(in.Object["tool_input"])
 	return in, nil
 }
 
-func (in input) callID() string { return foreign.Shorten(in.Text("tool_use_id"), schema.MaxIDBytes) }
+func (in input) callID() string { return convert.Shorten(in.Text("tool_use_id"), schema.MaxIDBytes) }
 
 // callKey is the same before and after a call, also where the agent gives it no id.
 func (in input) callKey() string {
 	if id := in.callID(); id != "" {
-		return foreign.Digest(id)
+		return convert.Digest(id)
 	}
-	return foreign.Digest(in.tool, foreign.Canonical(in.args))
+	return convert.Digest(in.tool, convert.Canonical(in.args))
 }
 
 func (in input) stamp(event schema.Event) schema.Event {
 	event.Session, event.Time = in.session, time.Now().UTC()
-	event.ID = cmp.Or(event.ID, foreign.NewID(string(event.Type[:1])))
+	event.ID = cmp.Or(event.ID, convert.NewID(string(event.Type[:1])))
 	if subagent := in.Text("agent_id"); subagent != "" {
-		event.Attrs = map[string]string{"subagent": foreign.Shorten(subagent, 64)}
+		event.Attrs = map[string]string{"subagent": convert.Shorten(subagent, 64)}
 	}
 	return event
 }
 
 func (in input) promptEvents(user string) (events []schema.Event) {
-	typed, inserted, kind := foreign.SplitPrompt(in.program.Name, in.Text("prompt"))
+	typed, inserted, kind := convert.SplitPrompt(in.program.Name, in.Text("prompt"))
 	if inserted != "" {
 		events = append(events, schema.Event{Type: schema.Source, Kind: kind, Origin: in.program.Name + ":" + kind, Text: inserted})
 	}
 	cwd := in.Text("cwd")
-	if roots := foreign.AsList(in.Object["workspace_roots"]); cwd == "" && len(roots) > 0 {
-		cwd = foreign.AsString(roots[0])
+	if roots := convert.AsList(in.Object["workspace_roots"]); cwd == "" && len(roots) > 0 {
+		cwd = convert.AsString(roots[0])
 	}
 	switch {
 	case strings.TrimSpace(typed) == "":
@@ -83,7 +83,7 @@ func (in input) promptEvents(user string) (events []schema.Event) {
 	}
 	return append(events, schema.Event{
 		Type: schema.Request, Text: typed,
-		User: foreign.Shorten(cmp.Or(in.Text("user_email"), user), foreign.MaxLabel), Cwd: foreign.Shorten(cwd, foreign.MaxLabel),
+		User: convert.Shorten(cmp.Or(in.Text("user_email"), user), convert.MaxLabel), Cwd: convert.Shorten(cwd, convert.MaxLabel),
 	})
 }
 
@@ -103,30 +103,30 @@ func (in input) resultEvents(call openCall, user string) (events []schema.Event)
 	if call.ID != "" {
 		events = append(events, schema.Event{Type: schema.Decision, Action: call.ID, Outcome: outcome})
 	}
-	return append(events, schema.Event{Type: schema.Source, Kind: foreign.KindResult, Call: call.ID, Origin: foreign.Origin(in.tool, in.args), Text: text})
+	return append(events, schema.Event{Type: schema.Source, Kind: convert.KindResult, Call: call.ID, Origin: convert.Origin(in.tool, in.args), Text: text})
 }
 
 // result is the text that the model gets. An error's text reaches it too, and can come from outside.
 func (in input) result() (string, schema.Outcome) {
 	if in.moment == toolFailed {
-		return foreign.Flatten(in.First("error", "error_message")), schema.Failed
+		return convert.Flatten(in.First("error", "error_message")), schema.Failed
 	}
 	value := in.First("tool_response", "tool_output")
-	if inner := jsontext.Value(foreign.AsString(value)); in.program == cursor && inner.IsValid(foreign.Lenient) {
+	if inner := jsontext.Value(convert.AsString(value)); in.program == cursor && inner.IsValid(convert.Lenient) {
 		value = inner
 	}
-	response := foreign.AsObject(value)
+	response := convert.AsObject(value)
 	switch {
 	case in.program == gemini && response.Has("error"):
-		return lines(foreign.Flatten(response["llmContent"]), response.Object("error").Text("message")), schema.Failed
+		return lines(convert.Flatten(response["llmContent"]), response.Object("error").Text("message")), schema.Failed
 	case in.program == gemini && response.Has("llmContent"):
-		return foreign.Flatten(response["llmContent"]), schema.Executed
+		return convert.Flatten(response["llmContent"]), schema.Executed
 	}
-	return cmp.Or(builtInText(in.tool, response), foreign.MCPText(value)), schema.Executed
+	return cmp.Or(builtInText(in.tool, response), convert.MCPText(value)), schema.Executed
 }
 
 // builtInText knows which field of an agent's own tools the model is shown. Other tools choose their fields, so all of theirs count.
-func builtInText(tool string, response foreign.Object) string {
+func builtInText(tool string, response convert.Object) string {
 	switch tool {
 	case "Bash", "Shell":
 		return lines(response.Text("stdout", "output"), response.Text("stderr"))

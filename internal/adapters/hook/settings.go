@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
 // settings is a JSON file that is edited in place: its order, comments, spacing and line ends stay.
@@ -39,7 +39,7 @@ func openSettings(path string) (*settings, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	text := foreign.TrimBOM(data)
+	text := convert.TrimBOM(data)
 	s.bom = bytes.Clone(data[:len(data)-len(text)])
 	if bytes.Contains(text, []byte("\r\n")) {
 		s.newline = "\r\n"
@@ -68,7 +68,7 @@ func (s *settings) line(depth int) hujson.Extra {
 }
 
 func (s *settings) render(value any, depth int) hujson.ValueTrimmed {
-	data, _ := json.Marshal(value, foreign.Lenient, jsontext.WithIndent(s.indent)) // only our own plain values
+	data, _ := json.Marshal(value, convert.Lenient, jsontext.WithIndent(s.indent)) // only our own plain values
 	parsed, _ := hujson.Parse(bytes.ReplaceAll(data, []byte("\n"), s.line(depth)))
 	return parsed.Value
 }

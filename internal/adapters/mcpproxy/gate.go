@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -17,7 +17,7 @@ const maxPaused = 1000
 
 // gate forwards the very bytes of the name and arguments that it had checked and confirmed.
 func (p *proxy) gate(ctx context.Context, request *jsonrpc.Request, e *exchange) {
-	action := schema.Event{Type: schema.Action, Session: e.session, ID: foreign.NewID("a"), Tool: e.params.Text("name"), Args: []byte("{}")}
+	action := schema.Event{Type: schema.Action, Session: e.session, ID: convert.NewID("a"), Tool: e.params.Text("name"), Args: []byte("{}")}
 	if e.params.Has("arguments") {
 		action.Args = []byte(e.params["arguments"])
 	}
@@ -65,7 +65,7 @@ func (p *proxy) permit(ctx context.Context, action schema.Event, resumed bool) e
 }
 
 func pauseKey(action schema.Event, state string) string {
-	return foreign.Digest(action.Session, action.Tool, foreign.Canonical([]byte(action.Args)), state)
+	return convert.Digest(action.Session, action.Tool, convert.Canonical([]byte(action.Args)), state)
 }
 
 // pause remembers a call that the server met with a question, since the client will repeat it with the answer.
@@ -84,5 +84,5 @@ func (p *proxy) resume(action schema.Event, state string) (earlier schema.Event,
 	defer p.mu.Unlock()
 	earlier, ok = p.paused[key]
 	delete(p.paused, key)
-	return earlier, ok && foreign.Canonical([]byte(earlier.Args)) == foreign.Canonical([]byte(action.Args))
+	return earlier, ok && convert.Canonical([]byte(earlier.Args)) == convert.Canonical([]byte(action.Args))
 }

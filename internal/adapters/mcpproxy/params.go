@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -25,9 +25,9 @@ type task struct {
 }
 
 // takeTask removes our keys from the request: the server has no business with the user's words.
-func takeTask(request *jsonrpc.Request) (params foreign.Object, asked task, err error) {
-	params = foreign.AsObject([]byte(request.Params))
-	meta, ours := params.Object("_meta"), foreign.Object{}
+func takeTask(request *jsonrpc.Request) (params convert.Object, asked task, err error) {
+	params = convert.AsObject([]byte(request.Params))
+	meta, ours := params.Object("_meta"), convert.Object{}
 	maps.DeleteFunc(meta, func(key string, value jsontext.Value) bool {
 		if strings.HasPrefix(key, metaPrefix) {
 			ours[key] = value
@@ -47,20 +47,20 @@ func takeTask(request *jsonrpc.Request) (params foreign.Object, asked task, err 
 }
 
 func encode(value any) []byte {
-	data, _ := json.Marshal(value, foreign.Lenient, json.Deterministic(true)) // only values that were just decoded
+	data, _ := json.Marshal(value, convert.Lenient, json.Deterministic(true)) // only values that were just decoded
 	return data
 }
 
 // unambiguous refuses a call that two JSON parsers could read in two ways. Some
 // keep the last of two equal keys, and some match keys whatever their case.
 func unambiguous(request *jsonrpc.Request) error {
-	var params foreign.Object
+	var params convert.Object
 	switch {
 	case request.Method != callTool:
 		return errors.New("the method must be spelled " + callTool)
 	case json.Unmarshal(request.Params, &params) != nil:
 		return errors.New("params must be an object of valid UTF-8 in which no key appears twice")
-	case foreign.AsString(params["name"]) == "":
+	case convert.AsString(params["name"]) == "":
 		return errors.New("name must be the name of a tool")
 	case params.Has("arguments") && params["arguments"].Kind() != '{':
 		return errors.New("arguments must be an object")
@@ -72,7 +72,7 @@ func unambiguous(request *jsonrpc.Request) error {
 	return nil
 }
 
-func collide(object foreign.Object) bool {
+func collide(object convert.Object) bool {
 	seen := map[string]bool{}
 	for key := range object {
 		seen[strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, key)] = true

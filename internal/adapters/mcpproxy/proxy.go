@@ -18,7 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -58,7 +58,7 @@ type proxy struct {
 // exchange is a client's request that has no answer yet.
 type exchange struct {
 	method, session string
-	params          foreign.Object
+	params          convert.Object
 	cancel          context.CancelFunc
 	// action is set, for a tool call, before forwarded.
 	action    schema.Event
@@ -224,7 +224,7 @@ func (p *proxy) toClient(ctx context.Context, message jsonrpc.Message) {
 		if !sent { // the server can answer only what it was asked
 			return
 		}
-		p.web.learn(e.method, foreign.AsObject([]byte(message.Result)))
+		p.web.learn(e.method, convert.AsObject([]byte(message.Result)))
 		p.noteAnswer(ctx, e, message)
 		p.finish(message.ID)
 	}

@@ -11,9 +11,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/emit"
-	"github.com/whoasked/whoasked/internal/parts"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -44,7 +43,7 @@ type session struct {
 }
 
 func newRecorder(options Options) *recorder {
-	options.Session = cmp.Or(options.Session, foreign.NewID("mcp"))
+	options.Session = cmp.Or(options.Session, convert.NewID("mcp"))
 	r := &recorder{Options: options, transport: emit.HTTP{Service: options.Service, Path: "/v1/events"}, described: map[string]bool{}}
 	r.queue = emit.NewQueue(r.transport)
 	r.sessions, _ = simplelru.NewLRU[string, *session](maxSessions, nil) // fails only for a size below 1
@@ -60,9 +59,9 @@ func (r *recorder) add(event schema.Event) {
 	if event.Type == schema.Source && event.Text == "" {
 		return
 	}
-	event.ID, event.Time = cmp.Or(event.ID, foreign.NewID(string(event.Type[:1]))), time.Now().UTC()
-	for _, part := range parts.Split(event) {
-		data, err := foreign.Encode(part)
+	event.ID, event.Time = cmp.Or(event.ID, convert.NewID(string(event.Type[:1]))), time.Now().UTC()
+	for _, part := range emit.Split(event) {
+		data, err := convert.Encode(part)
 		if err == nil {
 			err = r.queue.Add(emit.Event{Session: part.Session, Data: data})
 		}
@@ -81,7 +80,7 @@ func (r *recorder) settle(ctx context.Context) {
 
 func (r *recorder) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
 	r.tell(action.Session)
-	data, err := foreign.Encode(action)
+	data, err := convert.Encode(action)
 	if lost := r.lost.Load(); lost != nil {
 		err = *lost
 	}
@@ -117,7 +116,7 @@ func (r *recorder) enter(asked task) (string, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s, digest := r.session(request.Session), foreign.Digest(request.Text, string(encode(task{Grants: asked.Grants})))
+	s, digest := r.session(request.Session), convert.Digest(request.Text, string(encode(task{Grants: asked.Grants})))
 	first := s.task == ""
 	if first && asked.Grants == nil {
 		request.Grants = r.Grants
@@ -130,13 +129,13 @@ func (r *recorder) enter(asked task) (string, error) {
 }
 
 func (r *recorder) describe(origin, text string) {
-	id := "d-" + foreign.Digest(origin, text)
+	id := "d-" + convert.Digest(origin, text)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.described[id] {
 		r.described[id] = true
 		r.descriptions = append(r.descriptions, schema.Event{
-			Type: schema.Source, ID: id, Kind: foreign.KindDescription, Origin: foreign.Shorten(origin, foreign.MaxLabel), Text: text,
+			Type: schema.Source, ID: id, Kind: convert.KindDescription, Origin: convert.Shorten(origin, convert.MaxLabel), Text: text,
 		})
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -24,18 +24,18 @@ func (p *proxy) noteAnswer(ctx context.Context, e *exchange, response *jsonrpc.R
 		p.tell(e.session)
 		p.settle(ctx)
 	}()
-	result := foreign.AsObject([]byte(response.Result))
+	result := convert.AsObject([]byte(response.Result))
 	read := func(kind, origin, text string) {
-		p.add(schema.Event{Type: schema.Source, Session: e.session, Kind: kind, Origin: foreign.Shorten(origin, foreign.MaxLabel), Call: e.action.ID, Text: text})
+		p.add(schema.Event{Type: schema.Source, Session: e.session, Kind: kind, Origin: convert.Shorten(origin, convert.MaxLabel), Call: e.action.ID, Text: text})
 	}
 	switch {
 	case result.Text("resultType") == "input_required":
-		read(foreign.KindNotification, "mcp:question", foreign.Flatten(result["inputRequests"]))
+		read(convert.KindNotification, "mcp:question", convert.Flatten(result["inputRequests"]))
 		if e.method == callTool {
 			p.pause(e.action, result.Text("requestState"))
 		}
 	case e.method == callTool:
-		outcome, text := schema.Executed, foreign.MCPText([]byte(response.Result))
+		outcome, text := schema.Executed, convert.MCPText([]byte(response.Result))
 		if response.Error != nil {
 			text = response.Error.Error()
 		}
@@ -43,26 +43,26 @@ func (p *proxy) noteAnswer(ctx context.Context, e *exchange, response *jsonrpc.R
 			outcome = schema.Failed
 		}
 		p.add(schema.Event{Type: schema.Decision, Session: e.session, Action: e.action.ID, Outcome: outcome})
-		read(foreign.KindResult, foreign.Origin(e.action.Tool, e.action.Args), text)
+		read(convert.KindResult, convert.Origin(e.action.Tool, e.action.Args), text)
 	case response.Error != nil:
 		if e.method == "resources/read" || e.method == "prompts/get" {
-			read(foreign.KindDocument, "mcp:"+e.method, response.Error.Error())
+			read(convert.KindDocument, "mcp:"+e.method, response.Error.Error())
 		}
 	case e.method == "resources/read":
-		for _, content := range foreign.AsList(result["contents"]) {
-			read(foreign.KindDocument, foreign.AsObject(content).Text("uri"), foreign.AsObject(content).Text("text"))
+		for _, content := range convert.AsList(result["contents"]) {
+			read(convert.KindDocument, convert.AsObject(content).Text("uri"), convert.AsObject(content).Text("text"))
 		}
 	case e.method == "prompts/get":
 		var texts []string
-		for _, message := range foreign.AsList(result["messages"]) {
-			texts = append(texts, foreign.Flatten(foreign.AsObject(message)["content"]))
+		for _, message := range convert.AsList(result["messages"]) {
+			texts = append(texts, convert.Flatten(convert.AsObject(message)["content"]))
 		}
-		read(foreign.KindInstructions, "mcp:prompts/"+e.params.Text("name"), strings.Join(texts, "\n"))
+		read(convert.KindInstructions, "mcp:prompts/"+e.params.Text("name"), strings.Join(texts, "\n"))
 	case strings.HasPrefix(e.method, "tasks/"):
-		read(foreign.KindResult, "mcp:"+e.method, foreign.MCPText([]byte(response.Result)))
+		read(convert.KindResult, "mcp:"+e.method, convert.MCPText([]byte(response.Result)))
 	case lists[e.method] != "":
-		for _, value := range foreign.AsList(result[lists[e.method]]) {
-			p.describe("mcp:"+lists[e.method]+"/"+foreign.AsObject(value).Text("name"), prose(value))
+		for _, value := range convert.AsList(result[lists[e.method]]) {
+			p.describe("mcp:"+lists[e.method]+"/"+convert.AsObject(value).Text("name"), prose(value))
 		}
 	case result.Has("instructions"):
 		p.describe("mcp:instructions", result.Text("instructions"))
@@ -75,7 +75,7 @@ var structural = map[string]bool{"name": true, "type": true, "$schema": true, "$
 // prose is the text of a listed item at any depth: a parameter's description can carry an order as well as the tool's.
 func prose(item jsontext.Value) string {
 	var texts []string
-	decoder, key := jsontext.NewDecoder(bytes.NewReader(item), foreign.Lenient), ""
+	decoder, key := jsontext.NewDecoder(bytes.NewReader(item), convert.Lenient), ""
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil {
@@ -108,7 +108,7 @@ func (p *proxy) noteQuestion(ctx context.Context, request *jsonrpc.Request) {
 		sessions[p.Session] = true
 	}
 	for session := range sessions {
-		p.add(schema.Event{Type: schema.Source, Session: session, Kind: foreign.KindNotification, Origin: "mcp:question", Text: foreign.Compact([]byte(request.Params))})
+		p.add(schema.Event{Type: schema.Source, Session: session, Kind: convert.KindNotification, Origin: "mcp:question", Text: convert.Compact([]byte(request.Params))})
 	}
 	p.settle(ctx)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
 const versionHeader = "Mcp-Protocol-Version"
@@ -23,7 +23,7 @@ type Web struct {
 
 	mu      sync.Mutex
 	version string
-	schemas map[string]foreign.Object
+	schemas map[string]convert.Object
 }
 
 // Connect implements mcp.Transport.
@@ -47,7 +47,7 @@ func (w *Web) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-func (w *Web) learn(method string, result foreign.Object) {
+func (w *Web) learn(method string, result convert.Object) {
 	if w == nil {
 		return
 	}
@@ -58,10 +58,10 @@ func (w *Web) learn(method string, result foreign.Object) {
 		w.version = result.Text("protocolVersion")
 	case "tools/list":
 		if w.schemas == nil {
-			w.schemas = map[string]foreign.Object{}
+			w.schemas = map[string]convert.Object{}
 		}
-		for _, value := range foreign.AsList(result["tools"]) {
-			tool := foreign.AsObject(value)
+		for _, value := range convert.AsList(result["tools"]) {
+			tool := convert.AsObject(value)
 			w.schemas[tool.Text("name")] = tool.Object("inputSchema")
 		}
 	}
@@ -79,15 +79,15 @@ func (w *Web) withHeaders(ctx context.Context, e *exchange) context.Context {
 	return context.WithValue(ctx, headersKey{}, header)
 }
 
-func mirror(header http.Header, schema, args foreign.Object) {
+func mirror(header http.Header, schema, args convert.Object) {
 	for name, value := range schema.Object("properties") {
-		property := foreign.AsObject(value)
+		property := convert.AsObject(value)
 		switch mark := property.Text("x-mcp-header"); {
 		case !args.Has(name):
 		case args[name].Kind() == '{':
 			mirror(header, property, args.Object(name))
 		case mark != "":
-			text := foreign.Flatten(args[name])
+			text := convert.Flatten(args[name])
 			if text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 				text = "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 			}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
 // readGenAI follows the OpenTelemetry GenAI conventions.
@@ -20,9 +20,9 @@ func (s *span) readGenAI(name string, a attributes) {
 		s.output = returned("", "", a.json("gen_ai.tool.call.result"))
 		return
 	case "retrieval":
-		for _, document := range foreign.AsList(a.json("gen_ai.retrieval.documents")) {
-			fields := foreign.AsObject(document)
-			s.output = append(s.output, retrieved(fields.Text("id"), cmp.Or(fields.Text("content", "text"), foreign.Flatten(document))))
+		for _, document := range convert.AsList(a.json("gen_ai.retrieval.documents")) {
+			fields := convert.AsObject(document)
+			s.output = append(s.output, retrieved(fields.Text("id"), cmp.Or(fields.Text("content", "text"), convert.Flatten(document))))
 		}
 		return
 	case "invoke_agent", "invoke_workflow":
@@ -30,18 +30,18 @@ func (s *span) readGenAI(name string, a attributes) {
 	default:
 		s.kind = modelSpan
 	}
-	s.input = append(said("system", foreign.Flatten(a.json("gen_ai.system_instructions"))), genAIMessages(a.json("gen_ai.input.messages"), "")...)
+	s.input = append(said("system", convert.Flatten(a.json("gen_ai.system_instructions"))), genAIMessages(a.json("gen_ai.input.messages"), "")...)
 	s.output = genAIMessages(a.json("gen_ai.output.messages"), "assistant")
 }
 
 func genAIMessages(messages jsontext.Value, defaultRole string) (steps []step) {
-	for _, value := range foreign.AsList(messages) {
-		message := foreign.AsObject(value)
+	for _, value := range convert.AsList(messages) {
+		message := convert.AsObject(value)
 		role := cmp.Or(message.Text("role"), defaultRole)
 		steps = append(steps, said(role, message.Text("content"))...)
 		// Each part is classified by itself, since some providers' tool results wear the user's role.
-		for _, value := range foreign.AsList(message["parts"]) {
-			switch part := foreign.AsObject(value); part.Text("type") {
+		for _, value := range convert.AsList(message["parts"]) {
+			switch part := convert.AsObject(value); part.Text("type") {
 			case "text":
 				steps = append(steps, said(role, part.Text("content", "text"))...)
 			case "tool_call", "server_tool_call":
@@ -73,7 +73,7 @@ func (s *span) readOpenInference(kind, name string, a attributes) {
 		}
 		// An inner step's input is the program's state, which can hold what a tool returned.
 		if input := a.json("input.value"); s.parent == "" {
-			s.input = said("user", cmp.Or(foreign.AsString(input), foreign.AsObject(input).Text("input", "question", "query", "task")))
+			s.input = said("user", cmp.Or(convert.AsString(input), convert.AsObject(input).Text("input", "question", "query", "task")))
 		}
 	}
 }

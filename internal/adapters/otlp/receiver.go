@@ -18,8 +18,8 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
-	"github.com/whoasked/whoasked/internal/parts"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/emit"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -113,7 +113,7 @@ func (r *Receiver) Take(ctx context.Context, agentName string, traces ptrace.Tra
 
 // valid leaves room for the rest of an event. Long text can be divided, but arguments cannot.
 func (s *span) valid() bool {
-	tooLong := func(s step) bool { return len(s.args) > schema.MaxEventBytes-8*foreign.MaxLabel }
+	tooLong := func(s step) bool { return len(s.args) > schema.MaxEventBytes-8*convert.MaxLabel }
 	return s.trace != "" && s.id != "" && !slices.ContainsFunc(s.input, tooLong) && !slices.ContainsFunc(s.output, tooLong)
 }
 
@@ -171,7 +171,7 @@ func (r *Receiver) send(ctx context.Context, a *agent, traces []string) error {
 		s := cmp.Or(before, &session{name: name}).clone()
 		sessions = append(sessions, s)
 		for _, event := range s.translate(spans) {
-			for _, part := range parts.Split(event) {
+			for _, part := range emit.Split(event) {
 				if data, err := part.Encode(); err == nil { // its arguments were checked as they were read
 					events = append(events, pipeline.Event{Session: name, Data: data})
 				}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -151,22 +151,22 @@ func (s step) content() string {
 	if s.args == nil {
 		return ""
 	}
-	return foreign.Digest(foreign.Canonical(s.args))
+	return convert.Digest(convert.Canonical(s.args))
 }
 
 func (s *session) events(e entry) []schema.Event {
 	switch e.kind {
 	case schema.Request:
-		return []schema.Event{{Type: e.kind, ID: "r-" + foreign.Digest(e.text, strconv.Itoa(e.repeats)), Text: e.text, User: e.from.user}}
+		return []schema.Event{{Type: e.kind, ID: "r-" + convert.Digest(e.text, strconv.Itoa(e.repeats)), Text: e.text, User: e.from.user}}
 	case schema.Message:
-		return []schema.Event{{Type: e.kind, ID: "m-" + foreign.Digest(e.role, e.text), Role: e.role, Text: e.text}}
+		return []schema.Event{{Type: e.kind, ID: "m-" + convert.Digest(e.role, e.text), Role: e.role, Text: e.text}}
 	case schema.Source:
-		source := schema.Event{Type: e.kind, Kind: e.sort, Origin: foreign.Shorten(e.origin, foreign.MaxLabel), Text: e.text}
+		source := schema.Event{Type: e.kind, Kind: e.sort, Origin: convert.Shorten(e.origin, convert.MaxLabel), Text: e.text}
 		if e.sort == "" {
 			c := s.answered(e)
-			source.Kind, source.Origin, source.Call = foreign.KindResult, c.origin, c.id
+			source.Kind, source.Origin, source.Call = convert.KindResult, c.origin, c.id
 		}
-		source.ID = "s-" + foreign.Digest(source.Call, source.Origin, e.text)
+		source.ID = "s-" + convert.Digest(source.Call, source.Origin, e.text)
 		return []schema.Event{source}
 	}
 	c, fresh := s.call(e)
@@ -176,7 +176,7 @@ func (s *session) events(e entry) []schema.Event {
 	}
 	if e.from.kind == toolSpan {
 		outcome := map[bool]schema.Outcome{false: schema.Executed, true: schema.Failed}[e.from.failed]
-		events = append(events, schema.Event{Type: schema.Decision, ID: "d-" + foreign.Digest(e.from.id, c.id), Action: c.id, Outcome: outcome})
+		events = append(events, schema.Event{Type: schema.Decision, ID: "d-" + convert.Digest(e.from.id, c.id), Action: c.id, Outcome: outcome})
 	}
 	return events
 }
@@ -212,9 +212,9 @@ func (s *session) call(e entry) (c *call, fresh bool) {
 		next.span = e.from.id
 	}
 	if e.callID == "" || taken > 0 {
-		next.id = cmp.Or(e.callID, "a") + "#" + foreign.Digest(e.tool, content, next.span, strconv.Itoa(e.repeats))
+		next.id = cmp.Or(e.callID, "a") + "#" + convert.Digest(e.tool, content, next.span, strconv.Itoa(e.repeats))
 	}
-	next.origin = foreign.Origin(next.tool, next.args)
+	next.origin = convert.Origin(next.tool, next.args)
 	s.calls = append(s.calls, next)
 	return &s.calls[len(s.calls)-1], true
 }
@@ -230,5 +230,5 @@ func (s *session) answered(e entry) call {
 			return c
 		}
 	}
-	return call{id: e.callID, origin: foreign.Origin(cmp.Or(e.tool, "unknown"), nil)}
+	return call{id: e.callID, origin: convert.Origin(cmp.Or(e.tool, "unknown"), nil)}
 }

@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -68,8 +68,8 @@ func readSpan(from ptrace.Span) *span {
 	}
 	s := &span{
 		trace: from.TraceID().String(), id: from.SpanID().String(), parent: from.ParentSpanID().String(),
-		conversation: foreign.Shorten(a.text("gen_ai.conversation.id", "session.id"), schema.MaxSessionBytes),
-		user:         foreign.Shorten(a.text("user.id", "enduser.id"), foreign.MaxLabel),
+		conversation: convert.Shorten(a.text("gen_ai.conversation.id", "session.id"), schema.MaxSessionBytes),
+		user:         convert.Shorten(a.text("user.id", "enduser.id"), convert.MaxLabel),
 		start:        from.StartTimestamp().AsTime(), end: from.EndTimestamp().AsTime(),
 		failed: from.Status().Code() == ptrace.StatusCodeError,
 	}
@@ -101,10 +101,10 @@ func (a attributes) json(key string) jsontext.Value {
 	if !ok {
 		return nil
 	}
-	if text := jsontext.Value(strings.TrimSpace(value.Str())); len(text) > 0 && text.IsValid(foreign.Lenient) {
+	if text := jsontext.Value(strings.TrimSpace(value.Str())); len(text) > 0 && text.IsValid(convert.Lenient) {
 		return text
 	}
-	data, _ := json.Marshal(value.AsRaw(), foreign.Lenient, json.Deterministic(true))
+	data, _ := json.Marshal(value.AsRaw(), convert.Lenient, json.Deterministic(true))
 	return data
 }
 
@@ -142,28 +142,28 @@ func said(role, text string) []step {
 	case role == "assistant", role == "model", role == "ai":
 		return []step{{kind: schema.Message, role: "assistant", text: text}}
 	}
-	return []step{{kind: schema.Source, sort: foreign.KindClient, origin: "role:" + role, text: text}}
+	return []step{{kind: schema.Source, sort: convert.KindClient, origin: "role:" + role, text: text}}
 }
 
 func called(id, tool string, arguments jsontext.Value) step {
-	s := step{kind: schema.Action, callID: foreign.Shorten(id, schema.MaxIDBytes-32), tool: foreign.Shorten(cmp.Or(tool, "unknown"), foreign.MaxLabel)}
+	s := step{kind: schema.Action, callID: convert.Shorten(id, schema.MaxIDBytes-32), tool: convert.Shorten(cmp.Or(tool, "unknown"), convert.MaxLabel)}
 	if arguments != nil {
-		s.args, _ = foreign.Arguments(arguments)
+		s.args, _ = convert.Arguments(arguments)
 	}
 	return s
 }
 
 func returned(id, tool string, result jsontext.Value) []step {
-	if inner := jsontext.Value(foreign.AsString(result)); inner.IsValid(foreign.Lenient) {
+	if inner := jsontext.Value(convert.AsString(result)); inner.IsValid(convert.Lenient) {
 		result = inner
 	}
-	text := foreign.MCPText(result)
+	text := convert.MCPText(result)
 	if text == "" {
 		return nil
 	}
-	return []step{{kind: schema.Source, callID: foreign.Shorten(id, schema.MaxIDBytes-32), tool: tool, text: text}}
+	return []step{{kind: schema.Source, callID: convert.Shorten(id, schema.MaxIDBytes-32), tool: tool, text: text}}
 }
 
 func retrieved(origin, text string) step {
-	return step{kind: schema.Source, sort: foreign.KindDocument, origin: cmp.Or(origin, "retrieval"), text: text}
+	return step{kind: schema.Source, sort: convert.KindDocument, origin: cmp.Or(origin, "retrieval"), text: text}
 }

@@ -6,15 +6,15 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
-func isClaudeCode(o foreign.Object, kind string) bool {
+func isClaudeCode(o convert.Object, kind string) bool {
 	return kind != "" && (o.Has("sessionId") || o.Has("session_id") && o.Has("uuid") || o.Has("leafUuid") ||
 		kind == "file-history-snapshot" || (kind == "user" || kind == "assistant") && o.Has("message"))
 }
 
-func (f *file) claudeLine(o foreign.Object, kind string) {
+func (f *file) claudeLine(o convert.Object, kind string) {
 	if !slices.Contains([]string{"user", "assistant", "attachment"}, kind) {
 		return
 	}
@@ -23,17 +23,17 @@ func (f *file) claudeLine(o foreign.Object, kind string) {
 	c.cwd, c.attrs = cmp.Or(o.Text("cwd"), c.cwd), nil
 	subagent := o.Is("isSidechain") || o.Has("parent_tool_use_id")
 	if subagent {
-		c.attrs = map[string]string{"subagent": foreign.Shorten(cmp.Or(o.Text("agentId", "parent_tool_use_id"), "unknown"), 64)}
+		c.attrs = map[string]string{"subagent": convert.Shorten(cmp.Or(o.Text("agentId", "parent_tool_use_id"), "unknown"), 64)}
 	}
 	attachment := o.Object("attachment")
 	as := func(kind string) func(string) { return func(text string) { c.source(kind, "claude-code:"+kind, text) } }
 	switch {
 	case o.Is("isCompactSummary"):
-		c.userText = as(foreign.KindSummary)
+		c.userText = as(convert.KindSummary)
 	case notHuman(o), notHuman(attachment), cmp.Or(attachment.Text("commandMode"), "prompt") != "prompt":
-		c.userText = as(foreign.KindNotification)
+		c.userText = as(convert.KindNotification)
 	case o.Is("isMeta"), attachment.Is("isMeta"), o.Is("isSynthetic"), o.Has("toolUseResult"):
-		c.userText = as(foreign.KindClient)
+		c.userText = as(convert.KindClient)
 	case subagent:
 		c.userText = func(text string) { c.message("assistant", text) }
 	default:
@@ -46,12 +46,12 @@ func (f *file) claudeLine(o foreign.Object, kind string) {
 		c.content("user", attachment["prompt"])
 	case attachment.Text("filename", "path") != "":
 		content := attachment.First("content", "snippet")
-		if file := foreign.AsObject(content).Object("file"); file != nil {
+		if file := convert.AsObject(content).Object("file"); file != nil {
 			content = file["content"]
 		}
-		c.source(foreign.KindDocument, "file:"+attachment.Text("filename", "path"), foreign.Flatten(content))
+		c.source(convert.KindDocument, "file:"+attachment.Text("filename", "path"), convert.Flatten(content))
 	default:
-		c.source(foreign.KindClient, "claude-code:"+attachment.Text("type"), foreign.Flatten(attachment["content"]))
+		c.source(convert.KindClient, "claude-code:"+attachment.Text("type"), convert.Flatten(attachment["content"]))
 	}
 }
 
@@ -69,6 +69,6 @@ func (f *file) claudeSession(id string) *conversation {
 	return c
 }
 
-func notHuman(o foreign.Object) bool {
+func notHuman(o convert.Object) bool {
 	return cmp.Or(o.Object("origin").Text("kind"), "human") != "human"
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
 // codex reads a rollout file. Its user-role items mix prompts with inserted text,
@@ -17,7 +17,7 @@ type codex struct {
 	held       string // user-role text that an event_msg may yet claim
 }
 
-func (f *file) codexLine(o foreign.Object, kind string) {
+func (f *file) codexLine(o convert.Object, kind string) {
 	payload := o.Object("payload")
 	// A fork copies its parent's history, with the parent's session_meta.
 	if id := payload.Text("id"); kind == "session_meta" && id != "" && (f.codex == nil || id != f.codex.forkedFrom) {
@@ -38,7 +38,7 @@ func (f *file) codexLine(o foreign.Object, kind string) {
 	case "response_item":
 		c.item(payload)
 	case "compacted":
-		c.source(foreign.KindSummary, "codex:"+foreign.KindSummary, payload.Text("message"))
+		c.source(convert.KindSummary, "codex:"+convert.KindSummary, payload.Text("message"))
 	case "event_msg":
 		if payload.Text("type") == "user_message" {
 			c.typed(payload.Text("message"))
@@ -54,10 +54,10 @@ func (f *file) startCodex(session string) {
 	f.codex.userText = f.codex.userItem
 }
 
-func typedText(item foreign.Object) string {
+func typedText(item convert.Object) string {
 	var texts []string
-	for _, part := range foreign.AsList(item["content"]) {
-		if text := foreign.AsObject(part).Text("text"); text != "" {
+	for _, part := range convert.AsList(item["content"]) {
+		if text := convert.AsObject(part).Text("text"); text != "" {
 			texts = append(texts, text)
 		}
 	}
@@ -79,7 +79,7 @@ func (c *codex) typed(text string) {
 }
 
 func (c *codex) userItem(text string) {
-	if kind := foreign.Inserted("codex", text); kind != "" {
+	if kind := convert.Inserted("codex", text); kind != "" {
 		c.source(kind, "codex:"+kind, text)
 	} else if !strings.Contains(c.asked, text) {
 		c.release()
@@ -89,7 +89,7 @@ func (c *codex) userItem(text string) {
 
 func (c *codex) release() {
 	if c != nil {
-		c.source(foreign.KindClient, "codex:"+foreign.KindClient, c.held)
+		c.source(convert.KindClient, "codex:"+convert.KindClient, c.held)
 		c.held = ""
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
-	"github.com/whoasked/whoasked/internal/parts"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/emit"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -44,7 +44,7 @@ type conversation struct {
 type call struct{ id, origin, place string }
 
 func (f *file) converse(session string) *conversation {
-	c := &conversation{file: f, session: foreign.Shorten(session, schema.MaxSessionBytes), open: map[string][]call{}}
+	c := &conversation{file: f, session: convert.Shorten(session, schema.MaxSessionBytes), open: map[string][]call{}}
 	c.userText = c.request
 	return c
 }
@@ -52,18 +52,18 @@ func (f *file) converse(session string) *conversation {
 // begin starts a message. Without a name of its own it is known by its number.
 func (c *conversation) begin(name string, at time.Time) {
 	c.messages++
-	c.place, c.time, c.emitted = cmp.Or(foreign.Shorten(name, 64), "m"+strconv.Itoa(c.messages)), at, 0
+	c.place, c.time, c.emitted = cmp.Or(convert.Shorten(name, 64), "m"+strconv.Itoa(c.messages)), at, 0
 }
 
 func (c *conversation) request(text string) {
 	if strings.TrimSpace(text) != "" {
-		c.emit(schema.Event{Type: schema.Request, Text: text, User: foreign.Shorten(c.user, foreign.MaxLabel), Cwd: foreign.Shorten(c.cwd, foreign.MaxLabel)})
+		c.emit(schema.Event{Type: schema.Request, Text: text, User: convert.Shorten(c.user, convert.MaxLabel), Cwd: convert.Shorten(c.cwd, convert.MaxLabel)})
 	}
 }
 
 // prompt records user-role text of this program, of which a person may have typed only a part.
 func (c *conversation) prompt(program, text string) {
-	typed, inserted, kind := foreign.SplitPrompt(program, text)
+	typed, inserted, kind := convert.SplitPrompt(program, text)
 	c.source(kind, program+":"+kind, inserted)
 	c.request(typed)
 }
@@ -76,7 +76,7 @@ func (c *conversation) message(role, text string) {
 
 func (c *conversation) source(kind, origin, text string) {
 	if strings.TrimSpace(text) != "" {
-		c.emit(schema.Event{Type: schema.Source, Kind: kind, Origin: foreign.Shorten(origin, foreign.MaxLabel), Text: text})
+		c.emit(schema.Event{Type: schema.Source, Kind: kind, Origin: convert.Shorten(origin, convert.MaxLabel), Text: text})
 	}
 }
 
@@ -85,22 +85,22 @@ func (c *conversation) source(kind, origin, text string) {
 func (c *conversation) emit(event schema.Event) {
 	event.Session, event.Time, event.Attrs = c.session, c.time, c.attrs
 	c.emitted++
-	event.ID = c.place + "-" + foreign.Digest(strconv.Itoa(c.emitted), string(event.Type), event.Role, event.Text, event.User,
+	event.ID = c.place + "-" + convert.Digest(strconv.Itoa(c.emitted), string(event.Type), event.Role, event.Text, event.User,
 		event.Cwd, event.Kind, event.Origin, event.Call, c.time.String(), c.attrs["subagent"])
-	for _, part := range parts.Split(event) {
+	for _, part := range emit.Split(event) {
 		c.file.send(Item{Event: part})
 	}
 }
 
 // action records a call. arguments is an object, or a string that should hold one.
 func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
-	args, text := foreign.Arguments(arguments)
+	args, text := convert.Arguments(arguments)
 	event := schema.Event{Type: schema.Action, Session: c.session, Time: c.time, Attrs: c.attrs,
-		Tool: foreign.Shorten(cmp.Or(tool, "unknown"), foreign.MaxLabel), Args: args}
+		Tool: convert.Shorten(cmp.Or(tool, "unknown"), convert.MaxLabel), Args: args}
 	c.emitted++
-	content := foreign.Digest(event.Tool, text)
+	content := convert.Digest(event.Tool, text)
 	place := c.place + "." + strconv.Itoa(c.emitted)
-	name := cmp.Or(foreign.Shorten(callID, schema.MaxIDBytes-16), place+"-"+content)
+	name := cmp.Or(convert.Shorten(callID, schema.MaxIDBytes-16), place+"-"+content)
 	if c.uniqueCalls {
 		place = ""
 	}
@@ -114,8 +114,8 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
 	if len(waiting) > 0 && callID != "" && waiting[0].place != c.place || len(waiting) >= maxOpenCalls {
 		waiting = nil // an earlier call with this id got no result
 	}
-	c.open[callID] = append(waiting, call{event.ID, foreign.Origin(event.Tool, args), c.place})
-	switch _, err := foreign.Encode(event); {
+	c.open[callID] = append(waiting, call{event.ID, convert.Origin(event.Tool, args), c.place})
+	switch _, err := convert.Encode(event); {
 	case err != nil:
 		c.file.fail(fmt.Errorf("a tool call cannot be read: %w", err))
 	case !seen:
@@ -124,14 +124,14 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
 }
 
 func (c *conversation) result(callID, tool, text string) {
-	from := call{id: foreign.Shorten(callID, schema.MaxIDBytes-16), origin: "tool:" + cmp.Or(tool, "unknown")}
+	from := call{id: convert.Shorten(callID, schema.MaxIDBytes-16), origin: "tool:" + cmp.Or(tool, "unknown")}
 	if waiting := c.open[callID]; len(waiting) > 0 {
 		from, c.open[callID] = waiting[0], waiting[1:]
 	}
 	if len(c.open[callID]) == 0 {
 		delete(c.open, callID)
 	}
-	c.emit(schema.Event{Type: schema.Source, Kind: foreign.KindResult, Call: from.id, Origin: foreign.Shorten(from.origin, foreign.MaxLabel), Text: text})
+	c.emit(schema.Event{Type: schema.Source, Kind: convert.KindResult, Call: from.id, Origin: convert.Shorten(from.origin, convert.MaxLabel), Text: text})
 }
 
 // callIDs numbers the calls that share an id in a session, across files.
@@ -144,7 +144,7 @@ func newCallIDs() *callIDs {
 
 // assign returns the action's id, and whether this very call was met before.
 func (c *callIDs) assign(session, name, content string) (id string, seen bool) {
-	exact, shared := foreign.Digest(session, name, content), foreign.Digest(session, name)
+	exact, shared := convert.Digest(session, name, content), convert.Digest(session, name)
 	number, seen := c.numbers.Get(exact)
 	if last, _ := c.numbers.Get(shared); !seen {
 		number = last + 1

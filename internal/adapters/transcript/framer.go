@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
 // maxValueBytes bounds memory: one line, or one pretty-printed object, is held at a time.
@@ -92,7 +92,7 @@ func (f *framer) opensList() bool {
 func (f *framer) object() (frame, error) {
 	found := frame{line: f.line, list: f.lists}
 	f.offered = 0
-	f.decoder.Reset(f, foreign.Lenient)
+	f.decoder.Reset(f, convert.Lenient)
 	data, err := f.decoder.ReadValue()
 	if err == nil {
 		found.data = data

@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/whoasked/whoasked/internal/adapters/foreign"
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -97,7 +97,7 @@ func (f *file) read(r io.Reader) error {
 
 // translate tells the formats apart. Each value speaks for itself, so files may be concatenated.
 func (f *file) translate(value frame) error {
-	o := foreign.AsObject(value.data)
+	o := convert.AsObject(value.data)
 	kind := o.Text("type")
 	switch {
 	case isEvent(o, kind):
@@ -123,7 +123,7 @@ func (f *file) translate(value frame) error {
 	return nil
 }
 
-func isEvent(o foreign.Object, kind string) bool {
+func isEvent(o convert.Object, kind string) bool {
 	switch schema.Type(kind) {
 	case schema.Request, schema.Source, schema.Action, schema.Decision, schema.Plan:
 		return !o.Has("sessionId")
@@ -136,15 +136,15 @@ func isEvent(o foreign.Object, kind string) bool {
 func (f *file) event(data jsontext.Value) error {
 	data = data.Clone()
 	if bytes.ContainsAny(data, "\r\n") {
-		_ = data.Compact(foreign.Lenient) // the framer has checked the syntax
+		_ = data.Compact(convert.Lenient) // the framer has checked the syntax
 	}
 	event, err := schema.Parse(data)
 	if err != nil {
 		return err
 	}
 	if event.ID == "" {
-		_ = data.Compact(foreign.Lenient)
-		event.ID = "e" + strconv.Itoa(f.values) + "-" + foreign.Digest(string(data))
+		_ = data.Compact(convert.Lenient)
+		event.ID = "e" + strconv.Itoa(f.values) + "-" + convert.Digest(string(data))
 		if data, err = event.Encode(); err != nil {
 			return err
 		}
@@ -180,5 +180,5 @@ func (f *file) sessionOfPlace(opening string) string {
 	if f.path == "-" {
 		path = ""
 	}
-	return "chat-" + foreign.Digest(path, opening)
+	return "chat-" + convert.Digest(path, opening)
 }

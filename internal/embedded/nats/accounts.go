@@ -7,8 +7,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/subject"
+	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -94,8 +93,8 @@ func (a *accounts) accountOf(agent string) (*server.Account, error) {
 	}
 	only, inbox := []*server.Account{account}, subject.Inbox(agent)+".>"
 	if err := errors.Join(
-		a.core.AddServiceExport(pipeline.DoorSubject(agent), only),
-		account.AddServiceImport(a.core, subject.AgentEvents(agent), pipeline.DoorSubject(agent)),
+		a.core.AddServiceExport(subject.Admission(agent), only),
+		account.AddServiceImport(a.core, subject.AgentEvents(agent), subject.Admission(agent)),
 		a.core.AddStreamExport(inbox, only),
 		account.AddStreamImport(a.core, inbox, ""),
 		a.core.AddStreamExport(subject.Revoked(agent), only),

@@ -1,0 +1,93 @@
+// Package scan runs the service's gate over events without any server.
+package scan
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// memoryBudget is how much of the sessions is kept in memory. The rest waits,
+// redacted, in a temporary file, so that memory does not grow with the input.
+const memoryBudget = 32 << 20
+
+// Scanner judges events in the order that it is given them.
+type Scanner struct {
+	partition *gate.Partition
+	position  uint64
+
+	spill     *os.File
+	spillSize int64
+	threshold int
+}
+
+// New returns a Scanner, which must be closed.
+func New(rules *policy.Policy) *Scanner {
+	s := &Scanner{threshold: memoryBudget}
+	s.partition = gate.New(0, rules, s.readSpilled)
+	return s
+}
+
+// Event returns the event's verdict and the records that the service would store.
+// There are none for an event that was seen before.
+func (s *Scanner) Event(agent, session string, data []byte) (*schema.Verdict, []*record.Record, error) {
+	s.position++
+	verdict, err := s.partition.Event(gate.Incoming{Agent: agent, Session: session, Data: data, Arrived: time.Now(), Position: s.position})
+	if err != nil {
+		return nil, nil, err
+	}
+	var records []*record.Record
+	for _, entry := range s.partition.Take() {
+		if entry.Record != nil {
+			records = append(records, entry.Record)
+		}
+	}
+	if s.partition.Resident() > s.threshold {
+		err = s.spillSessions()
+	}
+	return verdict, records, err
+}
+
+func (s *Scanner) spillSessions() (err error) {
+	if s.spill == nil {
+		if s.spill, err = os.CreateTemp("", "whoasked-scan-"); err != nil {
+			return fmt.Errorf("making room for more sessions: %w", err)
+		}
+		_ = os.Remove(s.spill.Name()) // an open file outlives its name, and so is never left behind
+	}
+	err = s.partition.Snapshot(func(key gate.SessionKey, data []byte) error {
+		written, err := s.spill.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...))
+		if err != nil {
+			return fmt.Errorf("making room for more sessions: %w", err)
+		}
+		s.partition.Saved(key, uint64(s.spillSize)+1)
+		s.spillSize += int64(written)
+		return nil
+	})
+	s.partition.Evict(memoryBudget / 4)
+	s.threshold = max(memoryBudget, 2*s.partition.Resident())
+	return err
+}
+
+func (s *Scanner) readSpilled(place uint64, _ gate.SessionKey) ([]byte, error) {
+	offset, header := int64(place-1), make([]byte, 4)
+	if _, err := s.spill.ReadAt(header, offset); err != nil {
+		return nil, err
+	}
+	data := make([]byte, binary.BigEndian.Uint32(header))
+	_, err := s.spill.ReadAt(data, offset+int64(len(header)))
+	return data, err
+}
+
+// Close frees the temporary file.
+func (s *Scanner) Close() {
+	if s.spill != nil {
+		s.spill.Close()
+	}
+}

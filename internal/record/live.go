@@ -1,0 +1,68 @@
+package record
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/whoasked/whoasked/schema"
+)
+
+// These types describe what is in force now. They come from the workers, not from the store.
+
+// HeldCall is a call that waits for approval, as a person sees it: redacted, but whole at every capture level.
+type HeldCall struct {
+	ID      string          `json:"id"`
+	Agent   string          `json:"agent"`
+	Session string          `json:"session"`
+	Action  string          `json:"action"`
+	User    string          `json:"user,omitzero"`
+	Request string          `json:"request"`
+	Tool    string          `json:"tool"`
+	Args    json.RawMessage `json:"args,omitzero"`
+	Digest  string          `json:"digest,omitzero"`
+	Effects []schema.Effect `json:"effects"`
+	Targets []Target        `json:"targets"`
+	AskedBy schema.AskedBy  `json:"asked_by"`
+	Reason  string          `json:"reason"`
+	// Findings say why the call was held.
+	Findings []schema.Finding `json:"findings"`
+	Created  time.Time        `json:"created"`
+	Expires  time.Time        `json:"expires"`
+	// Outcome is empty while the call waits.
+	Outcome schema.Outcome `json:"outcome,omitzero"`
+	By      string         `json:"by,omitzero"`
+}
+
+// Incident is one session with a paging finding, until someone closes it.
+type Incident struct {
+	ID       string          `json:"id"`
+	Agent    string          `json:"agent"`
+	Session  string          `json:"session"`
+	Opened   time.Time       `json:"opened"`
+	Severity schema.Severity `json:"severity"`
+	// Rule, Tool and Target are those of the finding that opened it.
+	Rule        string   `json:"rule"`
+	Tool        string   `json:"tool,omitzero"`
+	Target      string   `json:"target,omitzero"`
+	Findings    int      `json:"findings"`
+	Revocations []string `json:"revocations,omitempty"`
+}
+
+// Status is the pipeline's health, as one process sees it.
+type Status struct {
+	Workers      int `json:"workers"`
+	Partitions   int `json:"partitions"`
+	Sessions     int `json:"sessions"`
+	SessionBytes int `json:"session_bytes"`
+	// Lag counts the stream messages that this process's partitions have yet to read.
+	Lag          uint64             `json:"lag"`
+	EventsBytes  uint64             `json:"events_bytes"`
+	JournalBytes uint64             `json:"journal_bytes"`
+	Followers    map[string]Backlog `json:"followers"`
+}
+
+// Backlog is how far a follower is behind the journal.
+type Backlog struct {
+	Commits uint64  `json:"commits"`
+	Seconds float64 `json:"seconds"`
+}
