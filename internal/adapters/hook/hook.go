@@ -70,10 +70,11 @@ func Run(ctx context.Context, program *Program, options Options, stdin io.Reader
 	default:
 		return err
 	}
+	if answer == nil && in.program.pass != nil {
+		answer = in.program.pass(in.moment)
+	}
 	if answer == nil {
-		if answer = in.program.pass(in.moment); answer == nil {
-			return nil
-		}
+		return nil
 	}
 	return json.MarshalWrite(stdout, answer, convert.Lenient, json.Deterministic(true))
 }
@@ -196,7 +197,7 @@ func (r *run) gate(ctx context.Context) (any, error) {
 		return r.program.deny("whoasked denied this call. " + cmp.Or(verdict.Message, verdict.Reason)), nil
 	case slices.Contains(r.program.promptModes, cmp.Or(r.Text("permission_mode"), "default")):
 		call.Asked = true
-		return permission("ask", "whoasked: "+verdict.Reason), remember()
+		return r.program.ask("whoasked: " + verdict.Reason), remember()
 	}
 	r.warn("this call waits for a person: whoasked approve " + verdict.Approval)
 	if err := r.service.Confirm(ctx, action, time.Now().Add(r.Wait)); err != nil {

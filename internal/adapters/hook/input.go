@@ -37,8 +37,10 @@ func readInput(program *Program, r io.Reader) (in input, err error) {
 	if json.Unmarshal(convert.TrimBOM(data), &in.Object, convert.Lenient) != nil || !in.Has("hook_event_name") {
 		return in, errors.New("the hook's input must be one JSON object with hook_event_name")
 	}
-	if in.Has("cursor_version") {
-		in.program = cursor
+	for _, caller := range Programs {
+		if caller.signature != "" && in.Has(caller.signature) {
+			in.program = caller
+		}
 	}
 	in.moment = momentOf(in.Text("hook_event_name"))
 	in.session = convert.Shorten(in.Text("conversation_id", "session_id"), schema.MaxSessionBytes)
@@ -67,9 +69,9 @@ func (in input) stamp(event schema.Event) schema.Event {
 }
 
 func (in input) promptEvents(user string) (events []schema.Event) {
-	typed, inserted, kind := convert.SplitPrompt(in.program.Name, in.Text("prompt"))
+	typed, inserted, kind := in.program.SplitPrompt(in.Text("prompt"))
 	if inserted != "" {
-		events = append(events, schema.Event{Type: schema.Source, Kind: kind, Origin: in.program.Name + ":" + kind, Text: inserted})
+		events = append(events, schema.Event{Type: schema.Source, Kind: kind, Origin: in.program.Origin(kind), Text: inserted})
 	}
 	cwd := in.Text("cwd")
 	if roots := convert.AsList(in.Object["workspace_roots"]); cwd == "" && len(roots) > 0 {
@@ -111,18 +113,11 @@ func (in input) result() (string, schema.Outcome) {
 	if in.moment == toolFailed {
 		return convert.Flatten(in.First("error", "error_message")), schema.Failed
 	}
-	value := in.First("tool_response", "tool_output")
-	if inner := jsontext.Value(convert.AsString(value)); in.program == cursor && inner.IsValid(convert.Lenient) {
-		value = inner
-	}
-	response := convert.AsObject(value)
-	switch {
-	case in.program == gemini && response.Has("error"):
-		return lines(convert.Flatten(response["llmContent"]), response.Object("error").Text("message")), schema.Failed
-	case in.program == gemini && response.Has("llmContent"):
-		return convert.Flatten(response["llmContent"]), schema.Executed
-	}
-	return cmp.Or(builtInText(in.tool, response), convert.MCPText(value)), schema.Executed
+	return in.program.result(in.tool, in.First("tool_response", "tool_output"))
+}
+
+func resultText(tool string, value jsontext.Value) (string, schema.Outcome) {
+	return cmp.Or(builtInText(tool, convert.AsObject(value)), convert.MCPText(value)), schema.Executed
 }
 
 // builtInText knows which field of an agent's own tools the model is shown. Other tools choose their fields, so all of theirs count.

@@ -17,13 +17,6 @@ import (
 // margin is what a hook may need on top of its wait for a person: a check, a last report, and time to start.
 const margin = 2*patience + remote.ConfirmPatience + 9*time.Second
 
-type entry struct {
-	Type       string `json:"type,omitzero"`
-	Command    string `json:"command"`
-	Timeout    int64  `json:"timeout"`
-	FailClosed bool   `json:"failClosed,omitzero"`
-}
-
 // Install adds the hooks to a settings file, in place of any that it added before.
 func (p *Program) Install(file, executable string, options Options) error {
 	words := []string{executable, "hook", p.Name, "--wait", options.Wait.String()}
@@ -44,8 +37,8 @@ func (p *Program) Install(file, executable string, options Options) error {
 		return err
 	}
 	p.remove(s)
-	if p.flat {
-		s.member(&s.root, 0, "version", 1)
+	if p.version != 0 {
+		s.member(&s.root, 0, "version", p.version)
 	}
 	hooks := s.member(&s.root, 0, "hooks", struct{}{})
 	if hooks.Value.Kind() != '{' {
@@ -56,25 +49,13 @@ func (p *Program) Install(file, executable string, options Options) error {
 		if list.Value.Kind() != '[' {
 			return fmt.Errorf("%s: hooks.%s must be a list; nothing was changed", file, event.name)
 		}
-		s.push(list, 2, p.entry(strings.Join(words, " "), event.moment == beforeTool && !options.Observe, options.Wait))
+		timeout, gates := margin, event.moment == beforeTool && !options.Observe
+		if gates {
+			timeout += options.Wait
+		}
+		s.push(list, 2, p.entry(strings.Join(words, " "), timeout, gates))
 	}
 	return s.save()
-}
-
-// entry makes a gating hook refuse even when the program is missing or is killed.
-func (p *Program) entry(command string, gates bool, wait time.Duration) any {
-	e := entry{Command: command, Timeout: int64(margin / p.timeoutUnit)}
-	if gates {
-		e.Timeout += int64(wait / p.timeoutUnit)
-	}
-	if p.flat {
-		e.FailClosed = gates
-		return e
-	}
-	if e.Type = "command"; gates {
-		e.Command += " || exit 2"
-	}
-	return map[string][]entry{"hooks": {e}}
 }
 
 // Uninstall removes the hooks from a settings file, and reports whether it had any.
@@ -83,7 +64,7 @@ func (p *Program) Uninstall(file string) (bool, error) {
 	if err != nil || !p.remove(s) {
 		return false, err
 	}
-	if rest := strings.Join(strings.Fields(s.root.String()), ""); !s.linked && (rest == "{}" || p.flat && rest == `{"version":1}`) {
+	if rest := strings.Join(strings.Fields(s.root.String()), ""); !s.linked && (rest == "{}" || p.version != 0 && rest == fmt.Sprintf(`{"version":%d}`, p.version)) {
 		return true, s.delete()
 	}
 	return true, s.save()

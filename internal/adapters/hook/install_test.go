@@ -89,7 +89,7 @@ func TestAMissingProgramBlocksUnlessObserving(t *testing.T) {
 		file := write(t, "")
 		must(t, claudeCode.Install(file, filepath.Join(t.TempDir(), "it's $gone"), Options{Observe: observe}))
 		var installed struct {
-			Hooks map[string][]struct{ Hooks []entry }
+			Hooks map[string][]struct{ Hooks []struct{ Command string } }
 		}
 		must(t, json.Unmarshal([]byte(read(file)), &installed))
 		output, err := exec.Command("sh", "-c", installed.Hooks["PreToolUse"][0].Hooks[0].Command).CombinedOutput()

@@ -7,6 +7,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/schema"
 )
 
 // moment is when, in a turn, a hook is called.
@@ -26,59 +31,32 @@ type hookEvent struct {
 	moment
 }
 
-// Program is one coding agent's dialect.
+// Program is one coding agent's dialect. Each has a file of its own.
 type Program struct {
-	Name   string
+	convert.Agent
+	// Note is what the user must still know after installing.
+	Note   string
 	events []hookEvent
+
 	// folder is in the home folder, unless folderVariable names another.
 	folder, folderVariable, file string
-	timeoutUnit                  time.Duration
-	// flat says that hooks are listed directly under their event, with no group around them.
-	flat bool
-	// promptModes are the permission modes in which "ask" is sure to reach a person.
+	// version is what the settings file must say of its format, or 0.
+	version int
+	// entry is what the settings list under an event. One that gates must refuse even when whoasked is missing or is killed.
+	entry func(command string, timeout time.Duration, gates bool) any
+
+	// signature is a field that only this agent's input has. It is set if the agent also runs the hooks of others.
+	signature string
+	// result returns the text of a tool's response that the model gets.
+	result func(tool string, response jsontext.Value) (string, schema.Outcome)
+
+	deny func(reason string) any
+	// ask has the agent ask its user. It is used in the promptModes, the permission modes in which that is sure to reach a person.
+	ask         func(reason string) any
 	promptModes []string
-	deny        func(reason string) any
-	// Note is what the user must still know after installing.
-	Note string
+	// pass is the answer that changes nothing. For most it is nil, and the hook is silent: their "allow" would skip the user's own prompt.
+	pass func(moment) any
 }
-
-func permission(decision, reason string) any {
-	return map[string]any{"hookSpecificOutput": map[string]string{
-		"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason,
-	}}
-}
-
-func denyPermission(reason string) any { return permission("deny", reason) }
-
-var (
-	claudeCode = &Program{
-		Name: "claude-code", folder: ".claude", folderVariable: "CLAUDE_CONFIG_DIR", file: "settings.json", timeoutUnit: time.Second,
-		events: []hookEvent{
-			{"UserPromptSubmit", prompted}, {"PreToolUse", beforeTool}, {"PostToolUse", afterTool}, {"PostToolUseFailure", toolFailed}, {"Stop", answered},
-		},
-		promptModes: []string{"default", "acceptEdits", "plan"}, deny: denyPermission,
-	}
-	codex = &Program{
-		Name: "codex", folder: ".codex", folderVariable: "CODEX_HOME", file: "hooks.json", timeoutUnit: time.Second,
-		events: []hookEvent{{"UserPromptSubmit", prompted}, {"PreToolUse", beforeTool}, {"PostToolUse", afterTool}, {"Stop", answered}},
-		deny:   denyPermission, Note: "Codex skips new hooks until you trust them: type /hooks in Codex.",
-	}
-	gemini = &Program{
-		Name: "gemini", folder: ".gemini", file: "settings.json", timeoutUnit: time.Millisecond,
-		events: []hookEvent{{"BeforeAgent", prompted}, {"BeforeTool", beforeTool}, {"AfterTool", afterTool}, {"AfterAgent", answered}},
-		deny:   func(reason string) any { return map[string]string{"decision": "deny", "reason": reason} },
-	}
-	cursor = &Program{
-		Name: "cursor", folder: ".cursor", file: "hooks.json", timeoutUnit: time.Second, flat: true,
-		events: []hookEvent{
-			{"beforeSubmitPrompt", prompted}, {"preToolUse", beforeTool}, {"postToolUse", afterTool}, {"postToolUseFailure", toolFailed},
-			{"afterAgentResponse", answered},
-		},
-		deny: func(reason string) any {
-			return map[string]string{"permission": "deny", "agent_message": reason, "user_message": reason}
-		},
-	}
-)
 
 // Programs are the agents whose hooks are understood.
 var Programs = []*Program{claudeCode, codex, gemini, cursor}
@@ -91,19 +69,6 @@ func momentOf(event string) moment {
 		}
 	}
 	return other
-}
-
-// pass is the answer that changes nothing. For most that is silence: their "allow" would skip the user's own prompt.
-func (p *Program) pass(at moment) any {
-	switch {
-	case p != cursor:
-		return nil
-	case at == beforeTool:
-		return map[string]string{"permission": "allow"}
-	case at == prompted:
-		return map[string]bool{"continue": true}
-	}
-	return struct{}{}
 }
 
 // SettingsFile is the user's own, which holds for all projects.

@@ -9,16 +9,33 @@ import (
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
+// claudeCode reads the session files of Claude Code, and its stream-json output.
+type claudeCode struct {
+	*file
+	sessions *simplelru.LRU[string, *conversation]
+}
+
+func (f *claudeCode) read(v value) bool {
+	if !isClaudeCode(v.Object, v.kind) {
+		return false
+	}
+	f.tolerant = true
+	f.entry(v.Object, v.kind)
+	return true
+}
+
+func (*claudeCode) finish() {}
+
 func isClaudeCode(o convert.Object, kind string) bool {
 	return kind != "" && (o.Has("sessionId") || o.Has("session_id") && o.Has("uuid") || o.Has("leafUuid") ||
 		kind == "file-history-snapshot" || (kind == "user" || kind == "assistant") && o.Has("message"))
 }
 
-func (f *file) claudeLine(o convert.Object, kind string) {
+func (f *claudeCode) entry(o convert.Object, kind string) {
 	if !slices.Contains([]string{"user", "assistant", "attachment"}, kind) {
 		return
 	}
-	c := f.claudeSession(o.Text("sessionId", "session_id"))
+	c := f.session(o.Text("sessionId", "session_id"))
 	c.begin(o.Text("uuid"), o.Time("timestamp"))
 	c.cwd, c.attrs = cmp.Or(o.Text("cwd"), c.cwd), nil
 	subagent := o.Is("isSidechain") || o.Has("parent_tool_use_id")
@@ -26,7 +43,9 @@ func (f *file) claudeLine(o convert.Object, kind string) {
 		c.attrs = map[string]string{"subagent": convert.Shorten(cmp.Or(o.Text("agentId", "parent_tool_use_id"), "unknown"), 64)}
 	}
 	attachment := o.Object("attachment")
-	as := func(kind string) func(string) { return func(text string) { c.source(kind, "claude-code:"+kind, text) } }
+	as := func(kind string) func(string) {
+		return func(text string) { c.source(kind, convert.ClaudeCode.Origin(kind), text) }
+	}
 	switch {
 	case o.Is("isCompactSummary"):
 		c.userText = as(convert.KindSummary)
@@ -37,7 +56,7 @@ func (f *file) claudeLine(o convert.Object, kind string) {
 	case subagent:
 		c.userText = func(text string) { c.message("assistant", text) }
 	default:
-		c.userText = func(text string) { c.prompt("claude-code", text) }
+		c.userText = func(text string) { c.prompt(convert.ClaudeCode, text) }
 	}
 	switch {
 	case kind != "attachment":
@@ -51,20 +70,20 @@ func (f *file) claudeLine(o convert.Object, kind string) {
 		}
 		c.source(convert.KindDocument, "file:"+attachment.Text("filename", "path"), convert.Flatten(content))
 	default:
-		c.source(convert.KindClient, "claude-code:"+attachment.Text("type"), convert.Flatten(attachment["content"]))
+		c.source(convert.KindClient, convert.ClaudeCode.Origin(attachment.Text("type")), convert.Flatten(attachment["content"]))
 	}
 }
 
-// claudeSession finds the conversation of a line. A file can hold several, interleaved.
-func (f *file) claudeSession(id string) *conversation {
-	if f.claude == nil {
-		f.claude, _ = simplelru.NewLRU[string, *conversation](64, nil) // fails only for a size below 1
+// session finds the conversation of a line. A file can hold several, interleaved.
+func (f *claudeCode) session(id string) *conversation {
+	if f.sessions == nil {
+		f.sessions, _ = simplelru.NewLRU[string, *conversation](64, nil) // fails only for a size below 1
 	}
-	c, ok := f.claude.Get(id)
+	c, ok := f.sessions.Get(id)
 	if !ok {
 		c = f.converse(cmp.Or(id, f.sessionOfPlace("")))
 		c.uniqueCalls = true
-		f.claude.Add(id, c)
+		f.sessions.Add(id, c)
 	}
 	return c
 }

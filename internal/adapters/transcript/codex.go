@@ -7,9 +7,33 @@ import (
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
-// codex reads a rollout file. Its user-role items mix prompts with inserted text,
-// so only an event_msg proves that a person typed something.
+// codex reads the rollout files of Codex.
 type codex struct {
+	*file
+	current *rollout
+}
+
+func (f *codex) read(v value) bool {
+	if v.kind == "" || !v.Has("payload") || !v.Has("timestamp") && !f.tolerant && v.kind != "session_meta" {
+		return false
+	}
+	f.tolerant = true
+	f.entry(v.Object, v.kind)
+	return true
+}
+
+func (f *codex) finish() { f.current.release() }
+
+// earlyCodexHeader recognises what the first rollout files have around their bare messages.
+func (f *file) earlyCodexHeader(v value) bool {
+	found := v.Has("record_type") || v.Has("id") && v.Has("timestamp") && v.Has("instructions")
+	f.tolerant = f.tolerant || found
+	return found
+}
+
+// rollout is one session. Its user-role items mix prompts with inserted text,
+// so only an event_msg proves that a person typed something.
+type rollout struct {
 	*conversation
 	forkedFrom string
 	subagent   bool
@@ -17,16 +41,16 @@ type codex struct {
 	held       string // user-role text that an event_msg may yet claim
 }
 
-func (f *file) codexLine(o convert.Object, kind string) {
+func (f *codex) entry(o convert.Object, kind string) {
 	payload := o.Object("payload")
 	// A fork copies its parent's history, with the parent's session_meta.
-	if id := payload.Text("id"); kind == "session_meta" && id != "" && (f.codex == nil || id != f.codex.forkedFrom) {
-		f.startCodex(id)
-		f.codex.forkedFrom, f.codex.subagent = payload.Text("forked_from_id"), payload.Object("source").Has("subagent")
-	} else if f.codex == nil {
-		f.startCodex(f.sessionOfPlace(o.Text("timestamp")))
+	if id := payload.Text("id"); kind == "session_meta" && id != "" && (f.current == nil || id != f.current.forkedFrom) {
+		f.start(id)
+		f.current.forkedFrom, f.current.subagent = payload.Text("forked_from_id"), payload.Object("source").Has("subagent")
+	} else if f.current == nil {
+		f.start(f.sessionOfPlace(o.Text("timestamp")))
 	}
-	c := f.codex
+	c := f.current
 	if kind == "compacted" || kind == "response_item" && payload.Text("role") != "user" {
 		c.release()
 		c.asked = ""
@@ -38,7 +62,7 @@ func (f *file) codexLine(o convert.Object, kind string) {
 	case "response_item":
 		c.item(payload)
 	case "compacted":
-		c.source(convert.KindSummary, "codex:"+convert.KindSummary, payload.Text("message"))
+		c.source(convert.KindSummary, convert.Codex.Origin(convert.KindSummary), payload.Text("message"))
 	case "event_msg":
 		if payload.Text("type") == "user_message" {
 			c.typed(payload.Text("message"))
@@ -48,10 +72,10 @@ func (f *file) codexLine(o convert.Object, kind string) {
 	}
 }
 
-func (f *file) startCodex(session string) {
-	f.codex.release()
-	f.codex = &codex{conversation: f.converse(session)}
-	f.codex.userText = f.codex.userItem
+func (f *codex) start(session string) {
+	f.current.release()
+	f.current = &rollout{conversation: f.converse(session)}
+	f.current.userText = f.current.userItem
 }
 
 func typedText(item convert.Object) string {
@@ -64,7 +88,7 @@ func typedText(item convert.Object) string {
 	return strings.Join(texts, "\n")
 }
 
-func (c *codex) typed(text string) {
+func (c *rollout) typed(text string) {
 	if strings.Contains(text, c.held) {
 		c.held = ""
 	}
@@ -78,18 +102,18 @@ func (c *codex) typed(text string) {
 	}
 }
 
-func (c *codex) userItem(text string) {
-	if kind := convert.Inserted("codex", text); kind != "" {
-		c.source(kind, "codex:"+kind, text)
+func (c *rollout) userItem(text string) {
+	if kind := convert.Codex.Inserted(text); kind != "" {
+		c.source(kind, convert.Codex.Origin(kind), text)
 	} else if !strings.Contains(c.asked, text) {
 		c.release()
 		c.held = text
 	}
 }
 
-func (c *codex) release() {
+func (c *rollout) release() {
 	if c != nil {
-		c.source(convert.KindClient, "codex:"+convert.KindClient, c.held)
+		c.source(convert.KindClient, convert.Codex.Origin(convert.KindClient), c.held)
 		c.held = ""
 	}
 }

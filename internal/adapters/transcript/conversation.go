@@ -61,10 +61,23 @@ func (c *conversation) request(text string) {
 	}
 }
 
-// prompt records user-role text of this program, of which a person may have typed only a part.
-func (c *conversation) prompt(program, text string) {
-	typed, inserted, kind := convert.SplitPrompt(program, text)
-	c.source(kind, program+":"+kind, inserted)
+func (c *conversation) say(role, text string) {
+	switch role {
+	case "user", "human":
+		c.userText(text)
+	case "assistant":
+		c.message(role, text)
+	case "system", "developer":
+		c.message("system", text)
+	default:
+		c.source(convert.KindClient, "role:"+role, text)
+	}
+}
+
+// prompt records an agent's user-role text, of which a person may have typed only a part.
+func (c *conversation) prompt(agent convert.Agent, text string) {
+	typed, inserted, kind := agent.SplitPrompt(text)
+	c.source(kind, agent.Origin(kind), inserted)
 	c.request(typed)
 }
 

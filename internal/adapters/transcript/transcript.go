@@ -3,16 +3,11 @@
 package transcript
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"path/filepath"
-	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
@@ -63,100 +58,76 @@ type file struct {
 	known        bool // some value had a known format
 	tolerant     bool // the format adds line types with each version
 	errors       int
+	formats      []format
+}
 
-	claude *simplelru.LRU[string, *conversation]
-	codex  *codex
-	loose  *loose
+// format reads the values of one kind of input, and has a file of its own.
+type format interface {
+	// read reports whether the value is of this format.
+	read(v value) bool
+	// finish emits what was held back to see what follows.
+	finish()
+}
+
+// value is one line of a file, or one item of its list.
+type value struct {
+	convert.Object
+	frame
+	kind string
 }
 
 func (f *file) read(r io.Reader) error {
+	f.formats = []format{&claudeCode{file: f}, &codex{file: f}, chats{f}, &bareMessages{file: f}}
 	values := newFramer(r)
 	defer f.finish()
 	for !f.stopped {
-		value, err := values.next()
-		f.line = value.line
+		next, err := values.next()
+		f.line = next.line
 		f.values++
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
-		case value.problem == nil:
-			value.problem = f.translate(value)
+		case next.problem == nil:
+			next.problem = f.translate(next)
 		}
-		if value.problem == nil {
+		if next.problem == nil {
 			f.known = true
-		} else if f.foundBeside() && !f.known && errors.Is(value.problem, errUnknown) {
+		} else if f.foundBeside() && !f.known && errors.Is(next.problem, errUnknown) {
 			return nil
 		} else {
-			f.fail(value.problem)
+			f.fail(next.problem)
 		}
 	}
 	return nil
 }
 
 // translate tells the formats apart. Each value speaks for itself, so files may be concatenated.
-func (f *file) translate(value frame) error {
-	o := convert.AsObject(value.data)
-	kind := o.Text("type")
-	switch {
-	case isEvent(o, kind):
-		return f.event(value.data)
-	case isClaudeCode(o, kind):
-		f.tolerant = true
-		f.claudeLine(o, kind)
-	case kind != "" && o.Has("payload") && (o.Has("timestamp") || f.tolerant || kind == "session_meta"):
-		f.tolerant = true
-		f.codexLine(o, kind)
-	case isChat(o):
-		f.chat(o, value.data)
-	case isItem(o, kind):
-		f.looseItem(o, value)
-	case o.Has("record_type"), o.Has("id") && o.Has("timestamp") && o.Has("instructions"):
-		f.tolerant = true // early Codex files: a header, then bare Responses items
-	case f.tolerant && kind != "":
-	case o.Has("session"):
-		return f.event(value.data)
-	default:
-		return errUnknown
+func (f *file) translate(next frame) error {
+	o := convert.AsObject(next.data)
+	v := value{o, next, o.Text("type")}
+	if isEvent(v) {
+		return f.event(v.data)
 	}
-	return nil
-}
-
-func isEvent(o convert.Object, kind string) bool {
-	switch schema.Type(kind) {
-	case schema.Request, schema.Source, schema.Action, schema.Decision, schema.Plan:
-		return !o.Has("sessionId")
-	case schema.Message:
-		return o.Has("session") || !o.Has("content")
-	}
-	return false
-}
-
-func (f *file) event(data jsontext.Value) error {
-	data = data.Clone()
-	if bytes.ContainsAny(data, "\r\n") {
-		_ = data.Compact(convert.Lenient) // the framer has checked the syntax
-	}
-	event, err := schema.Parse(data)
-	if err != nil {
-		return err
-	}
-	if event.ID == "" {
-		_ = data.Compact(convert.Lenient)
-		event.ID = "e" + strconv.Itoa(f.values) + "-" + convert.Digest(string(data))
-		if data, err = event.Encode(); err != nil {
-			return err
+	for _, format := range f.formats {
+		if format.read(v) {
+			return nil
 		}
 	}
-	f.send(Item{Event: event, Raw: data})
-	return nil
+	switch {
+	case f.tolerant && v.kind != "":
+		return nil
+	case v.Has("session"):
+		return f.event(v.data)
+	}
+	return errUnknown
 }
 
-// finish releases what was held back to see what follows.
 func (f *file) finish() {
-	f.codex.release()
-	f.loose.release()
+	for _, format := range f.formats {
+		format.finish()
+	}
 }
 
 func (f *file) send(item Item) {
