@@ -3,7 +3,6 @@ package compose_test
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/compose-spec/compose-go/v2/cli"
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
@@ -35,22 +35,13 @@ func TestComposeAcceptsTheFileAndTheWiresMeet(t *testing.T) {
 	for _, name := range strings.Fields(regexp.MustCompile(`for name in (.*); do`).FindStringSubmatch(read(t, "up.sh"))[1]) {
 		t.Setenv(name, rand.Text())
 	}
-	cmd := exec.Command("docker-compose", "config", "--format", "json")
-	cmd.Stderr = t.Output()
-	output, err := cmd.Output()
+	// This is the loader of Docker Compose itself.
+	options, err := cli.NewProjectOptions([]string{"compose.yaml"}, cli.WithOsEnv)
 	servicetest.Must(t, err)
-	var project struct {
-		Services map[string]struct {
-			Environment map[string]string
-			Volumes     []struct{ Type, Source string }
-			Ports       []struct {
-				HostIP string `json:"host_ip"`
-			}
-		}
-	}
-	servicetest.Must(t, json.Unmarshal(output, &project))
+	project, err := options.LoadProject(t.Context())
+	servicetest.Must(t, err)
 
-	mounted := project.Services["grafana"].Environment["WHOASKED_URL"]
+	mounted := project.Services["grafana"].Environment.ToMapping()["WHOASKED_URL"]
 	for name, service := range project.Services {
 		for _, port := range service.Ports {
 			if port.HostIP != "127.0.0.1" {
