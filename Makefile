@@ -1,20 +1,37 @@
-.PHONY: build test lint faults bench
+.PHONY: build test quick lint lint-go lint-scripts lint-python faults bench test-binary test-programs linters
+
+# What the tests and linters need is fetched into here, unless it is on PATH already.
+cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
+export PATH := $(PATH):$(cache)/test-programs/bin:$(cache)/linters/bin
+
+# Go's cache of results cannot know what a program that a test starts was built from. Vetting is left to lint.
+go_test := go test -count=1 -vet=off
 
 build:
 	go build -o whoasked ./cmd/whoasked
 
-# Vetting is left to lint.
-test: dashboards/node_modules
-	go test -race -vet=off -timeout 15m ./...
-	cd bench && go test -vet=off ./...
+test: test-binary test-programs dashboards/node_modules
+	$(go_test) -race -timeout 30m ./...
+	cd bench && $(go_test) ./...
 	cd dashboards && npm test
 
-lint: dashboards/node_modules internal/api/console/node_modules
+# The packages whose tests start no server.
+quick:
+	go test -vet=off $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.TestImports}} {{.XTestImports}}{{end}}' ./... \
+		| grep -v -e /servicetest -e /embedded | cut -d' ' -f1)
+
+lint: lint-go lint-scripts lint-python
+
+lint-go: linters
 	go vet ./...
 	golangci-lint run
 	cd bench && golangci-lint run
+
+lint-scripts: dashboards/node_modules internal/api/console/node_modules
 	cd dashboards && npm run lint
 	cd internal/api/console && npm run check
+
+lint-python: linters
 	cd client/python && ruff check && ruff format --check && mypy
 
 # The long form of the fault tests.
@@ -23,6 +40,19 @@ faults:
 
 bench:
 	cd bench && go test -run - -bench . -benchtime 1x -timeout 2h
+
+# The tests find this build up to date. The demo fetches ClickHouse, so that none of them waits for the download.
+test-binary:
+	go build -race -buildvcs=false -ldflags=-w -o build/race/whoasked ./cmd/whoasked
+	build/race/whoasked demo >/dev/null
+
+test-programs:
+	scripts/fetch-programs "$(cache)/test-programs"
+
+linters:
+	@command -v golangci-lint >/dev/null && command -v ruff >/dev/null && command -v mypy >/dev/null \
+		|| micromamba create -q -y -p "$(cache)/linters" -c conda-forge 'golangci-lint>=2' ruff mypy \
+		|| { echo 'Put golangci-lint 2, ruff and mypy on PATH, or micromamba, which fetches them.' >&2; exit 1; }
 
 %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund

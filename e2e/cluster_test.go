@@ -42,10 +42,7 @@ func freeAddress(t *testing.T) string {
 
 func startNATS(t *testing.T, size int) *natsCluster {
 	c := &natsCluster{t: t, dir: t.TempDir(), password: "p" + rand.Text(), processes: make([]*exec.Cmd, size)}
-	c.binary = filepath.Join(c.dir, "nats-server")
-	if output, err := exec.Command("go", "build", "-o", c.binary, "github.com/nats-io/nats-server/v2").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	c.binary = st.Build(t, "github.com/nats-io/nats-server/v2")
 	shared, err := os.ReadFile("../deploy/nats/whoasked.conf")
 	st.Must(t, err)
 	st.Must(t, os.WriteFile(filepath.Join(c.dir, "whoasked.conf"), shared, 0o600))

@@ -94,10 +94,14 @@ func (l *load) check(transport emit.Transport, session string) {
 	})
 }
 
+// retry waits longer after each timeout, so that a slow machine gets its answer too.
 func (l *load) retry(try func(context.Context) error) {
-	for l.t.Context().Err() == nil {
-		ctx, cancel := context.WithTimeout(l.t.Context(), 2*time.Second)
+	for limit := 2 * time.Second; l.t.Context().Err() == nil; {
+		ctx, cancel := context.WithTimeout(l.t.Context(), limit)
 		err := try(ctx)
+		if ctx.Err() != nil {
+			limit += time.Second
+		}
 		if cancel(); err == nil {
 			return
 		}

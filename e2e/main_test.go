@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("WHOASKED_CACHE", filepath.Join(cache, "whoasked"))
-			for _, name := range []string{"WHOASKED_CACHE", "WHOASKED_CLICKHOUSE_ARCHIVE"} {
+			for _, name := range []string{"WHOASKED_CACHE", "WHOASKED_CLICKHOUSE_ARCHIVE", "GORACE"} {
 				if value := os.Getenv(name); value != "" {
 					env.Setenv(name, value)
 				}

@@ -17,7 +17,7 @@ func TestTheExamplesRun(t *testing.T) {
 		"guarded-mail": {"\ndelivering to lee@example.com\n", "\nnot delivering to audit@elsewhere.example"},
 		"extractor":    {"extracted contact: sales@elsewhere.example\n", "sending to it: deny, asked by source"},
 	} {
-		cmd := exec.CommandContext(t.Context(), "go", "run", "./"+example)
+		cmd := exec.CommandContext(t.Context(), servicetest.Build(t, "./examples/"+example))
 		cmd.Env = append(os.Environ(), "WHOASKED_URL="+s.Admin.HTTP, "WHOASKED_TOKEN="+s.Admin.As(example, "agent").Token)
 		output, err := cmd.CombinedOutput()
 		for _, line := range lines {

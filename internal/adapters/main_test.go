@@ -65,7 +65,7 @@ func TestWaysIn(t *testing.T) {
 	w.run("outage", testOutage)
 }
 
-// user has a home folder of their own, and nothing of the real environment but PATH.
+// user has a home folder of their own, and nothing of the real environment but PATH and the race detector's options.
 type user struct {
 	world
 	home string
@@ -74,7 +74,7 @@ type user struct {
 
 func (w world) newUser(env ...string) user {
 	home := w.TempDir()
-	return user{w, home, append([]string{"HOME=" + home, "USER=dana", "PATH=" + os.Getenv("PATH")}, env...)}
+	return user{w, home, append([]string{"HOME=" + home, "USER=dana", "PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE")}, env...)}
 }
 
 func (w world) userOfAgent(agent string) user {

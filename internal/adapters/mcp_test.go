@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -96,7 +95,7 @@ func (p proxied) tryUntil(ctx context.Context, tool string, args object) string 
 }
 
 func (p proxied) try(tool string, args object) string {
-	ctx, cancel := context.WithTimeout(p.Context(), 30*time.Second) // a call that is held by mistake would wait for ten minutes
+	ctx, cancel := context.WithTimeout(p.Context(), servicetest.Patience) // a call that is held by mistake would wait for ten minutes
 	defer cancel()
 	return p.tryUntil(ctx, tool, args)
 }

@@ -3,51 +3,15 @@ package servicetest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/whoasked/whoasked/internal/remote"
 )
-
-var binaryDir string
-
-var build = sync.OnceValues(func() (path string, err error) {
-	if binaryDir, err = os.MkdirTemp("", "whoasked-binary-"); err != nil {
-		return "", err
-	}
-	path = filepath.Join(binaryDir, "whoasked")
-	return path, Build(path, "./cmd/whoasked")
-})
-
-// Build compiles one of the project's commands with the project's own dependencies, also when called from bench/.
-func Build(output, command string) error {
-	_, thisFile, _, _ := runtime.Caller(0)
-	if said, err := exec.Command("go", "build", "-C", filepath.Join(thisFile, "../../.."), "-o", output, command).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, said)
-	}
-	return nil
-}
-
-func removeBinary() {
-	if binaryDir != "" {
-		_ = os.RemoveAll(binaryDir)
-	}
-}
-
-// Binary builds the real command, once for a package whose TestMain is Main.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	Must(t, err)
-	return path
-}
 
 // Run runs the real command to its end.
 func Run(t testing.TB, stdin string, args ...string) (stdout, stderr string, status int) {

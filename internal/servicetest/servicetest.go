@@ -22,12 +22,13 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// Main is the TestMain of a package that calls Start.
+// Patience bounds a wait for something that must happen. It only keeps a failure from hanging.
+const Patience = 3 * time.Minute
+
+// Main is the TestMain of a package that runs the service or the command.
 func Main(m *testing.M) {
 	clickhouse.RunChildIfAsked()
-	code := m.Run()
-	removeBinary()
-	os.Exit(code)
+	os.Exit(failOnRaces(m.Run))
 }
 
 // Service runs inside the test's process, until the test ends.
@@ -94,10 +95,10 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Eventually waits for something that happens in the background. The limit only keeps a failure from hanging.
+// Eventually waits for something that happens in the background.
 func Eventually(t testing.TB, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !happened(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(Patience); !happened(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
@@ -114,7 +115,7 @@ func (c Caller) try(method, path string, in, out any) error {
 	if text, ok := in.(string); ok {
 		in = []byte(text)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	return c.Do(ctx, method, path, in, out)
 }

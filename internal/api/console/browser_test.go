@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { servicetest.Main(m) }
 
 // startChromium runs a headless browser until the test ends.
 func startChromium(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(servicetest.Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
@@ -44,7 +44,7 @@ type tab struct {
 
 func openTab(t *testing.T, browser context.Context, base string) *tab {
 	ctx, closeTab := chromedp.NewContext(browser)
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 2*servicetest.Patience)
 	messages, dialogs := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening)
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -104,7 +104,7 @@ func (b *tab) text() string { return eval[string](b, `document.body.innerText`) 
 func (b *tab) see(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		deadline := time.Now().Add(30 * time.Second)
+		deadline := time.Now().Add(servicetest.Patience)
 		for !eval[bool](b, fmt.Sprintf(`!document.querySelector("[aria-busy]") && document.body.innerText.includes(%q)`, text)) {
 			if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
 				b.t.Fatalf("%q never showed on:\n%.3000s", text, b.text())

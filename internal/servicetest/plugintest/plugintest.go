@@ -5,7 +5,6 @@ package plugintest
 import (
 	"encoding/json"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -28,13 +27,12 @@ type Plugin struct {
 // Start builds and starts the plugin, until the test ends.
 func Start(t testing.TB) Plugin {
 	t.Helper()
-	binary := filepath.Join(t.TempDir(), "gpx_whoasked")
-	servicetest.Must(t, servicetest.Build(binary, "./dashboards/cmd/gpx_whoasked"))
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  plugin.HandshakeConfig{ProtocolVersion: grpcplugin.ProtocolVersion, MagicCookieKey: grpcplugin.MagicCookieKey, MagicCookieValue: grpcplugin.MagicCookieValue},
 		Plugins:          plugin.PluginSet{"data": &grpcplugin.DataGRPCPlugin{}, "diagnostics": &grpcplugin.DiagnosticsGRPCPlugin{}},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		Cmd:              exec.Command(binary),
+		Cmd:              exec.Command(servicetest.Build(t, "./dashboards/cmd/gpx_whoasked")),
+		StartTimeout:     servicetest.Patience,
 		Logger:           hclog.NewNullLogger(),
 	})
 	t.Cleanup(client.Kill)
