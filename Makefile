@@ -5,7 +5,8 @@ cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
 export PATH := $(PATH):$(cache)/test-programs/bin:$(cache)/linters/bin
 
 # Go's cache of results cannot know what a program that a test starts was built from. Vetting is left to lint.
-go_test := go test -count=1 -vet=off
+# By default the race detector delays every exit by a second.
+go_test := GORACE=atexit_sleep_ms=0 go test -count=1 -vet=off
 
 build:
 	go build -o whoasked ./cmd/whoasked

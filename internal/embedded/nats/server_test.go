@@ -1,0 +1,65 @@
+package nats
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/whoasked/whoasked/internal/keyring"
+)
+
+func options(t *testing.T) Options {
+	return Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", Keys: keyring.New(), Log: slog.New(slog.DiscardHandler)}
+}
+
+func TestAnotherKeyringIsRefusedAndHarmsNothing(t *testing.T) {
+	right := options(t)
+	wrong := right
+	wrong.Keys = keyring.New()
+	for i, o := range []Options{right, wrong, right} {
+		s, err := Start(o)
+		if err == nil {
+			s.Close()
+		}
+		if refused := err != nil && strings.Contains(err.Error(), "restore the keyring"); refused != (i == 1) || err != nil && !refused {
+			t.Fatalf("start %d: %v", i, err)
+		}
+	}
+}
+
+func TestOnlyAnAdmittedAgentGetsInUntilItIsDisconnected(t *testing.T) {
+	s, err := Start(options(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	closed := make(chan struct{})
+	logIn := func(user, password string, more ...nats.Option) (*nats.Conn, error) {
+		return nats.Connect(s.server.ClientURL(), append(more, nats.UserInfo(user, password), nats.NoReconnect(), nats.Timeout(time.Minute))...)
+	}
+	if _, err := logIn("bot", "right"); err == nil {
+		t.Fatal("an agent got in before any was admitted")
+	}
+	s.Admit(func(_, password string) (string, bool) { return "token-1", password == "right" })
+	for user, password := range map[string]string{"bot": "wrong", coreUser: "right", "bot.>": "right"} {
+		if _, err := logIn(user, password); err == nil {
+			t.Errorf("%s got in with the %s password", user, password)
+		}
+	}
+	conn, err := logIn("bot", "right", nats.ClosedHandler(func(*nats.Conn) { close(closed) }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	if err := s.Disconnect("token-1"); err != nil {
+		t.Fatal(err)
+	}
+	select {
+	case <-closed:
+	case <-time.After(time.Minute):
+		t.Error("the connection is still open")
+	}
+}
