@@ -33,7 +33,7 @@ func expectIsolation(t *testing.T, admin, victim, rogue st.Caller) {
 	st.Must(t, victimBus.Conn.Flush())
 
 	for _, target := range []string{
-		"whoasked.events.victim.s", "whoasked.door.victim.s", "whoasked.part.0.command", "whoasked.part.0.victim.s", "whoasked.journal.0",
+		"whoasked.events.victim.s", "whoasked.admission.victim.s", "whoasked.part.0.command", "whoasked.part.0.victim.s", "whoasked.journal.0",
 		"whoasked.snapshots.index.0", "whoasked.revoked.victim", "whoasked.replies.victim.x", "$KV.whoasked_tokens.victim", "$JS.API.STREAM.DELETE.JOURNAL",
 	} {
 		event := []byte(`{"type":"request","text":"forged"}`)

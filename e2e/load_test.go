@@ -64,7 +64,7 @@ func (l *load) play(lane int, transport emit.Transport) {
 		for _, event := range summarise(name(planted)) {
 			events = append(events, emit.Event{Session: name(planted), Data: []byte(event)})
 		}
-		if lane%2 == 1 { // large packs take another way to the journal
+		if lane%2 == 1 { // half of the load comes in large packs
 			events = slices.Repeat(events, 20)
 		}
 		l.retry(func(ctx context.Context) error { return transport.Publish(ctx, events) })

@@ -3,9 +3,9 @@
 // An event is acknowledged once the EVENTS stream has it on disk. Its partition's
 // worker judges it and commits the result to the JOURNAL stream together with its
 // own position in EVENTS, so after any crash an event is either wholly journaled
-// or read again. A verdict is answered only after its commit. On the embedded
-// server a check or a large pack may skip EVENTS, and is then acknowledged by that commit.
-// Followers take the journal to ClickHouse and to alert receivers.
+// or read again. A verdict is answered only after its commit.
+// Followers take the journal to ClickHouse and to alert receivers. All of this is the
+// same on the embedded server and on an external one.
 package ingest
 
 import (
@@ -31,9 +31,9 @@ type node struct {
 	js jetstream.JetStream
 	streams
 
-	door    *door
-	mailbox *mailbox
-	watches watches
+	admission *admission
+	mailbox   *mailbox
+	watches   watches
 
 	workers     [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
 	assigned    [pipeline.Partitions]atomic.Bool
@@ -66,7 +66,7 @@ func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, er
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	n.stop = stop
-	if n.door, err = openDoor(life, n); err != nil {
+	if n.admission, err = startAdmission(life, n); err != nil {
 		stop()
 		return nil, err
 	}
@@ -108,7 +108,7 @@ func (n *node) Ready() error {
 }
 
 func (n *node) Close() {
-	n.door.close()
+	n.admission.close()
 	n.stop()
 	n.running.Wait()
 }

@@ -164,13 +164,13 @@ func TestAFloodIsRefusedAndOtherAgentsGoFirst(t *testing.T) {
 	r := newRig(t, nil)
 	r.plant("s")
 	stored := make(chan error, 1<<16)
-	admitted, flood := 0, make([]parcel, 1000)
+	admitted, flood := 0, make([]pendingEvent, 1000)
 	for i := range flood {
-		flood[i] = parcel{agent: "noisy", session: fmt.Sprint(i), data: source("", "d", "text").Data, stored: func(r receipt) { stored <- r.err }}
+		flood[i] = pendingEvent{agent: "noisy", session: fmt.Sprint(i), data: source("", "d", "text").Data, stored: func(_ uint64, err error) { stored <- err }}
 	}
 	var err error
 	for ; admitted < cap(stored)-len(flood); admitted += len(flood) {
-		if err = r.door.admit(flood...); err != nil {
+		if err = r.admission.admit(flood...); err != nil {
 			break
 		}
 	}

@@ -67,7 +67,7 @@ func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
 }
 
 func (n *node) Query(ctx context.Context, query gate.Query) (merged gate.View, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	data, err := json.Marshal(query, lenient)
 	if err != nil {

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// placingPatience is short, because a cluster does not answer for a consumer that it put on a dead server.
-	placingPatience = 2 * time.Second
+	// placingTimeout is short, because a cluster does not answer for a consumer that it put on a dead server.
+	placingTimeout = 2 * time.Second
 	// Reading that fails for longer than an election is worth a line in the log.
 	quietFailure = 15 * time.Second
 )
@@ -62,7 +62,7 @@ func (r *reader) run(ctx context.Context) {
 }
 
 func (r *reader) place(ctx context.Context) (jetstream.Consumer, error) {
-	ctx, cancel := context.WithTimeout(ctx, placingPatience)
+	ctx, cancel := context.WithTimeout(ctx, placingTimeout)
 	defer cancel()
 	return r.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 		Name: rand.Text(), FilterSubject: r.filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.after.Load() + 1,

@@ -21,8 +21,8 @@ import (
 
 const (
 	answersPrefix = "whoasked.answers."
-	// patience covers a takeover. Past it the caller gets an error, never a guess.
-	patience = 15 * time.Second
+	// answerTimeout covers a takeover. Past it the caller gets an error, never a guess.
+	answerTimeout = 15 * time.Second
 	// askAgain is for a check whose worker died between its commit and its answer.
 	askAgain = 5 * time.Second
 )
@@ -78,15 +78,15 @@ func (n *node) publish(ctx context.Context, agent, replyTo string, events ...pip
 		return nil
 	}
 	results := make(chan error, len(events))
-	stored := func(r receipt) { results <- r.err }
-	parcels := make([]parcel, len(events))
+	stored := func(_ uint64, err error) { results <- err }
+	pending := make([]pendingEvent, len(events))
 	for i, event := range events {
 		if len(event.Data) > n.payloadLimit() {
 			return pipeline.ErrTooLarge
 		}
-		parcels[i] = parcel{agent, subject.Escape(event.Session), replyTo, event.Data, stored}
+		pending[i] = pendingEvent{agent, subject.Escape(event.Session), replyTo, event.Data, stored}
 	}
-	if err := n.door.admit(parcels...); err != nil {
+	if err := n.admission.admit(pending...); err != nil {
 		return err
 	}
 	for range events {
@@ -103,7 +103,7 @@ func (n *node) publish(ctx context.Context, agent, replyTo string, events ...pip
 }
 
 func (n *node) Check(ctx context.Context, agent string, event pipeline.Event) (*schema.Verdict, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 	address, answer, forget := n.mailbox.expect(subject.Inbox(agent) + ".")
 	defer forget()
@@ -123,7 +123,7 @@ func (n *node) Check(ctx context.Context, agent string, event pipeline.Event) (*
 }
 
 func (n *node) Command(ctx context.Context, partition int, command gate.Command) (result gate.Answer, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errNoAnswer)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 	address, answer, forget := n.mailbox.expect(answersPrefix)
 	defer forget()

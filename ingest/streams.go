@@ -99,8 +99,8 @@ func openStream(ctx context.Context, js jetstream.JetStream, want jetstream.Stre
 
 // store publishes to a stream and waits until the message is durable.
 func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// A cluster that is electing a leader has no responder, and has stored nothing.
 	ack, err := n.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(100), jetstream.WithRetryWait(100*time.Millisecond))

@@ -17,9 +17,9 @@ import (
 
 const (
 	// A commit costs an fsync, so entries that nobody waits for gather a while.
-	linger         = 500 * time.Millisecond
-	answerPatience = 2 * time.Millisecond
-	maxBatchBytes  = 512 << 10
+	linger        = 500 * time.Millisecond
+	answerLinger  = 2 * time.Millisecond
+	maxBatchBytes = 512 << 10
 )
 
 var lenient = jsontext.AllowInvalidUTF8(true)
@@ -32,9 +32,6 @@ type worker struct {
 	gate   *gate.Partition
 	head   head
 	snapshotter
-
-	shortcuts chan shortcut
-	backlog   uint64 // the last EVENTS message when this worker began
 
 	position uint64 // the last EVENTS message that the gate has seen
 	batch    batch
@@ -56,20 +53,17 @@ func (n *node) work(ctx context.Context, number int) error {
 	// What is begun is finished even when ctx ends, so that a stop is clean.
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	w := &worker{node: n, number: number, shortcuts: make(chan shortcut)}
+	w := &worker{node: n, number: number}
 	if err := w.rebuild(life, ctx.Done()); err != nil {
 		return err
 	}
 	requests, err := w.listen(life)
-	if err == nil && !n.Shared {
-		w.backlog, err = w.lastStored(life)
-	}
 	if err != nil {
 		return err
 	}
 	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position)
 	n.workers[number].Store(w)
-	defer n.door.release(number, ^uint64(0))
+	defer n.admission.release(number, ^uint64(0))
 	defer n.workers[number].Store(nil)
 
 	ticks, due := time.NewTicker(time.Second), time.NewTimer(linger)
@@ -86,11 +80,9 @@ func (n *node) work(ctx context.Context, number int) error {
 			if w.position == w.head.position {
 				due.Reset(linger)
 			}
-			if err = w.take(message); err == nil && w.mustCommit(len(deliveries) == 0) {
+			if err = w.process(message); err == nil && w.mustCommit(len(deliveries) == 0) {
 				err = w.commit(life)
 			}
-		case direct := <-w.shortcuts:
-			err = w.takeShortcut(life, direct, deliveries)
 		case <-due.C:
 			err = w.commit(life)
 		case request := <-requests:
@@ -106,7 +98,7 @@ func (n *node) work(ctx context.Context, number int) error {
 }
 
 func (w *worker) mustCommit(idle bool) bool {
-	return len(w.batch.entries) >= maxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerPatience)
+	return len(w.batch.entries) >= maxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerLinger)
 }
 
 // tick lets time pass only when nothing waits, so that what arrived in time is not expired by a backlog.
@@ -127,18 +119,18 @@ func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 	return w.commit(ctx)
 }
 
-// take passes one EVENTS message through the gate.
-func (w *worker) take(message delivery) (err error) {
+// process passes one EVENTS message through the gate.
+func (w *worker) process(message delivery) (err error) {
 	w.gate.SetPolicy(w.Policy())
 	replyTo := message.Headers().Get(subject.ReplyHeader)
 	position := message.sequence * maxPackEvents
 	switch rest := strings.TrimPrefix(message.Subject(), partitionPrefix(w.number)); rest {
 	case commandToken:
-		err = w.takeCommand(message, replyTo)
+		err = w.processCommand(message, replyTo)
 	case packToken:
 		err = frames.Each(message.Data(), 4, func(fields [][]byte) error {
 			position++
-			return w.takeEvent(parcel{agent: string(fields[0]), session: string(fields[1]), replyTo: string(fields[2]), data: fields[3]}, message.stored, position-1)
+			return w.processEvent(pendingEvent{agent: string(fields[0]), session: string(fields[1]), replyTo: string(fields[2]), data: fields[3]}, message.stored, position-1)
 		})
 		if err == frames.ErrDamaged { //nolint:errorlint // only this message's own damage may be passed over
 			w.Log.Error("skipping a damaged message", "stream", eventsStream, "sequence", message.sequence)
@@ -146,18 +138,18 @@ func (w *worker) take(message delivery) (err error) {
 		}
 	default:
 		agent, session, _ := strings.Cut(rest, ".")
-		err = w.takeEvent(parcel{agent: agent, session: session, replyTo: replyTo, data: message.Data()}, message.stored, position)
+		err = w.processEvent(pendingEvent{agent: agent, session: session, replyTo: replyTo, data: message.Data()}, message.stored, position)
 	}
 	if err != nil {
 		return err
 	}
 	w.position = message.sequence
 	w.lag.Store(message.pending)
-	w.door.release(w.number, w.position)
+	w.admission.release(w.number, w.position)
 	return w.collect()
 }
 
-func (w *worker) takeEvent(event parcel, arrived time.Time, position uint64) error {
+func (w *worker) processEvent(event pendingEvent, arrived time.Time, position uint64) error {
 	in := gate.Incoming{Agent: event.agent, Data: event.data, Arrived: arrived, Position: position}
 	// The reply subject is the sender's choice, and publish permissions do not cover it.
 	if in.Gated = subject.InInbox(event.replyTo, event.agent); event.replyTo != "" && !in.Gated {
@@ -175,7 +167,7 @@ func (w *worker) takeEvent(event parcel, arrived time.Time, position uint64) err
 	return err
 }
 
-func (w *worker) takeCommand(message delivery, replyTo string) error {
+func (w *worker) processCommand(message delivery, replyTo string) error {
 	var command gate.Command
 	if json.Unmarshal(message.Data(), &command, lenient, json.RejectUnknownMembers(true)) != nil || !strings.HasPrefix(replyTo, answersPrefix) {
 		w.Log.Error("skipping a command that cannot be read", "sequence", message.sequence)

@@ -20,7 +20,7 @@ import (
 	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
-const enrolPatience = 20 * time.Second
+const enrolTimeout = 20 * time.Second
 
 func hookCommand() *cobra.Command {
 	commands := []*cobra.Command{installCommand(), uninstallCommand()}
@@ -59,7 +59,7 @@ func withSettings(cmd *cobra.Command, run func(program *hook.Program, file strin
 		if err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), enrolPatience)
+		ctx, cancel := context.WithTimeout(cmd.Context(), enrolTimeout)
 		defer cancel()
 		cmd.SetContext(ctx)
 		return run(hook.Programs[i], cmp.Or(*named, file), func(format string, args ...any) {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	catchUpPatience = 3 * time.Second
-	tableRows       = 50
+	catchUpTimeout = 3 * time.Second
+	tableRows      = 50
 )
 
 // storedList is a command that lists what is in ClickHouse, oldest first.

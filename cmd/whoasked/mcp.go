@@ -49,7 +49,7 @@ func mcpCommand() *cobra.Command {
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		enrolling, cancel := context.WithTimeout(ctx, enrolPatience)
+		enrolling, cancel := context.WithTimeout(ctx, enrolTimeout)
 		defer cancel()
 		credential, err := enrol.Obtain(enrolling, "mcp", *dir)
 		if err == nil {

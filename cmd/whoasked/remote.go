@@ -64,7 +64,7 @@ func (in invocation) result(value any, format string, args ...any) error {
 
 // catchUp lets a command see what was acknowledged just before it, unless the store is far behind.
 func (in invocation) catchUp() {
-	ctx, cancel := context.WithTimeout(in.ctx, catchUpPatience)
+	ctx, cancel := context.WithTimeout(in.ctx, catchUpTimeout)
 	defer cancel()
 	if err := in.Do(ctx, http.MethodPost, "/v1/sync", nil, nil); err != nil && ctx.Err() != nil {
 		fmt.Fprintln(in.cmd.ErrOrStderr(), "The store is behind, so the newest records may be missing.")

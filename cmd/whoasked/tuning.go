@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/whoasked/whoasked/internal/config"
@@ -15,10 +14,5 @@ func tuneRuntime(settings *config.Config) {
 		const besideSessions = 384 << 20
 		debug.SetGCPercent(400)
 		debug.SetMemoryLimit(2*int64(settings.Sessions.Memory) + besideSessions)
-	}
-	// A stream that waits for the disk keeps its processor for a while, and a check would wait behind it.
-	if os.Getenv("GOMAXPROCS") == "" && settings.NATS.URL == "" && settings.Fsync {
-		const streamsAndFollowers = 6
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + streamsAndFollowers)
 	}
 }

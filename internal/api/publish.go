@@ -25,17 +25,17 @@ type receipt struct {
 	Accepted int `json:"accepted"`
 }
 
-func (s *Server) postEvents(c call) (any, error) { return s.takeEvents(c, c.token.Name) }
+func (s *Server) postEvents(c call) (any, error) { return s.publishEvents(c, c.token.Name) }
 
 func (s *Server) importEvents(c call) (any, error) {
 	agent := c.URL.Query().Get("agent")
 	if !schema.ValidAgent(agent) {
 		return nil, invalid(`agent: must be 1 to 64 letters, digits, "_" or "-"`)
 	}
-	return s.takeEvents(c, agent)
+	return s.publishEvents(c, agent)
 }
 
-func (s *Server) takeEvents(c call, agent string) (any, error) {
+func (s *Server) publishEvents(c call, agent string) (any, error) {
 	body, err := c.body(maxBatchBytes)
 	var events []pipeline.Event
 	if err == nil {
@@ -99,7 +99,7 @@ func parseEvent(data []byte, agent string) (schema.Event, *problem) {
 	return event, nil
 }
 
-// noteRefusal records what was turned away at the door, outside any session.
+// noteRefusal records what was turned away before it reached a stream, outside any session.
 // The sender is told in any case, so a flood of bad requests is not all recorded.
 func (s *Server) noteRefusal(ctx context.Context, agent string, size int, err error) error {
 	if p, ok := errors.AsType[*problem](err); ok && s.refusals.Allow() {

@@ -32,28 +32,28 @@ func (s *Server) connectRoutes() []route {
 		return receiver
 	})
 	return []route{
-		{"POST /v1/traces", tokens.Agent, http.StatusOK, func(c call) (any, error) { return s.takeTraces(c, receiver()) }},
+		{"POST /v1/traces", tokens.Agent, http.StatusOK, func(c call) (any, error) { return s.receiveTraces(c, receiver()) }},
 		{"GET /v1/openapi.yaml", "", http.StatusOK, describe},
 	}
 }
 
 // releaseTraces ends the wait of traces whose request does not come, and of all when the service stops.
 func (s *Server) releaseTraces(receiver *otlp.Receiver) {
-	for patience := otlp.Patience; patience > 0; {
+	for wait := otlp.RequestWait; wait > 0; {
 		select {
 		case <-time.After(time.Second):
 		case <-s.Stopping:
-			patience = 0
+			wait = 0
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		if err := receiver.Release(ctx, time.Now().Add(-patience)); err != nil {
+		if err := receiver.Release(ctx, time.Now().Add(-wait)); err != nil {
 			s.Log.Warn("traces that waited for their request could not be published", "error", err)
 		}
 		cancel()
 	}
 }
 
-func (s *Server) takeTraces(c call, receiver *otlp.Receiver) (any, error) {
+func (s *Server) receiveTraces(c call, receiver *otlp.Receiver) (any, error) {
 	format, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type"))
 	traces, size, err := readTraces(c, format)
 	if err != nil {

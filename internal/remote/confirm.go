@@ -16,8 +16,8 @@ var ErrUndecided = errors.New("nobody approved the call in time")
 const (
 	// longPoll is short enough for the proxies that may stand between.
 	longPoll = 25 * time.Second
-	// ConfirmPatience is how much longer than its deadline Confirm can take.
-	ConfirmPatience = 5 * time.Second
+	// ConfirmTimeout is how much longer than its deadline Confirm can take.
+	ConfirmTimeout = 5 * time.Second
 )
 
 // Confirm returns nil once, when the action may run exactly as it is given. Until
@@ -26,7 +26,7 @@ func (s Service) Confirm(ctx context.Context, action schema.Event, deadline time
 	body := map[string]any{"session": action.Session, "action": action.ID, "tool": action.Tool, "args": action.Args}
 	for {
 		poll := min(max(time.Until(deadline), 0), longPoll)
-		attempt, cancel := context.WithTimeout(ctx, poll+ConfirmPatience)
+		attempt, cancel := context.WithTimeout(ctx, poll+ConfirmTimeout)
 		err := s.Do(attempt, http.MethodPost, fmt.Sprintf("/v1/confirm?wait=%dms", poll.Milliseconds()), body, nil)
 		cancel()
 		refusal, refused := errors.AsType[*Error](err)

@@ -142,14 +142,14 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 	if s.bus != nil {
 		s.bus.Admit(s.admit)
 	}
-	const patience = 2 * time.Minute
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	const timeout = 2 * time.Minute
+	for deadline := time.Now().Add(timeout); ; time.Sleep(10 * time.Millisecond) {
 		// A full journal is no reason not to start: only a running service can empty it.
 		if err = s.pipe.Ready(); err == nil || errors.Is(err, pipeline.ErrFull) || ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("not ready after %s: %w", patience, err)
+			return fmt.Errorf("not ready after %s: %w", timeout, err)
 		}
 	}
 }

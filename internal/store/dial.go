@@ -22,11 +22,11 @@ func dialPolitely(timeout time.Duration) func(context.Context, string) (net.Conn
 }
 
 func (c politeConn) Close() error {
-	const driverLeaves, patience = 50 * time.Millisecond, 10 * time.Second
+	const driverLeaves, timeout = 50 * time.Millisecond, 10 * time.Second
 	_ = c.SetDeadline(time.Now())
 	err := c.CloseWrite()
 	time.AfterFunc(driverLeaves, func() {
-		defer time.AfterFunc(patience, func() { _ = c.TCPConn.Close() }).Stop()
+		defer time.AfterFunc(timeout, func() { _ = c.TCPConn.Close() }).Stop()
 		_ = c.SetDeadline(time.Time{})
 		_, _ = io.Copy(io.Discard, c.TCPConn)
 		_ = c.TCPConn.Close()

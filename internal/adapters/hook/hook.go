@@ -28,8 +28,8 @@ import (
 
 // How long the service may take, apart from the wait for a person.
 const (
-	patience         = 8 * time.Second
-	observerPatience = 2 * time.Second
+	serviceTimeout  = 8 * time.Second
+	observerTimeout = 2 * time.Second
 )
 
 // Options are the flags of a hook.
@@ -132,9 +132,9 @@ func (r *run) record(ctx context.Context, events ...schema.Event) error {
 	if err != nil || len(batches) == 0 {
 		return err
 	}
-	limit := patience
+	limit := serviceTimeout
 	if r.Observe {
-		limit = observerPatience
+		limit = observerTimeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -214,7 +214,7 @@ func (r *run) check(ctx context.Context, action schema.Event) (schema.Verdict, e
 	if err != nil {
 		return schema.Verdict{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
 	defer cancel()
 	if err := r.connect(ctx); err != nil {
 		return schema.Verdict{}, err

@@ -15,7 +15,7 @@ import (
 )
 
 // margin is what a hook may need on top of its wait for a person: a check, a last report, and time to start.
-const margin = 2*patience + remote.ConfirmPatience + 9*time.Second
+const margin = 2*serviceTimeout + remote.ConfirmTimeout + 9*time.Second
 
 // Install adds the hooks to a settings file, in place of any that it added before.
 func (p *Program) Install(file, executable string, options Options) error {

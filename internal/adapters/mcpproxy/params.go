@@ -24,8 +24,8 @@ type task struct {
 	Grants  []schema.Grant `json:"whoasked/grants,omitzero"`
 }
 
-// takeTask removes our keys from the request: the server has no business with the user's words.
-func takeTask(request *jsonrpc.Request) (params convert.Object, asked task, err error) {
+// cutTask removes our keys from the request: the server has no business with the user's words.
+func cutTask(request *jsonrpc.Request) (params convert.Object, asked task, err error) {
 	params = convert.AsObject([]byte(request.Params))
 	meta, ours := params.Object("_meta"), convert.Object{}
 	maps.DeleteFunc(meta, func(key string, value jsontext.Value) bool {

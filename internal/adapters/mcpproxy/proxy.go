@@ -25,8 +25,8 @@ import (
 
 const (
 	callTool = "tools/call"
-	// patience bounds each exchange with the service, but not the wait for a person.
-	patience = 15 * time.Second
+	// serviceTimeout bounds each exchange with the service, but not the wait for a person.
+	serviceTimeout = 15 * time.Second
 	// lastAnswers is how long a client that has closed its end may still be answered.
 	lastAnswers = 3 * time.Second
 )
@@ -167,7 +167,7 @@ func (p *proxy) admit(request *jsonrpc.Request, e *exchange, gated bool) (err er
 		}
 	}
 	var asked task
-	if e.params, asked, err = takeTask(request); err != nil {
+	if e.params, asked, err = cutTask(request); err != nil {
 		return err
 	}
 	if e.session, err = p.enter(asked); err != nil {

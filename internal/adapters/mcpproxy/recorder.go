@@ -18,8 +18,8 @@ import (
 
 const (
 	maxSessions = 10_000
-	// settlePatience is how long an answer is kept from the client while the service is away.
-	settlePatience = 2 * time.Second
+	// settleTimeout is how long an answer is kept from the client while the service is away.
+	settleTimeout = 2 * time.Second
 )
 
 // recorder tells the service what happens, in order.
@@ -73,7 +73,7 @@ func (r *recorder) add(event schema.Event) {
 
 // settle gives the service a moment. What it has not taken by then stays queued, and the next check waits for it.
 func (r *recorder) settle(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, settlePatience)
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
 	_ = r.queue.Flush(ctx)
 }
@@ -84,7 +84,7 @@ func (r *recorder) check(ctx context.Context, action schema.Event) (schema.Verdi
 	if lost := r.lost.Load(); lost != nil {
 		err = *lost
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
 	defer cancel()
 	if err = cmp.Or(err, r.queue.Flush(ctx)); err != nil {
 		return schema.Verdict{}, err

@@ -24,8 +24,8 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// Patience is how long a trace waits for its request.
-const Patience = 30 * time.Second
+// RequestWait is how long a trace waits for its request.
+const RequestWait = 30 * time.Second
 
 // Limits for each agent.
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// placingPatience ends the wait for a watcher that a cluster has put on a dead server.
-const placingPatience = 10 * time.Second
+// placingTimeout ends the wait for a watcher that a cluster has put on a dead server.
+const placingTimeout = 10 * time.Second
 
 // follow returns once the tokens are loaded. It watches again whenever the library
 // gives a watcher up, or a removed token would stay valid in this process.
@@ -43,7 +43,7 @@ func (r *Registry) follow(ctx context.Context) error {
 func (r *Registry) watch(ctx context.Context, loaded func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	giveUp := time.AfterFunc(placingPatience, cancel)
+	giveUp := time.AfterFunc(placingTimeout, cancel)
 	watcher, err := r.bucket.WatchAll(ctx)
 	if giveUp.Stop(); err != nil {
 		return err

@@ -120,13 +120,13 @@ func (s *Server) Close() {
 }
 
 // unlessStuck bounds a call into the server, which deadlocks if the disk is full during a purge.
-func unlessStuck(patience time.Duration, call func() bool) bool {
+func unlessStuck(timeout time.Duration, call func() bool) bool {
 	result := make(chan bool, 1)
 	go func() { result <- call() }()
 	select {
 	case ok := <-result:
 		return ok
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }

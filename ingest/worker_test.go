@@ -11,7 +11,7 @@ import (
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
-func TestChecksSkipTheEventStreamAndGetIDsOfTheirOwn(t *testing.T) {
+func TestChecksGoThroughTheEventStreamAndGetIDsOfTheirOwn(t *testing.T) {
 	const checks = 30
 	r := newRig(t, nil)
 	ids := map[string]bool{}
@@ -25,8 +25,7 @@ func TestChecksSkipTheEventStreamAndGetIDsOfTheirOwn(t *testing.T) {
 	}
 	events, err := r.stateOf(t.Context(), eventsStream)
 	must(t, err)
-	// A busy worker declines, so some may have taken the long way.
-	if stored := len(r.records()); len(ids) != checks || stored != checks || events.LastSeq >= checks {
+	if stored := len(r.records()); len(ids) != checks || stored != checks || events.LastSeq < checks {
 		t.Errorf("%d ids, %d records, %d messages in %s", len(ids), stored, events.LastSeq, eventsStream)
 	}
 }

@@ -8,19 +8,19 @@ import (
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
-func TestALaneKeepsEachSessionsOrderWithinItsWindow(t *testing.T) {
+func TestAQueueKeepsEachSessionsOrderWithinItsWindow(t *testing.T) {
 	const largest = 20 << 10
 	random := rand.New(rand.NewPCG(1, 2))
-	var l lane
+	var l agentQueue
 	added, admitted := map[string]int{}, map[string]int{}
 	for round := 0; round < 300 || l.queued > 0; round++ {
 		for range random.IntN(max(1, 300-round)) {
 			session := fmt.Sprint(random.IntN(50))
-			l.add(parcel{agent: "bot", session: session, replyTo: fmt.Sprint(added[session]), data: make([]byte, random.IntN(largest))})
+			l.add(pendingEvent{agent: "bot", session: session, replyTo: fmt.Sprint(added[session]), data: make([]byte, random.IntN(largest))})
 			added[session]++
 		}
-		for number, parcels := l.next(); parcels != nil; number, parcels = l.next() {
-			for _, p := range parcels {
+		for number, events := l.next(); events != nil; number, events = l.next() {
+			for _, p := range events {
 				if p.replyTo != fmt.Sprint(admitted[p.session]) || number != partitionOf(p.agent, p.session) {
 					t.Fatalf("event %s of session %s came as number %d, in partition %d", p.replyTo, p.session, admitted[p.session], number)
 				}
@@ -37,14 +37,13 @@ func TestALaneKeepsEachSessionsOrderWithinItsWindow(t *testing.T) {
 	}
 }
 
-func TestABacklogIsStoredInOrderWhicheverWayItTakes(t *testing.T) {
+func TestABacklogIsStoredInOrderWhateverTheSizeOfItsPacks(t *testing.T) {
 	const sessions, each = 20, 100
 	r := newRig(t, nil)
 	var events []pipeline.Event
 	for i := range sessions * each {
 		events = append(events, source(fmt.Sprint(i%sessions), fmt.Sprint(i/sessions), "text"))
 	}
-	// Small packs go by the stream, and large ones past it.
 	for size := 1; len(events) > 0; size = size*7%900 + 1 {
 		size = min(size, len(events))
 		must(t, r.Publish(t.Context(), "bot", events[:size]...))
