@@ -169,6 +169,8 @@ func (j *journal) Next(ctx context.Context, _ time.Duration) (records []*record.
 	return records, ctx.Err()
 }
 
+func (*journal) Awaited() bool { return false }
+
 func (j *journal) Commit(_ context.Context, state []byte) error {
 	j.locked(func() { j.committed, j.state = j.read, state })
 	return nil

@@ -92,6 +92,8 @@ type bareFeed struct {
 
 func (*bareFeed) State() []byte { return nil }
 
+func (*bareFeed) Awaited() bool { return true }
+
 func (f *bareFeed) Commit(context.Context, []byte) error {
 	f.stored.Store(f.read)
 	return nil

@@ -5,13 +5,15 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/frames"
@@ -20,6 +22,8 @@ import (
 const (
 	feedRecords = 5000
 	feedBytes   = 16 << 20
+	// skipEvery is how often a follower that has nothing to do saves its position, which costs an fsync.
+	skipEvery = 5 * time.Second
 )
 
 // cursor is a follower's durable position in the journal, and its own state.
@@ -71,26 +75,43 @@ type feed struct {
 	saved    time.Time
 	readTo   uint64
 	returned bool // records that are not yet committed
+
+	awaited atomic.Uint64 // the commit that a Sync last waited for
+	hurry   chan struct{}
 }
 
 func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &feed{node: n, Follower: follower}
+	f := &feed{node: n, Follower: follower, hurry: make(chan struct{}, 1)}
 	if f.cursor, err = n.readCursor(ctx, follower.Name); err != nil {
 		return err
 	}
 	// Writing the cursor back fences out the follower before, and fails if what was read was stale.
-	if f.readTo = f.sequence; n.Shared {
-		if err := f.Commit(ctx, f.state); err != nil {
-			return err
-		}
+	f.readTo = f.sequence
+	if err := f.Commit(ctx, f.state); err != nil {
+		return err
 	}
+	listener, err := n.Conn.Subscribe(awaitedSubject(follower.Name), f.noteAwaited)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Unsubscribe() }()
 	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo)
 	return follower.Run(ctx, f)
 }
 
 func (f *feed) State() []byte { return f.state }
+
+func (f *feed) noteAwaited(msg *nats.Msg) {
+	f.awaited.Store(number(msg.Header, positionHeader))
+	select {
+	case f.hurry <- struct{}{}:
+	default:
+	}
+}
+
+func (f *feed) Awaited() bool { return f.awaited.Load() > f.sequence }
 
 func (f *feed) Next(ctx context.Context, wait time.Duration) (records []*record.Record, err error) {
 	timeout, size := time.NewTimer(wait), 0
@@ -135,9 +156,9 @@ func (f *feed) eachRecord(ctx context.Context, commit delivery, visit func(*reco
 func (f *feed) await(ctx context.Context, timeout <-chan time.Time) (delivery, error) {
 	var skip <-chan time.Time
 	if !f.returned && f.readTo > f.sequence {
-		every := time.Second
-		if f.Wants == pipeline.All {
-			every = 50 * time.Millisecond
+		every := skipEvery
+		if f.Awaited() {
+			every = 0
 		}
 		skip = time.After(every - time.Since(f.saved))
 	}
@@ -149,6 +170,8 @@ func (f *feed) await(ctx context.Context, timeout <-chan time.Time) (delivery, e
 			if err := f.Commit(ctx, f.state); err != nil {
 				return delivery{}, err
 			}
+		case <-f.hurry:
+			return delivery{}, nil
 		case <-timeout:
 			return delivery{}, nil
 		case <-ctx.Done():
@@ -168,25 +191,4 @@ func (f *feed) Commit(ctx context.Context, state []byte) (err error) {
 	}
 	f.cursor, f.saved, f.returned = next, time.Now(), false
 	return nil
-}
-
-func (n *node) Sync(ctx context.Context, follower string) error {
-	for {
-		if _, err := n.Broadcast(ctx, gate.Command{}); err == nil {
-			break
-		} else if !errors.Is(err, errNoAnswer) { // a long backlog is no failure
-			return err
-		}
-	}
-	state, err := n.stateOf(ctx, journalStream)
-	for err == nil {
-		var at cursor
-		if at, err = n.readCursor(ctx, follower); err == nil && at.sequence >= state.LastSeq {
-			return nil
-		}
-		if !pause(ctx, 20*time.Millisecond) {
-			return ctx.Err()
-		}
-	}
-	return err
 }

@@ -48,3 +48,18 @@ func TestAStuckFollowerCatchesUpAfterARestart(t *testing.T) {
 		t.Errorf("%d records", stored)
 	}
 }
+
+func TestSyncWritesNothingOnceTheFollowerHasCaughtUp(t *testing.T) {
+	r := newRig(t, nil)
+	r.plant("s")
+	if stored := len(r.records()); stored != 2 {
+		t.Fatalf("%d records", stored)
+	}
+	before, err := r.stateOf(t.Context(), eventsStream)
+	must(t, err)
+	r.records()
+	after, err := r.stateOf(t.Context(), eventsStream)
+	if must(t, err); after.LastSeq != before.LastSeq {
+		t.Errorf("%s went from message %d to %d", eventsStream, before.LastSeq, after.LastSeq)
+	}
+}

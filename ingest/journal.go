@@ -48,6 +48,18 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 	return h, nil
 }
 
+// firstUnjournaled returns the partition's first EVENTS message after h, or 0 if there is none.
+func (n *node) firstUnjournaled(ctx context.Context, partition int, h head) (uint64, error) {
+	message, err := n.events.GetMsg(ctx, h.position+1, jetstream.WithGetMsgSubject(partitionPrefix(partition)+">"))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return message.Sequence, nil
+}
+
 // batch is the entries of the next commit.
 type batch struct {
 	entries    []byte

@@ -44,11 +44,12 @@ func (n *node) trim(ctx context.Context) error {
 		if events.Msgs == 0 {
 			continue
 		}
-		unread, err := n.events.GetMsg(ctx, h.position+1, jetstream.WithGetMsgSubject(partitionPrefix(partition)+">"))
-		if err == nil {
-			keepEvents = min(keepEvents, unread.Sequence)
-		} else if !errors.Is(err, jetstream.ErrMsgNotFound) {
+		first, err := n.firstUnjournaled(ctx, partition, h)
+		if err != nil {
 			return err
+		}
+		if first != 0 {
+			keepEvents = min(keepEvents, first)
 		}
 	}
 	for _, follower := range n.Followers {

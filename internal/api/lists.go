@@ -49,9 +49,12 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 	return f, err
 }
 
-// storedFilter also pseudonymises, as the store's rows were.
+// storedFilter begins a read of the store. It also pseudonymises, as the store's rows were.
 func (s *Server) storedFilter(c call) (store.Filter, error) {
 	f, err := s.filter(c)
+	if err == nil {
+		s.catchUp(c)
+	}
 	for _, text := range []*string{&f.User, &f.Target, &f.Origin} {
 		*text = s.Policy().Redactor.Pseudonymise(*text)
 	}

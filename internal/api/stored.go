@@ -1,13 +1,25 @@
 package api
 
 import (
+	"context"
 	"crypto/ed25519"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/store"
 )
+
+// catchUpTimeout lets a read through while the store is far behind, as during an import.
+const catchUpTimeout = 5 * time.Second
+
+// catchUp comes before every read of the store, so that the read sees what was acknowledged before it.
+func (s *Server) catchUp(c call) {
+	ctx, cancel := context.WithTimeout(c.Context(), catchUpTimeout)
+	defer cancel()
+	_ = s.Pipeline.Sync(ctx, StoreFollower) // what is stored is worth reading even while NATS is away
+}
 
 func (s *Server) listEvents(c call) (any, error) {
 	f, err := s.reportFilter(c)
@@ -30,6 +42,7 @@ func (s *Server) getPolicy(c call) (any, error) {
 	digest, current := c.PathValue("digest"), s.Policy()
 	document, _ := current.Redactor.Text(current.Document, nil)
 	if digest != current.Digest {
+		s.catchUp(c)
 		found, err := s.Store.Events(c.Context(), store.Filter{Type: string(record.PolicyChange), Digest: digest, Limit: 1, NewestFirst: true})
 		if err != nil {
 			return nil, err
@@ -87,5 +100,6 @@ func (s *Server) verify(c call) (any, error) {
 	if len(body.Keys) == 0 {
 		body.Keys = s.Policy().Keys.PublicKeys()
 	}
+	s.catchUp(c)
 	return s.Store.Verify(c.Context(), body.Keys, body.Checkpoints)
 }

@@ -11,9 +11,11 @@ import (
 type Feed interface {
 	// State is what the last Commit saved, or nil at first.
 	State() []byte
-	// Next returns the records that have arrived, or none once wait has passed.
+	// Next returns the records that have arrived, or none once wait has passed or the feed is Awaited.
 	// A replay may group them differently.
 	Next(ctx context.Context, wait time.Duration) ([]*Record, error)
+	// Awaited reports whether somebody waits for the next Commit, so that it should not be put off.
+	Awaited() bool
 	// Commit durably marks all that Next has returned as done, together with
 	// state (up to 512 KiB once compressed). It fails if another process has taken over.
 	Commit(ctx context.Context, state []byte) error

@@ -14,12 +14,16 @@ import (
 )
 
 const (
-	// ClickHouse wants about one insert a second. A few may come sooner, so that
-	// a quiet service shows its records at once.
+	// An insert costs ClickHouse some tens of milliseconds however small it is. So records
+	// that trickle in are collected for trickleWait, unless a reader waits for them.
+	trickleWait = 15 * time.Second
+	trickleRows = 1000
+
+	// ClickHouse wants no more than about one insert a second. A few may come sooner, for readers.
 	insertEvery = time.Second
 	insertBurst = 5
 	linger      = 25 * time.Millisecond
-	idleWait    = 250 * time.Millisecond
+	idleWait    = time.Second
 
 	maxBatchRows  = 50_000
 	maxBatchBytes = 48 << 20
@@ -142,24 +146,42 @@ func (w *writer) step(ctx context.Context) error {
 }
 
 func (w *writer) gather(ctx context.Context) error {
-	if err := w.take(ctx, idleWait); err != nil || len(w.pending) == 0 {
+	if err := w.read(ctx, idleWait); err != nil || len(w.pending) == 0 {
+		return err
+	}
+	wait := w.trickleWait
+	if w.unsigned {
+		wait = min(wait, w.checkpointEvery) // no checkpoint can be made while rows are pending
+	}
+	if err := w.readUntil(ctx, wait, w.worthInserting); err != nil {
 		return err
 	}
 	turn := w.pace.Reserve()
-	until := time.Now().Add(max(turn.Delay(), linger))
-	for time.Now().Before(until) {
-		if len(w.pending) >= maxBatchRows || w.pendingBytes >= maxBatchBytes {
-			turn.Cancel()
-			break
-		}
-		if err := w.take(ctx, max(time.Until(until), time.Millisecond)); err != nil {
+	err := w.readUntil(ctx, max(turn.Delay(), linger), w.full)
+	if w.full() {
+		turn.Cancel()
+	}
+	return err
+}
+
+func (w *writer) worthInserting() bool {
+	return len(w.pending) >= trickleRows || w.full() || w.feed.Awaited()
+}
+
+func (w *writer) full() bool {
+	return len(w.pending) >= maxBatchRows || w.pendingBytes >= maxBatchBytes
+}
+
+func (w *writer) readUntil(ctx context.Context, wait time.Duration, enough func() bool) error {
+	for until := time.Now().Add(wait); time.Now().Before(until) && !enough(); {
+		if err := w.read(ctx, max(time.Until(until), time.Millisecond)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *writer) take(ctx context.Context, wait time.Duration) error {
+func (w *writer) read(ctx context.Context, wait time.Duration) error {
 	records, err := w.feed.Next(ctx, wait)
 	for _, r := range records {
 		w.pending = append(w.pending, rowOf(r))

@@ -40,6 +40,31 @@ func TestCrashesAndRegroupedReplaysStoreEachRecordOnce(t *testing.T) {
 	intact(t, s, 600)
 }
 
+func TestATrickleIsInsertedOnceAReaderWaitsOrItsTimeIsUp(t *testing.T) {
+	t.Parallel()
+	s, feed := open(t, newOptions()), &testFeed{records: numbered(1, 30, 1), chunk: 1}
+	s.trickleWait, s.checkpointEvery = time.Hour, time.Hour
+	feed.unread.Store(true)
+	stop := follow(t, s, feed)
+	eventually(t, "the writer has read all", func() bool {
+		feed.mu.Lock()
+		defer feed.mu.Unlock()
+		return feed.read == 30
+	})
+	if rows := count(t, s, "records"); rows != 0 {
+		t.Errorf("%d rows were inserted for nobody", rows)
+	}
+	feed.unread.Store(false)
+	eventually(t, "all records are stored for the reader", feed.done)
+	stop()
+
+	s.trickleWait = 50 * time.Millisecond
+	feed.unread.Store(true)
+	feed.add(numbered(31, 40, 1)...)
+	drain(t, s, feed)
+	intact(t, s, 40)
+}
+
 func TestAnInsertOfUnknownOutcomeIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	s := open(t, newOptions())

@@ -47,6 +47,7 @@ type Store struct {
 
 	now             func() time.Time
 	checkpointEvery time.Duration
+	trickleWait     time.Duration
 }
 
 // ClickHouse's error codes.
@@ -93,7 +94,7 @@ func Open(options Options) (*Store, error) {
 		options.PublicKeys = append(slices.Clone(options.PublicKeys), options.Signer.Public().(ed25519.PublicKey))
 	}
 	s := &Store{options: options, client: *client, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		now: time.Now, checkpointEvery: 3 * time.Second}
+		now: time.Now, checkpointEvery: 3 * time.Second, trickleWait: trickleWait}
 	if s.conn, err = clickhouse.Open(client); err != nil {
 		return nil, failed("opening", err)
 	}

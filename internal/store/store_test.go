@@ -68,6 +68,8 @@ type testFeed struct {
 	// chunk limits how many records Next returns. crash makes a Commit fail.
 	chunk int
 	crash func(read int) bool
+	// unread says that no reader waits for the records.
+	unread atomic.Bool
 }
 
 var errCrash = errors.New("crashed")
@@ -84,6 +86,8 @@ func (f *testFeed) State() []byte {
 	f.read = f.committed
 	return f.state
 }
+
+func (f *testFeed) Awaited() bool { return !f.unread.Load() }
 
 func (f *testFeed) Next(ctx context.Context, wait time.Duration) (records []*record.Record, _ error) {
 	f.mu.Lock()
