@@ -8,7 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"github.com/nats-io/nats.go"
+
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // Processes share out the duties by who is alive. Two may briefly both believe
@@ -20,6 +23,8 @@ const (
 	// one of its. So a process that was paused or cut off does not think the others dead.
 	missedHeartbeats = 6
 	leavingHeader    = "Whoasked-Leaving"
+
+	firstRestart = 100 * time.Millisecond
 )
 
 // duty is work that one process at a time does.
@@ -103,19 +108,26 @@ func (n *node) begin(ctx context.Context, d *duty) {
 		if before != nil {
 			<-before
 		}
-		for wait := time.Duration(0); pause(ctx, wait); {
-			began := time.Now()
-			err := d.run(ctx)
-			if wait = min(2*wait+100*time.Millisecond, 3*time.Second); time.Since(began) > time.Minute {
-				wait = 100 * time.Millisecond
-			}
-			if errors.Is(err, errFenced) {
-				wait = 2 * heartbeat // time to hear of the newcomer
-			} else if err != nil && ctx.Err() == nil && n.Conn.IsConnected() { // a lost connection is logged once, elsewhere
-				n.Log.Warn("starting again after an error", "duty", d.name, "error", err)
-			}
+		if ctx.Err() == nil {
+			_ = retry.Do(ctx, firstRestart, 3*time.Second, func() error { return n.runDuty(ctx, d) })
 		}
 	})
+}
+
+// runDuty never returns nil, since a duty has no end but that of ctx.
+func (n *node) runDuty(ctx context.Context, d *duty) error {
+	began := time.Now()
+	err := d.run(ctx)
+	if errors.Is(err, errFenced) {
+		return backoff.RetryAfter(2*heartbeat, err) // time to hear of the newcomer
+	}
+	if err != nil && ctx.Err() == nil && n.Conn.IsConnected() { // a lost connection is logged once, elsewhere
+		n.Log.Warn("starting again after an error", "duty", d.name, "error", err)
+	}
+	if err == nil || time.Since(began) > time.Minute {
+		return backoff.RetryAfter(firstRestart, err)
+	}
+	return err
 }
 
 // pause reports whether ctx is still live after the wait.

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/whoasked/whoasked/internal/gate"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // Queries change nothing, so they go straight to the partition's worker and not through the stream.
@@ -73,15 +74,14 @@ func (n *node) Query(ctx context.Context, query gate.Query) (merged gate.View, e
 	if err != nil {
 		return merged, err
 	}
-	views, err := everyPartition(ctx, func(ctx context.Context, partition int) (gate.View, error) {
-		for {
-			if view, err := n.ask(ctx, partition, data); err == nil {
-				return view, nil
-			}
-			if !pause(ctx, 100*time.Millisecond) {
-				return gate.View{}, errNoAnswer
-			}
+	views, err := everyPartition(ctx, func(ctx context.Context, partition int) (view gate.View, err error) {
+		if retry.Do(ctx, 100*time.Millisecond, 200*time.Millisecond, func() error {
+			view, err = n.ask(ctx, partition, data)
+			return err
+		}) != nil {
+			return gate.View{}, errNoAnswer
 		}
+		return view, nil
 	})
 	for _, view := range views {
 		merged.Merge(view)

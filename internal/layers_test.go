@@ -12,8 +12,9 @@ const module = "github.com/whoasked/whoasked/"
 // layers lists the folders from the bottom up. A package may import from its own
 // folder and from lower layers. docs/design.md has the same table.
 var layers = [][]string{
-	{"schema", "redact", "internal/keyring"},
-	{"internal/config", "internal/record", "internal/remote"},
+	{"schema", "redact", "internal/keyring", "internal/retry"},
+	{"internal/record", "internal/remote"},
+	{"internal/config"},
 	{"detectors", "internal/emit", "internal/report", "internal/store"},
 	{"internal/gate", "internal/embedded", "alerts", "client", "dashboards"},
 	{"internal/pipeline"},

@@ -8,7 +8,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // maxQueued bounds the memory that an outage can take.
@@ -98,28 +101,30 @@ func (q *Queue) await(ctx context.Context, done func() bool) error {
 
 func (q *Queue) run(ctx context.Context) {
 	defer close(q.stopped)
-	for wait := time.Duration(0); q.await(ctx, func() bool { return len(q.waiting) > 0 }) == nil; {
-		batch, size := q.nextBatch()
-		attempt, cancel := context.WithTimeout(ctx, time.Minute)
-		err := q.transport.Publish(attempt, batch)
-		cancel()
-
-		q.mu.Lock()
-		q.trouble, wait = err, min(2*wait+50*time.Millisecond, 2*time.Second)
-		if err == nil {
-			clear(batch)
-			q.waiting, q.bytes, q.finished, wait = q.waiting[len(batch):], q.bytes-size, q.finished+len(batch), 0
-		} else if remote.Lasting(err) || errors.Is(err, nats.ErrMaxPayload) {
-			q.lasting = err
-		}
-		q.signal()
-		q.mu.Unlock()
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+	for q.await(ctx, func() bool { return len(q.waiting) > 0 }) == nil {
+		if retry.Do(ctx, 50*time.Millisecond, 2*time.Second, func() error { return q.sendBatch(ctx) }) != nil {
 			return
 		}
 	}
+}
+
+func (q *Queue) sendBatch(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	batch, size := q.nextBatch()
+	err := q.transport.Publish(ctx, batch)
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	defer q.signal()
+	if q.trouble = err; err == nil {
+		clear(batch)
+		q.waiting, q.bytes, q.finished = q.waiting[len(batch):], q.bytes-size, q.finished+len(batch)
+	} else if remote.Lasting(err) || errors.Is(err, nats.ErrMaxPayload) {
+		q.lasting = err
+		return backoff.Permanent(err)
+	}
+	return err
 }
 
 func (q *Queue) nextBatch() (batch []Event, size int) {

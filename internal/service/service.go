@@ -23,6 +23,7 @@ import (
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/retry"
 	"github.com/whoasked/whoasked/internal/service/datadir"
 	"github.com/whoasked/whoasked/internal/service/metrics"
 	"github.com/whoasked/whoasked/internal/store"
@@ -143,15 +144,18 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 		s.bus.Admit(s.admit)
 	}
 	const timeout = 2 * time.Minute
-	for deadline := time.Now().Add(timeout); ; time.Sleep(10 * time.Millisecond) {
-		// A full journal is no reason not to start: only a running service can empty it.
-		if err = s.pipe.Ready(); err == nil || errors.Is(err, pipeline.ErrFull) || ctx.Err() != nil {
-			return ctx.Err()
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err = retry.Do(bounded, 10*time.Millisecond, 50*time.Millisecond, func() error {
+		if err := s.pipe.Ready(); !errors.Is(err, pipeline.ErrFull) {
+			return err
 		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("not ready after %s: %w", timeout, err)
-		}
+		return nil // a full journal is no reason not to start: only a running service can empty it
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("not ready after %s: %w", timeout, err)
 	}
+	return ctx.Err()
 }
 
 // drain gives the store a moment to catch up. What it does not get to waits in the journal.

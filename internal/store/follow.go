@@ -9,7 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/time/rate"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/retry"
 	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
@@ -238,24 +241,20 @@ func (w *writer) end(ctx context.Context) {
 // retry gives up only when ctx ends, or on a schema that we must not write to.
 func (w *writer) retry(ctx context.Context, attempt func(context.Context) error) error {
 	var complained time.Time
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+	began := time.Now()
+	return retry.Do(ctx, 10*time.Millisecond, 2*time.Second, func() error {
 		bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
+		defer cancel()
 		err := attempt(bounded)
-		cancel()
-		if err == nil && !complained.IsZero() {
+		switch briefWait := hasCode(err, queryIDInUse) && time.Since(began) < time.Second; {
+		case errors.Is(err, ErrNewerSchema):
+			return backoff.Permanent(err)
+		case err == nil && !complained.IsZero():
 			w.log.Info("ClickHouse takes records again")
-		}
-		if err == nil || errors.Is(err, ErrNewerSchema) || ctx.Err() != nil {
-			return err
-		}
-		if briefWait := hasCode(err, queryIDInUse) && pause < time.Second; !briefWait && time.Since(complained) > time.Minute {
+		case err != nil && ctx.Err() == nil && !briefWait && time.Since(complained) > time.Minute:
 			w.log.Warn("cannot write to ClickHouse; the journal keeps the records meanwhile", "error", err)
 			complained = time.Now()
 		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(pause):
-		}
-	}
+		return err
+	})
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -21,15 +20,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/time/rate"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/whoasked/whoasked/internal/report/visible"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // Parallel is how many requests a receiver may have under way.
 const Parallel = 8
 
 const (
-	firstPause   = 200 * time.Millisecond
-	longestPause = 15 * time.Second
+	firstPause   = 150 * time.Millisecond
+	longestPause = 12 * time.Second
 	longestWish  = 10 * time.Minute // of a Retry-After
 )
 
@@ -81,32 +83,37 @@ func (e *Endpoint) Send(ctx context.Context, message any, headers func(h http.He
 		return nil, err
 	}
 	body = visible.JSON(body)
-	for pause, refusals := firstPause, 0; ; pause = min(2*pause, longestPause) {
+	if e.Once {
+		return nil, e.attempt(ctx, body, headers)
+	}
+	refusals := 0
+	err = retry.Do(ctx, firstPause, longestPause, func() error {
 		err := e.attempt(ctx, body, headers)
-		if e.Once || ctx.Err() != nil {
-			return nil, err
+		if ctx.Err() != nil {
+			return err
 		}
 		if err == nil {
 			e.Report(Delivered, nil)
-			return nil, nil
+			return nil
 		}
-		wait := pause/2 + rand.N(pause/2)
-		if status, answered := errors.AsType[*Status](err); answered {
-			if slices.Contains(e.Final, status.Code) {
-				if refusals++; refusals > e.Doubts || status.Code == http.StatusGone {
-					e.Report(Dropped, err)
-					return status, nil
-				}
+		status, answered := errors.AsType[*Status](err)
+		if answered && slices.Contains(e.Final, status.Code) {
+			if refusals++; refusals > e.Doubts || status.Code == http.StatusGone {
+				e.Report(Dropped, err)
+				refusal = status
+				return nil
 			}
-			wait = max(wait, min(status.retryAfter, longestWish))
 		}
 		e.Report(Failed, err)
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(wait):
+		if answered && status.retryAfter > firstPause {
+			return backoff.RetryAfter(min(status.retryAfter, longestWish), err)
 		}
+		return err
+	})
+	if err != nil {
+		return nil, ctx.Err()
 	}
+	return refusal, nil
 }
 
 func (e *Endpoint) attempt(ctx context.Context, body []byte, headers func(http.Header, []byte)) error {

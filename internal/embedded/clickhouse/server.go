@@ -18,6 +18,8 @@ import (
 
 	driver "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/gofrs/flock"
+
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // startTimeout allows for loading a large data folder.
@@ -116,18 +118,14 @@ func (s *Server) supervise(ctx context.Context, running *child) {
 		}
 		// Its output is left out: it could quote a query or a row.
 		s.log.Warn("embedded ClickHouse ended; starting it again", "status", running.command.ProcessState.String())
-		for pause := 50 * time.Millisecond; ; pause = min(4*pause, 10*time.Second) {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(pause):
-			}
-			var err error
-			if running, err = s.launch(ctx); err == nil {
-				break
-			} else if ctx.Err() == nil {
+		err := retry.Do(ctx, 200*time.Millisecond, 10*time.Second, func() (err error) {
+			if running, err = s.launch(ctx); err != nil && ctx.Err() == nil {
 				s.log.Error("embedded ClickHouse did not start", "error", err)
 			}
+			return err
+		})
+		if err != nil {
+			return
 		}
 	}
 }
