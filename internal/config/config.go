@@ -3,10 +3,10 @@ package config
 
 import (
 	"cmp"
-	"path"
 	"reflect"
 	"time"
 
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -140,7 +140,7 @@ func Default() Config {
 func (c *Config) For(name string) Agent {
 	var agent Agent
 	for _, candidate := range c.Agents {
-		if matched, _ := path.Match(candidate.Name, name); matched {
+		if pattern.Setting(candidate.Name).Matches(name) {
 			agent = candidate
 			break
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -124,7 +124,7 @@ func (c *Config) check() error {
 }
 
 func (a Agent) check() error {
-	if _, err := path.Match(a.Name, ""); err != nil || a.Name == "" {
+	if !pattern.Setting(a.Name).Valid() {
 		return errors.New("name must be an agent's name or a pattern such as support-*")
 	}
 	if a.Requester != "" && a.Requester != "trusted" && !a.UntrustedRequester() {

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path"
 	"regexp"
 	"slices"
 
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -95,9 +95,9 @@ func (r Receiver) check() error {
 		return errors.New("min_severity must be info, low, medium, high or critical")
 	}
 	for key, patterns := range map[string][]string{"rules": r.Rules, "agents": r.Agents} {
-		for _, pattern := range patterns {
-			if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
-				return fmt.Errorf("%s: %q is not a name or a pattern such as support-*", key, pattern)
+		for _, glob := range patterns {
+			if !pattern.Setting(glob).Valid() {
+				return fmt.Errorf("%s: %q is not a name or a pattern such as support-*", key, glob)
 			}
 		}
 	}

@@ -5,13 +5,13 @@ package track
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"time"
 
 	"github.com/whoasked/whoasked/alerts/internal/alert"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -72,10 +72,7 @@ func (t *Tracker) Take(r *record.Record) []alert.Alert {
 }
 
 func matches(patterns []string, name string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched
-	})
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(glob string) bool { return pattern.Setting(glob).Matches(name) })
 }
 
 func (t *Tracker) routes(rule string, severity schema.Severity) bool {

@@ -1,4 +1,5 @@
-// Package pattern matches the tools and targets that grants and revocations name.
+// Package pattern is the one dialect of glob: for the agents, tools, rules and targets
+// that the configuration, tokens, rules, grants and revocations name.
 package pattern
 
 import (
@@ -13,6 +14,18 @@ import (
 
 // Name matches a tool's or agent's name.
 func Name(pattern, name string) bool { return pattern == "*" || glob(pattern, name) }
+
+// Setting is a pattern of the configuration file. There "[!" opens a class that holds "!", as it always has.
+// "[^" negates a class everywhere.
+type Setting string
+
+func (s Setting) glob() string { return strings.ReplaceAll(string(s), "[!", `[\!`) }
+
+// Valid reports whether the pattern is well formed.
+func (s Setting) Valid() bool { return s != "" && doublestar.ValidatePattern(s.glob()) }
+
+// Matches is Name for a setting.
+func (s Setting) Matches(name string) bool { return Name(s.glob(), name) }
 
 // Permits reports whether a grant's pattern covers a target. Relative paths start at cwd.
 func Permits(pattern string, target record.Target, cwd string) bool {

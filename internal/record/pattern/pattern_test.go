@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"path"
 	"testing"
 
 	"github.com/whoasked/whoasked/internal/record"
@@ -36,5 +37,23 @@ func TestTargets(t *testing.T) {
 		if permits, blocks := Permits(c.pattern, target, c.cwd), Blocks(c.pattern, target, c.cwd); permits != c.permits || blocks != c.blocks {
 			t.Errorf("%+v: permits %v, blocks %v", c, permits, blocks)
 		}
+	}
+}
+
+// The configuration's patterns were first released as those of path.Match.
+func TestASettingMatchesWhatPathMatchDoes(t *testing.T) {
+	for _, glob := range []string{"*", "**", "bot", "support-*", "support-**", "*-bot", "b?t", "[a-c]ot", "[^a]ot", "[!a]ot", `\bot`, "[", "[]", `bot\`} {
+		_, err := path.Match(glob, "")
+		if Setting(glob).Valid() != (err == nil) {
+			t.Errorf("%q: path.Match says %v", glob, err)
+		}
+		for _, name := range []string{"bot", "aot", "support-", "support-1", "mail-bot", "x"} {
+			if want, _ := path.Match(glob, name); err == nil && Setting(glob).Matches(name) != want {
+				t.Errorf("%q against %q: want %v", glob, name, want)
+			}
+		}
+	}
+	if !Setting("{mail,chat}-bot").Matches("chat-bot") {
+		t.Error("a setting lacks the alternatives that other patterns have")
 	}
 }
