@@ -33,8 +33,12 @@ func builds(b *testing.B) []string {
 }
 
 func install(b *testing.B, binary string) (_ *installation, stop func()) {
-	in := &installation{B: b, binary: binary, home: b.TempDir(), data: b.TempDir()}
-	serve := exec.Command(binary, "serve", "--data", in.data, "--http", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")
+	in := &installation{B: b, binary: filepath.Join(b.TempDir(), "whoasked"), home: b.TempDir(), data: b.TempDir()}
+	// How a program's file was written changes what starting it costs, so each build runs from a copy.
+	program, err := os.ReadFile(binary)
+	st.Must(b, err)
+	st.Must(b, os.WriteFile(in.binary, program, 0o700))
+	serve := exec.Command(in.binary, "serve", "--data", in.data, "--http", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")
 	st.Must(b, serve.Start())
 	stop = func() {
 		_ = serve.Process.Signal(syscall.SIGTERM)

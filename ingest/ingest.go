@@ -35,10 +35,11 @@ type node struct {
 	mailbox   *mailbox
 	watches   watches
 
-	workers     [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
-	assigned    [pipeline.Partitions]atomic.Bool
-	members     atomic.Int64 // 0 until duties are first assigned
-	journalFull atomic.Bool
+	workers  [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
+	assigned [pipeline.Partitions]atomic.Bool
+	members  atomic.Int64 // 0 until duties are first assigned
+	// The journal is over its limit, or within journalMargin of it.
+	journalFull, journalTight atomic.Bool
 
 	stop    context.CancelFunc
 	running sync.WaitGroup

@@ -48,8 +48,12 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 	return h, nil
 }
 
-// firstUnjournaled returns the partition's first EVENTS message after h, or 0 if there is none.
-func (n *node) firstUnjournaled(ctx context.Context, partition int, h head) (uint64, error) {
+// firstUnjournaled returns the partition's first EVENTS message that is not in the journal, or 0 if there is none.
+func (n *node) firstUnjournaled(ctx context.Context, partition int) (uint64, error) {
+	h, err := n.readHead(ctx, partition)
+	if err != nil {
+		return 0, err
+	}
 	message, err := n.events.GetMsg(ctx, h.position+1, jetstream.WithGetMsgSubject(partitionPrefix(partition)+">"))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return 0, nil

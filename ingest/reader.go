@@ -76,6 +76,11 @@ func (r *reader) drain(ctx context.Context, consumer jetstream.Consumer) error {
 	defer fail(nil)
 	disconnects := r.Conn.StatusChanged(nats.RECONNECTING)
 	defer r.Conn.RemoveStatusListener(disconnects)
+	// Heartbeats find a consumer that was lost with its server. The embedded one is lost only with us, and they would be much of its idle work.
+	heartbeat := time.Second
+	if !r.Shared {
+		heartbeat = 15 * time.Second
+	}
 	var count uint64
 	reading, err := consumer.Consume(func(msg jetstream.Msg) {
 		count++
@@ -84,7 +89,7 @@ func (r *reader) drain(ctx context.Context, consumer jetstream.Consumer) error {
 		} else {
 			r.deliver(ctx, delivery{msg, meta.Sequence.Stream, meta.NumPending, meta.Timestamp})
 		}
-	}, jetstream.PullMaxBytes(int(r.Conn.MaxPayload())+1<<20), jetstream.PullHeartbeat(time.Second), jetstream.PullExpiry(10*time.Second),
+	}, jetstream.PullMaxBytes(int(r.Conn.MaxPayload())+1<<20), jetstream.PullHeartbeat(heartbeat), jetstream.PullExpiry(10*heartbeat),
 		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { fail(err) }))
 	if err != nil {
 		return err

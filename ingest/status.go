@@ -18,14 +18,23 @@ func (n *node) stateOf(ctx context.Context, name string) (jetstream.StreamState,
 	return stream.CachedInfo().State, nil
 }
 
+// journalMargin is more than the journal can grow between two of the rarer looks at it.
+const journalMargin = 1 << 30
+
 // watchJournalSize pauses the workers while the journal is over its limit.
 func (n *node) watchJournalSize(ctx context.Context) {
-	for pause(ctx, 500*time.Millisecond) {
+	const near, far = 500 * time.Millisecond, 5 * time.Second
+	for wait := near; pause(ctx, wait); {
 		state, err := n.stateOf(ctx, journalStream)
 		if err != nil {
 			continue
 		}
-		full := state.Bytes > uint64(n.Policy().Config.Limits.JournalStream)
+		room := int64(n.Policy().Config.Limits.JournalStream) - int64(state.Bytes)
+		n.journalTight.Store(room < journalMargin)
+		if wait = near; room >= journalMargin {
+			wait = far
+		}
+		full := room < 0
 		if was := n.journalFull.Swap(full); full && !was {
 			n.Log.Error("the journal is full; no event is judged until the store and the alert receivers catch up")
 		} else if was && !full {

@@ -41,11 +41,7 @@ func (n *node) awaitJournaled(ctx context.Context) error {
 		return err
 	}
 	_, err := everyPartition(ctx, func(ctx context.Context, partition int) (answer gate.Answer, err error) {
-		h, err := n.readHead(ctx, partition)
-		if err != nil {
-			return answer, err
-		}
-		if first, err := n.firstUnjournaled(ctx, partition, h); err != nil || first == 0 {
+		if first, err := n.firstUnjournaled(ctx, partition); err != nil || first == 0 {
 			return answer, err
 		}
 		for {

@@ -10,56 +10,64 @@ import (
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
-// trimEvery bounds how long a raw event outlives its commit.
-const trimEvery = 3 * time.Second
+const (
+	// trimEventsEvery bounds how long a raw event outlives its commit.
+	trimEventsEvery = 3 * time.Second
+	// The journal holds no secrets, and can be trimmed only after checkpoints, which are further apart.
+	trimJournalEvery = 30 * time.Second
+)
 
-func (n *node) trimForever(ctx context.Context) error {
-	for pause(ctx, trimEvery) {
-		if err := n.trim(ctx); err != nil {
-			return err
+// trimForever acts only on what is durable, so it needs no fence.
+func (n *node) trimForever(ctx context.Context) (err error) {
+	for trimmed := time.Now(); err == nil && pause(ctx, trimEventsEvery); {
+		if err = n.trimEvents(ctx); err == nil && (n.journalTight.Load() || time.Since(trimmed) > trimJournalEvery) {
+			trimmed, err = time.Now(), n.trimJournal(ctx)
 		}
 	}
-	return nil
+	return err
 }
 
-// trim drops the raw events that are journaled, and the commits that every
-// checkpoint and follower is past. It acts only on what is durable, so it needs no fence.
-func (n *node) trim(ctx context.Context) error {
+// trimEvents drops the raw events that are journaled.
+func (n *node) trimEvents(ctx context.Context) error {
 	events, err := n.stateOf(ctx, eventsStream)
-	if err != nil {
+	if err != nil || events.Msgs == 0 {
 		return err
 	}
+	keep := events.LastSeq + 1
+	for partition := range pipeline.Partitions {
+		first, err := n.firstUnjournaled(ctx, partition)
+		if err != nil {
+			return err
+		}
+		if first != 0 {
+			keep = min(keep, first)
+		}
+	}
+	return purgeBelow(ctx, n.events, events, keep)
+}
+
+// trimJournal drops the commits that every checkpoint and follower is past.
+func (n *node) trimJournal(ctx context.Context) error {
 	journal, err := n.stateOf(ctx, journalStream)
 	if err != nil {
 		return err
 	}
-	keepEvents, keepJournal := events.LastSeq+1, journal.LastSeq
+	keep := journal.LastSeq
 	for partition := range pipeline.Partitions {
 		h, err := n.readHead(ctx, partition)
 		if err != nil {
 			return err
 		}
-		// The last commit stays, since the next one is fenced by it.
-		keepJournal = min(keepJournal, h.covered)
-		if events.Msgs == 0 {
-			continue
-		}
-		first, err := n.firstUnjournaled(ctx, partition, h)
-		if err != nil {
-			return err
-		}
-		if first != 0 {
-			keepEvents = min(keepEvents, first)
-		}
+		keep = min(keep, h.covered) // the last commit stays, since the next one is fenced by it
 	}
 	for _, follower := range n.Followers {
 		at, err := n.readCursor(ctx, follower.Name)
 		if err != nil {
 			return err
 		}
-		keepJournal = min(keepJournal, at.sequence+1)
+		keep = min(keep, at.sequence+1)
 	}
-	return errors.Join(purgeBelow(ctx, n.events, events, keepEvents), purgeBelow(ctx, n.journal, journal, keepJournal), n.trimOverflow(ctx, journal))
+	return errors.Join(purgeBelow(ctx, n.journal, journal, keep), n.trimOverflow(ctx, journal))
 }
 
 func purgeBelow(ctx context.Context, stream jetstream.Stream, state jetstream.StreamState, keep uint64) error {
@@ -69,15 +77,19 @@ func purgeBelow(ctx context.Context, stream jetstream.Stream, state jetstream.St
 	return stream.Purge(ctx, jetstream.WithPurgeSequence(keep))
 }
 
-// trimOverflow drops a part of an oversized commit once the journal starts well after it.
+// trimOverflow drops the parts of oversized commits once the journal starts well after them.
 func (n *node) trimOverflow(ctx context.Context, journal jetstream.StreamState) error {
 	const margin = 10 * time.Minute
-	oldest, err := n.snapshots.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(overflowSubject))
-	if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && oldest.Time.Add(margin).After(journal.FirstTime) {
-		return nil
+	for {
+		oldest, err := n.snapshots.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(overflowSubject))
+		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && oldest.Time.Add(margin).After(journal.FirstTime) {
+			return nil
+		}
+		if err == nil {
+			err = n.snapshots.DeleteMsg(ctx, oldest.Sequence)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return n.snapshots.DeleteMsg(ctx, oldest.Sequence)
 }

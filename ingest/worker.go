@@ -66,7 +66,7 @@ func (n *node) work(ctx context.Context, number int) error {
 	defer n.admission.release(number, ^uint64(0))
 	defer n.workers[number].Store(nil)
 
-	ticks, due := time.NewTicker(time.Second), time.NewTimer(linger)
+	ticks, due := time.NewTimer(untilNextSecond()), time.NewTimer(linger)
 	defer ticks.Stop()
 	for err == nil {
 		incoming := deliveries
@@ -88,6 +88,7 @@ func (n *node) work(ctx context.Context, number int) error {
 		case request := <-requests:
 			err = w.serve(life, request)
 		case now := <-ticks.C:
+			ticks.Reset(untilNextSecond())
 			err = w.tick(life, now, len(deliveries) == 0 && w.lag.Load() == 0)
 		}
 		if err == nil && w.checkpointDue() {
@@ -96,6 +97,9 @@ func (n *node) work(ctx context.Context, number int) error {
 	}
 	return err
 }
+
+// untilNextSecond makes all partitions tick together, which wakes an idle process once and not 16 times.
+func untilNextSecond() time.Duration { return time.Second - time.Duration(time.Now().Nanosecond()) }
 
 func (w *worker) mustCommit(idle bool) bool {
 	return len(w.batch.entries) >= maxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerLinger)

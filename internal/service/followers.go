@@ -107,14 +107,16 @@ func (s *Service) findAnomalies(ctx context.Context, feed record.Feed) error {
 	})
 }
 
-// everyBatch commits about once a second, which suits work that can safely be done again.
+// commitEvery suits work that can safely be done again. Each commit costs an fsync.
+const commitEvery = 5 * time.Second
+
 func everyBatch(ctx context.Context, feed record.Feed, state func() ([]byte, error), work func([]*record.Record) error) error {
 	for committed, unsaved := time.Now(), false; ; {
-		records, err := feed.Next(ctx, time.Second)
+		records, err := feed.Next(ctx, commitEvery)
 		if err == nil {
 			err = work(records)
 		}
-		if unsaved = unsaved || len(records) > 0; err == nil && unsaved && time.Since(committed) >= time.Second {
+		if unsaved = unsaved || len(records) > 0; err == nil && unsaved && time.Since(committed) >= commitEvery {
 			var data []byte
 			if data, err = state(); err == nil {
 				committed, unsaved, err = time.Now(), false, feed.Commit(ctx, data)

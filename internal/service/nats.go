@@ -130,7 +130,7 @@ func (s *Service) cutOff(removed tokens.Token) {
 
 // watchEmbeddedNATS ends the service when its streams have failed, since only a restart brings them back.
 func (s *Service) watchEmbeddedNATS(ctx context.Context) {
-	for s.bus != nil && sleep(ctx, time.Second) {
+	for s.bus != nil && sleep(ctx, 3*time.Second) {
 		if !s.bus.Working() {
 			s.fail(errors.New("the embedded NATS can no longer write to its folder; free some disk space and start again"))
 			return

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
@@ -16,23 +17,24 @@ import (
 )
 
 var (
-	markup  = strings.NewReplacer("<", "‹", ">", "›", "`", "'", "“", `"`, "”", `"`, "://", "[:]//", "www.", "www[.]")
-	mention = regexp.MustCompile(`(^|[^\pL\pN])@`)
-	ending  = regexp.MustCompile(`[.。．｡][\pL\pN-]*[\pL\pN]`)
+	markup = strings.NewReplacer("<", "‹", ">", "›", "`", "'", "“", `"`, "”", `"`, "://", "[:]//", "www.", "www[.]")
+	// These are compiled on first use, or every run of a hook would pay for them.
+	mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^\pL\pN])@`) })
+	ending  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.。．｡][\pL\pN-]*[\pL\pN]`) })
 )
 
 // Inert returns up to limit characters of hostile text as one line that no chat
 // program will turn into a mention or a link. Receivers pass text on to others,
 // so the same is done for all of them.
 func Inert(text string, limit int) string {
-	text = ending.ReplaceAllStringFunc(markup.Replace(visible.Brief(text, limit)), func(dotted string) string {
+	text = ending().ReplaceAllStringFunc(markup.Replace(visible.Brief(text, limit)), func(dotted string) string {
 		label := strings.TrimLeft(dotted, ".。．｡")
 		if mayBeDomain(strings.ToLower(label)) {
 			return "[.]" + label
 		}
 		return dotted
 	})
-	return Cut(strings.ReplaceAll(mention.ReplaceAllString(text, "$1[@]"), "](", "] ("), limit)
+	return Cut(strings.ReplaceAll(mention().ReplaceAllString(text, "$1[@]"), "](", "] ("), limit)
 }
 
 // mayBeDomain leaves endings such as pdf readable.

@@ -16,7 +16,7 @@ const (
 	database = "whoasked"
 )
 
-// No log table is configured, so none exists.
+// No log table is configured, so none exists. At its default period the memory worker is half of an idle engine's work.
 const configXML = `<clickhouse>
   <users_config>%s</users_config>
   <listen_host>127.0.0.1</listen_host>
@@ -24,6 +24,7 @@ const configXML = `<clickhouse>
   <timezone>UTC</timezone>
   <mark_cache_size>134217728</mark_cache_size>
   <index_mark_cache_size>67108864</index_mark_cache_size>
+  <memory_worker_period_ms>2000</memory_worker_period_ms>
   <send_crash_reports><enabled>false</enabled></send_crash_reports>
 </clickhouse>
 `
