@@ -26,14 +26,14 @@ func TestACallThatParsersCouldReadDifferentlyIsRefused(t *testing.T) {
 
 func TestTheTaskIsKeptFromTheServer(t *testing.T) {
 	request := &jsonrpc.Request{Params: []byte(`{"name":"read","_meta":{"whoasked/task":"Read a.txt","progressToken":1}}`)}
-	_, asked, err := takeTask(request)
+	_, asked, err := cutTask(request)
 	if err != nil || asked.Text != "Read a.txt" || string(request.Params) != `{"_meta":{"progressToken":1},"name":"read"}` {
 		t.Errorf("got %+v, %s and %v", asked, request.Params, err)
 	}
 }
 
 func TestAMisspeltLimitIsRefused(t *testing.T) {
-	if _, asked, err := takeTask(&jsonrpc.Request{Params: []byte(`{"_meta":{"whoasked/grant":[]}}`)}); err == nil {
+	if _, asked, err := cutTask(&jsonrpc.Request{Params: []byte(`{"_meta":{"whoasked/grant":[]}}`)}); err == nil {
 		t.Errorf("got %+v", asked)
 	}
 }
