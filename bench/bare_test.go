@@ -2,12 +2,14 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	clickhousego "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/nats-io/nats.go"
+
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -16,70 +18,104 @@ import (
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/frames"
 	st "github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/internal/store"
 )
 
-// The tables that a bare pipe can fill.
-const (
-	// sameTable is whoasked's, with its hash chain and search indexes.
-	sameTable = "records"
-	// plainTable has six columns and neither.
-	plainTable = "plain"
-)
-
-// barePipe has whoasked's servers, encryption, accounts and durability. It
-// decodes and inserts, with no redaction, detection or journal.
-func barePipe(b *testing.B, fsync bool, table string) pipe {
+// barePipe has whoasked's servers, encryption, durability, batching and table. It decodes and
+// inserts, with no redaction, detection or journal. Like whoasked, it can pack only on the embedded NATS.
+func barePipe(b *testing.B, external bool) pipe {
 	keys := keyring.New()
-	server, err := embeddednats.Start(embeddednats.Options{Dir: b.TempDir(), Listen: "127.0.0.1:0", Keys: keys, Fsync: fsync, Log: quiet})
-	st.Must(b, err)
-	server.Admit(func(agent, _ string) (string, bool) { return agent, true })
-	conn, err := server.Connect()
-	st.Must(b, err)
+	conn, url, stopNATS := bareNATS(b, keys, external)
 	js, err := jetstream.New(conn)
 	st.Must(b, err)
-	stream, err := js.CreateStream(b.Context(), jetstream.StreamConfig{Name: "BARE", Subjects: []string{subject.Admission("*")}})
+	subjects := []string{packSubject, subject.AgentEvents("*")}
+	stream, err := js.CreateStream(b.Context(), jetstream.StreamConfig{Name: "BARE", Subjects: subjects})
 	st.Must(b, err)
+	ctx, stop := context.WithCancel(b.Context())
+	if !external {
+		published := make(chan *nats.Msg, 50_000)
+		_, err = conn.ChanSubscribe(subject.Admission("*"), published)
+		st.Must(b, errors.Join(err, conn.Flush()))
+		go writePacks(ctx, b, js, published)
+	}
 	consumer, err := stream.OrderedConsumer(b.Context(), jetstream.OrderedConsumerConfig{})
 	st.Must(b, err)
 	feed := &bareFeed{bodies: make(chan []byte, 50_000)}
-	reading, err := consumer.Consume(func(msg jetstream.Msg) { feed.bodies <- msg.Data() }, jetstream.PullMaxBytes(8<<20))
+	reading, err := consumer.Consume(feed.unpack, jetstream.PullMaxBytes(8<<20))
 	st.Must(b, err)
 
 	house, db := startClickHouse(b)
-	rows, err := store.Open(store.Options{DSN: house.DSN(), NoSync: !fsync, Signer: keys.Current().Signer()})
+	rows, err := store.Open(store.Options{DSN: house.DSN(), Signer: keys.Current().Signer()})
 	st.Must(b, err)
 	st.Must(b, rows.Migrate(b.Context()))
-	follow := rows.Follow
-	if table == plainTable {
-		follow = plainFollower(b, db, fsync)
-	}
-	ctx, stop := context.WithCancel(b.Context())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := follow(ctx, feed); ctx.Err() == nil {
+		if err := rows.Follow(ctx, feed); ctx.Err() == nil {
 			b.Error(err)
 		}
 	}()
 	return pipe{
-		dial: dialer(b, server.URL(), "any"),
+		dial: dialer(b, url, "any"),
 		roundTrip: func(bus *emit.NATS, action emit.Event) error {
 			return bus.Publish(b.Context(), []emit.Event{action})
 		},
 		awaitStored: func(events int) {
 			st.Eventually(b, "the rows", func() bool { return feed.stored.Load() >= int64(events) })
-			expectRows(b, db, table, events)
+			expectRows(b, db, "records", events)
 		},
 		close: func() {
 			stop()
 			<-done
 			reading.Stop()
 			conn.Close()
-			server.Close()
+			stopNATS()
 			_, _ = rows.Close(), house.Close()
 		},
+	}
+}
+
+func bareNATS(b *testing.B, keys *keyring.Keyring, external bool) (conn *nats.Conn, url string, stop func()) {
+	if external {
+		url, stop = externalNATS(b)
+		conn, err := nats.Connect(url)
+		st.Must(b, err)
+		return conn, url, stop
+	}
+	server, err := embeddednats.Start(embeddednats.Options{Dir: b.TempDir(), Listen: "127.0.0.1:0", Keys: keys, Fsync: true, Log: quiet})
+	st.Must(b, err)
+	server.Admit(func(agent, _ string) (string, bool) { return agent, true })
+	conn, err = server.Connect()
+	st.Must(b, err)
+	return conn, server.URL(), server.Close
+}
+
+const packSubject = "bare.pack"
+
+// writePacks stores what has arrived together as one message, up to whoasked's limits, and then acknowledges each event.
+func writePacks(ctx context.Context, b *testing.B, js jetstream.JetStream, published <-chan *nats.Msg) {
+	const maxEvents, maxBytes = 1024, 256 << 10
+	for {
+		var pack []byte
+		var events []*nats.Msg
+		for len(events) == 0 || len(published) > 0 && len(events) < maxEvents && len(pack) < maxBytes {
+			select {
+			case msg := <-published:
+				pack, events = frames.Append(pack, msg.Data), append(events, msg)
+			case <-ctx.Done():
+				return
+			}
+		}
+		ack, err := js.Publish(ctx, packSubject, pack)
+		if err != nil {
+			b.Error(err)
+			return
+		}
+		for _, msg := range events {
+			_ = msg.Respond(fmt.Appendf(nil, `{"stream":"BARE","seq":%d}`, ack.Sequence))
+		}
 	}
 }
 
@@ -88,6 +124,16 @@ type bareFeed struct {
 	bodies chan []byte
 	read   int64
 	stored atomic.Int64
+}
+
+func (f *bareFeed) unpack(msg jetstream.Msg) {
+	if msg.Subject() != packSubject {
+		f.bodies <- msg.Data()
+		return
+	}
+	for pack := frames.Read(msg.Data()); pack.More(); {
+		f.bodies <- pack.Bytes()
+	}
 }
 
 func (*bareFeed) State() []byte { return nil }
@@ -112,37 +158,4 @@ func (f *bareFeed) Next(ctx context.Context, wait time.Duration) (records []*rec
 		}
 	}
 	return records, err
-}
-
-// plainFollower inserts once a second, as the store does, or sooner when the stream has run dry.
-func plainFollower(b *testing.B, db clickhousego.Conn, fsync bool) record.Follower {
-	st.Must(b, db.Exec(b.Context(), fmt.Sprintf(`CREATE TABLE plain (received DateTime64(6), type LowCardinality(String),
-		session String, id String, tool LowCardinality(String), body String CODEC(ZSTD(1)))
-		ENGINE = MergeTree ORDER BY received SETTINGS fsync_after_insert = %[1]t, fsync_part_directory = %[1]t`, fsync)))
-	insert := func(ctx context.Context, feed record.Feed) error {
-		batch, err := db.PrepareBatch(ctx, "INSERT INTO plain")
-		if err != nil {
-			return err
-		}
-		defer batch.Close()
-		for began, dry := time.Now(), false; !dry && time.Since(began) < time.Second; {
-			records, err := feed.Next(ctx, 100*time.Millisecond)
-			for i := 0; err == nil && i < len(records); i++ {
-				r := records[i]
-				err = batch.Append(r.Received, string(r.Type), r.Session, r.ID, r.Tool, r.JSON)
-			}
-			if dry = len(records) == 0; err != nil {
-				return err
-			}
-		}
-		return batch.Send()
-	}
-	return func(ctx context.Context, feed record.Feed) (err error) {
-		for err == nil {
-			if err = insert(ctx, feed); err == nil {
-				err = feed.Commit(ctx, nil)
-			}
-		}
-		return err
-	}
 }

@@ -1,11 +1,17 @@
 package bench
 
 import (
+	"crypto/rand"
 	"fmt"
 	"log/slog"
-	"syscall"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	clickhousego "github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/prometheus/procfs"
@@ -19,7 +25,7 @@ const agent = "bench"
 
 var quiet = slog.New(slog.DiscardHandler)
 
-// pipe takes events from NATS to ClickHouse: whoasked, or the baseline.
+// pipe takes events from NATS to ClickHouse: whoasked, or the bare pipe.
 type pipe struct {
 	// dial opens a connection as the agent.
 	dial func() *emit.NATS
@@ -27,7 +33,7 @@ type pipe struct {
 	roundTrip func(bus *emit.NATS, action emit.Event) error
 	// awaitStored returns when ClickHouse has this many events in all.
 	awaitStored func(events int)
-	// costs is nil for a baseline.
+	// costs is nil for the bare pipe.
 	costs func() costs
 	close func()
 }
@@ -48,12 +54,40 @@ func startClickHouse(b *testing.B) (*clickhouse.Server, clickhousego.Conn) {
 	return house, openClickHouse(b, house.DSN())
 }
 
-// whoaskedPipe is the real binary.
-func whoaskedPipe(b *testing.B, fsync bool) pipe {
+// externalNATS starts a nats-server with the encryption and durability of deploy/nats, and one account for all.
+func externalNATS(b *testing.B) (url string, stop func()) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	st.Must(b, err)
+	st.Must(b, listener.Close())
+	dir := b.TempDir()
+	file, address := filepath.Join(dir, "nats.conf"), listener.Addr().String()
+	settings := fmt.Sprintf("listen: %q\nmax_payload: 9MB\nmax_pending: 256MB\njetstream {store_dir: %q, cipher: aes, key: %q, sync_interval: always}", address, dir, rand.Text())
+	st.Must(b, os.WriteFile(file, []byte(settings), 0o600))
+	server := exec.Command(st.Build(b, "github.com/nats-io/nats-server/v2"), "-c", file)
+	st.Must(b, server.Start())
+	stop = func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	}
+	b.Cleanup(stop)
+	st.Eventually(b, "NATS", func() bool {
+		conn, err := nats.Connect(address)
+		conn.Close()
+		return err == nil
+	})
+	return "nats://" + address, stop
+}
+
+// whoaskedPipe is a real binary, with fsync.
+func whoaskedPipe(b *testing.B, binary string, external bool) pipe {
 	house, db := startClickHouse(b)
-	service := st.Serve(b, fmt.Sprintf("fsync: %t\nclickhouse: {dsn: %q}", fsync, house.DSN()))
+	url, stopNATS := "", func() {}
+	if external {
+		url, stopNATS = externalNATS(b)
+	}
+	service, stop := install(b, binary, fmt.Sprintf("nats: {url: %q}\nclickhouse: {dsn: %q}", url, house.DSN()))
 	return pipe{
-		dial: dialer(b, service.Admin.NATS, service.Admin.As(agent, "agent").Token),
+		dial: dialer(b, service.admin.NATS, service.admin.As(agent, "agent").Token),
 		roundTrip: func(bus *emit.NATS, action emit.Event) error {
 			verdict, err := bus.Check(b.Context(), action)
 			if verdict.Error != "" {
@@ -62,16 +96,17 @@ func whoaskedPipe(b *testing.B, fsync bool) pipe {
 			return err
 		},
 		awaitStored: func(events int) {
-			service.Admin.Call("POST", "/v1/sync", nil, nil)
+			service.admin.Call("POST", "/v1/sync", nil, nil)
 			expectRows(b, db, "records WHERE type IN ('request', 'source', 'action', 'decision', 'message', 'plan')", events)
 		},
 		costs: func() (spent costs) {
-			spent.service, spent.clickhouse = processTime(b, service.PID()), processTime(b, house.PID())
+			spent.service, spent.clickhouse = processTime(b, service.service), processTime(b, house.PID())
 			st.Must(b, db.QueryRow(b.Context(), "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND table = 'records'").Scan(&spent.bytes))
 			return spent
 		},
 		close: func() {
-			service.Stop(syscall.SIGTERM)
+			stop()
+			stopNATS()
 			_ = house.Close()
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,31 +89,48 @@ func median[T float64 | time.Duration](values []T) T {
 	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// BenchmarkThroughput gives medians. Without fsync it depends on what else shares the processor, so it takes more turns.
+// figures collects each turn's values by unit.
+type figures map[string][]float64
+
+func (f figures) add(unit string, value float64) { f[unit] = append(f[unit], value) }
+
+func (f figures) report(b *testing.B) {
+	for unit, values := range f {
+		if b.ReportMetric(median(values), unit); strings.Contains(unit, "x-") {
+			b.Logf("%s in each turn: %.2f", unit, values)
+		}
+	}
+}
+
+func onEachNATS(b *testing.B, run func(b *testing.B, external bool)) {
+	b.Run("embedded", func(b *testing.B) { run(b, false) })
+	b.Run("external", func(b *testing.B) { run(b, true) })
+}
+
+// BenchmarkThroughput runs the bare pipe, whoasked and any baseline in turns.
 func BenchmarkThroughput(b *testing.B) {
 	sessions := recordedSessions(b)
-	events := interleave(b, sessions, 0, len(sessions), 1000)
-	for _, fsync := range []bool{false, true} {
-		b.Run(fmt.Sprint("fsync=", fsync), func(b *testing.B) {
-			figures, count := map[string][]float64{}, float64(len(events))
-			for range map[bool]int{true: 3, false: 9}[fsync] {
-				same, _ := sustained(b, barePipe(b, fsync, sameTable), events)
-				rate, spent := sustained(b, whoaskedPipe(b, fsync), events)
-				plain, _ := sustained(b, barePipe(b, fsync, plainTable), events)
-				for unit, value := range map[string]float64{
-					"events/s": rate, "same-table-events/s": same, "x-same-table": rate / same, "plain-table-events/s": plain, "x-plain-table": rate / plain,
-					"service-µs/event": spent.service.Seconds() * 1e6 / count, "clickhouse-µs/event": spent.clickhouse.Seconds() * 1e6 / count,
-					"stored-B/event": float64(spent.bytes) / count,
-				} {
-					figures[unit] = append(figures[unit], value)
-				}
+	onEachNATS(b, func(b *testing.B, external bool) {
+		count := len(sessions)
+		if external {
+			count /= 4 // each event takes an fsync there
+		}
+		events, measured := interleave(b, sessions, 0, count, 1000), figures{}
+		for range 3 {
+			bare, _ := sustained(b, barePipe(b, external), events)
+			measured.add("bare-events/s", bare)
+			for i, binary := range builds(b) {
+				rate, spent := sustained(b, whoaskedPipe(b, binary, external), events)
+				build, count := buildPrefixes[i], float64(len(events))
+				measured.add(build+"events/s", rate)
+				measured.add(build+"x-bare", rate/bare)
+				measured.add(build+"service-µs/event", spent.service.Seconds()*1e6/count)
+				measured.add(build+"clickhouse-µs/event", spent.clickhouse.Seconds()*1e6/count)
+				measured.add(build+"stored-B/event", float64(spent.bytes)/count)
 			}
-			b.Logf("ratios to the same table: %.2f", figures["x-same-table"])
-			for unit, values := range figures {
-				b.ReportMetric(median(values), unit)
-			}
-		})
-	}
+		}
+		measured.report(b)
+	})
 }
 
 // p99 publishes at a steady rate, and times the round trip of each action. No event waits for another.
@@ -153,21 +171,24 @@ func p99(b *testing.B, p pipe, events []timedEvent, warmUp int, rate float64) ti
 // BenchmarkCheckLatency compares a check with a bare durable publish, with 1,000
 // live sessions, under a tenth of the load that whoasked sustains.
 func BenchmarkCheckLatency(b *testing.B) {
-	const warmUp, seconds = 10_000, 8
-	events := interleave(b, recordedSessions(b), 0, 5000, 1000)
-	most, _ := sustained(b, whoaskedPipe(b, true), events)
-	events = events[:warmUp+int(most/10*seconds)]
-	var bare, ours []time.Duration
-	var ratios []float64
-	for range 7 {
-		base, check := p99(b, barePipe(b, true, sameTable), events, warmUp, most/10), p99(b, whoaskedPipe(b, true), events, warmUp, most/10)
-		bare, ours, ratios = append(bare, base), append(ours, check), append(ratios, float64(check)/float64(base))
-	}
-	b.Logf("publish %v\ncheck %v", bare, ours)
-	b.ReportMetric(most/10, "load-events/s")
-	b.ReportMetric(median(bare).Seconds()*1000, "publish-p99-ms")
-	b.ReportMetric(median(ours).Seconds()*1000, "check-p99-ms")
-	b.ReportMetric(median(ratios), "x-publish")
+	const warmUp, seconds = 5000, 8
+	all := interleave(b, recordedSessions(b), 0, 3000, 1000)
+	onEachNATS(b, func(b *testing.B, external bool) {
+		most, _ := sustained(b, whoaskedPipe(b, st.Binary(b), external), all)
+		load, measured := most/10, figures{}
+		events := all[:min(len(all), warmUp+int(load*seconds))]
+		for range 5 {
+			publish := p99(b, barePipe(b, external), events, warmUp, load).Seconds() * 1000
+			measured.add("publish-p99-ms", publish)
+			for i, binary := range builds(b) {
+				check := p99(b, whoaskedPipe(b, binary, external), events, warmUp, load).Seconds() * 1000
+				measured.add(buildPrefixes[i]+"check-p99-ms", check)
+				measured.add(buildPrefixes[i]+"x-publish", check/publish)
+			}
+		}
+		b.ReportMetric(load, "load-events/s")
+		measured.report(b)
+	})
 }
 
 // BenchmarkMemory reads the real binary's peak resident size, which includes the embedded NATS.
