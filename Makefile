@@ -4,12 +4,14 @@
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
 export PATH := $(PATH):$(cache)/test-programs/bin:$(cache)/linters/bin
 
-# Go's cache of results cannot know what a program that a test starts was built from. Vetting is left to lint.
+# The compiler and linker spend much of their time collecting garbage. The tests keep the default.
+go := GOGC=400 go
+# No result is cached, since Go cannot know what a program that a test starts was built from. Vetting is left to lint.
 # By default the race detector delays every exit by a second.
-go_test := GORACE=atexit_sleep_ms=0 go test -count=1 -vet=off
+go_test := $(go) test -count=1 -vet=off -exec 'env -u GOGC GORACE=atexit_sleep_ms=0'
 
 build:
-	go build -o whoasked ./cmd/whoasked
+	$(go) build -o whoasked ./cmd/whoasked
 
 test: test-binary test-programs dashboards/node_modules
 	$(go_test) -race -timeout 30m ./...
@@ -24,7 +26,7 @@ quick:
 lint: lint-go lint-scripts lint-python
 
 lint-go: linters
-	go vet ./...
+	$(go) vet ./...
 	golangci-lint run
 	cd bench && golangci-lint run
 
@@ -44,7 +46,7 @@ bench:
 
 # The tests find this build up to date. The demo fetches ClickHouse, so that none of them waits for the download.
 test-binary:
-	go build -race -buildvcs=false -ldflags=-w -o build/race/whoasked ./cmd/whoasked
+	$(go) build -race -buildvcs=false -ldflags=-w -o build/race/whoasked ./cmd/whoasked
 	build/race/whoasked demo >/dev/null
 
 test-programs:
