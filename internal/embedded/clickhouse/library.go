@@ -118,7 +118,7 @@ func (b build) download(ctx context.Context, dir string, log *slog.Logger, progr
 	}
 	log.Info("downloading ClickHouse with npm, once", "package", b.spec(), "size", "178 MB")
 	spinner := progressbar.NewOptions(-1, progressbar.OptionSetWriter(progress), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetDescription("Downloading ClickHouse (178 MB, once)"))
+		progressbar.OptionSetDescription("Downloading ClickHouse (178 MB, once)"), progressbar.OptionSetRenderBlankState(true))
 	defer spinner.Close()
 
 	var complaints bytes.Buffer
