@@ -1,4 +1,4 @@
-.PHONY: build test quick lint lint-go lint-scripts lint-python faults bench test-binary test-programs linters
+.PHONY: build test quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
 
 # What the tests and linters need is fetched into here, unless it is on PATH already.
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
@@ -13,7 +13,7 @@ go_test := $(go) test -count=1 -vet=off -exec 'env -u GOGC GORACE=atexit_sleep_m
 build:
 	$(go) build -o whoasked ./cmd/whoasked
 
-test: test-binary test-programs dashboards/node_modules
+test: test-binary test-clickhouse test-programs dashboards/node_modules
 	$(go_test) -race -timeout 30m ./...
 	cd bench && $(go_test) ./...
 	cd dashboards && npm test
@@ -44,10 +44,13 @@ faults:
 bench:
 	cd bench && go test -run - -bench . -benchtime 1x -timeout 2h
 
-# The tests find this build up to date. The demo fetches ClickHouse, so that none of them waits for the download.
+# The tests find this build up to date.
 test-binary:
 	$(go) build -race -buildvcs=false -ldflags=-w -o build/race/whoasked ./cmd/whoasked
-	build/race/whoasked demo >/dev/null
+
+# These tests download ClickHouse (178 MB), so that no other waits for it. The race detector would slow the unpacking.
+test-clickhouse:
+	$(go_test) -timeout 1h ./internal/embedded/clickhouse
 
 test-programs:
 	scripts/fetch-programs "$(cache)/test-programs"
