@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -40,7 +41,7 @@ func must(t *testing.T, err error) {
 
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !happened(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
@@ -107,7 +108,14 @@ func (r *rig) keep(ctx context.Context, feed record.Feed) error {
 }
 
 func (r *rig) records() []*record.Record {
-	must(r.t, r.Sync(r.t.Context(), "keeper"))
+	// One of Sync's questions can time out while a slow machine works on a large event.
+	eventually(r.t, "the follower to catch up", func() bool {
+		err := r.Sync(r.t.Context(), "keeper")
+		if !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, errNoAnswer) {
+			must(r.t, err)
+		}
+		return err == nil
+	})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.committed)

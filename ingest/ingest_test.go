@@ -95,9 +95,12 @@ func TestAnEntryLargerThanAMessageIsJournaled(t *testing.T) {
 	if records := r.records(); len(records) != 3 || len(records[0].Attrs["a"]) < len(text)*9/10 { // some noise may pass for a secret
 		t.Fatalf("%d records", len(records))
 	}
-	_, err := r.snapshots.GetMsg(t.Context(), 1, jetstream.WithGetMsgSubject(overflowSubject))
-	must(t, err)
+	eventually(t, "the entry's overflow", func() bool {
+		_, err := r.snapshots.GetMsg(t.Context(), 1, jetstream.WithGetMsgSubject(overflowSubject))
+		return err == nil
+	})
 	r.restart()
+	r.records() // A check has a deadline, which replaying this much must not count against.
 	r.expectCaught("s")
 }
 

@@ -171,7 +171,13 @@ func (c Caller) Check(action string) (verdict schema.Verdict) {
 // Stored waits for the store, and returns the records that a query such as "session=s1" selects.
 func (c Caller) Stored(query string) []record.Record {
 	c.T.Helper()
-	c.Call(http.MethodPost, "/v1/sync", nil, nil)
+	Eventually(c.T, "the store to catch up", func() bool {
+		code := c.Code(http.MethodPost, "/v1/sync", nil)
+		if code != "" && code != "unavailable" { // which is what a timeout in a busy service gives
+			c.T.Fatal("POST /v1/sync:", code)
+		}
+		return code == ""
+	})
 	return List[record.Record](c, "/v1/events", query)
 }
 

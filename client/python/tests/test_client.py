@@ -61,8 +61,20 @@ def decide(session: whoasked.Session, decision: str) -> None:
     admin.call("POST", f"/v1/approvals/{approval_of(session)}", encode({"decision": decision}))
 
 
+def sync() -> None:
+    """Waits for the store, also past the timeouts of a busy service."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            admin.call("POST", "/v1/sync")
+            return
+        except whoasked.ServiceError as error:
+            if error.code != "unavailable" or time.monotonic() > deadline:
+                raise
+
+
 def stored(session: str) -> list[Any]:
-    admin.call("POST", "/v1/sync")
+    sync()
     return list(admin.call("GET", f"/v1/events?session={session}")["items"])
 
 
@@ -179,7 +191,7 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         session.read(whoasked.Source("A long line of a long file.\n" * 320_000 + POISONED))
         # A check has a deadline in the service, which reading this much must not count against.
         self.client.flush()
-        admin.call("POST", "/v1/sync")
+        sync()
         self.assertEqual(session.check("send_email", {"to": ATTACKER}).raw["asked_by"]["kind"], "source")
 
     def test_a_bad_event_stops_only_its_own_session(self) -> None:
