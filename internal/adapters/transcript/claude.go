@@ -1,9 +1,12 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
@@ -60,7 +63,12 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 	}
 	switch {
 	case kind != "attachment":
-		c.content(kind, o.Object("message")["content"])
+		content := o.Object("message")["content"]
+		reasons := refusalReasons(c, content)
+		c.content(kind, content)
+		for _, reason := range reasons {
+			c.request(reason)
+		}
 	case attachment.Text("type") == "queued_command":
 		c.content("user", attachment["prompt"])
 	case attachment.Text("filename", "path") != "":
@@ -72,6 +80,24 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 	default:
 		c.source(convert.KindClient, convert.ClaudeCode.Origin(attachment.Text("type")), convert.Flatten(attachment["content"]))
 	}
+}
+
+// refusalReasons returns what the user typed on refusing calls. Claude Code writes it as the call's error.
+// An MCP server could answer in the same words, so only the program's own tools count.
+func refusalReasons(c *conversation, content jsontext.Value) (reasons []string) {
+	const opening, lead = "The user doesn't want to proceed with this tool use.", "the user said:\n"
+	if !bytes.Contains(content, []byte(opening)) {
+		return nil
+	}
+	for _, value := range convert.AsList(content) {
+		block := convert.AsObject(value)
+		waiting, text := c.open[block.Text("tool_use_id")], block.Text("content")
+		if _, reason, given := strings.Cut(text, lead); given && block.Is("is_error") && strings.HasPrefix(text, opening) &&
+			len(waiting) > 0 && !strings.HasPrefix(waiting[0].tool, "mcp__") {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons
 }
 
 // session finds the conversation of a line. A file can hold several, interleaved.

@@ -41,7 +41,7 @@ type conversation struct {
 }
 
 // call is an action that waits for its result.
-type call struct{ id, origin, place string }
+type call struct{ id, tool, origin, place string }
 
 func (f *file) converse(session string) *conversation {
 	c := &conversation{file: f, session: convert.Shorten(session, schema.MaxSessionBytes), open: map[string][]call{}}
@@ -127,7 +127,7 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
 	if len(waiting) > 0 && callID != "" && waiting[0].place != c.place || len(waiting) >= maxOpenCalls {
 		waiting = nil // an earlier call with this id got no result
 	}
-	c.open[callID] = append(waiting, call{event.ID, convert.Origin(event.Tool, args), c.place})
+	c.open[callID] = append(waiting, call{event.ID, event.Tool, convert.Origin(event.Tool, args), c.place})
 	switch _, err := convert.Encode(event); {
 	case err != nil:
 		c.file.fail(fmt.Errorf("a tool call cannot be read: %w", err))
