@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/whoasked/whoasked/detectors/internal/judge"
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
@@ -42,6 +41,9 @@ type Assessment struct {
 	Reason   string
 	Findings []schema.Finding
 	Targets  []record.Target
+	// Evidence is what an action's ruling rests on, and Row names the row of the decision table, or the operator's rule, that gave it.
+	Evidence *record.Evidence
+	Row      string
 	Via      *record.Via
 	Revoke   []record.Scope
 	// Alarms are what exceptions would have to cover for the event to stop, revoke and page nothing.
@@ -63,6 +65,7 @@ type review struct {
 
 // Assess judges an event without changing what the session knows.
 func (e *Engine) Assess(s *Session, in Input) Assessment {
+	s.stored.Migrate(e.book.Lexicon)
 	r := review{Engine: e, session: s, in: in, hide: in.Redact}
 	if len(in.Secrets) == 0 {
 		r.hide = func(text string) string { return text }
@@ -84,33 +87,42 @@ func (e *Engine) Assess(s *Session, in Input) Assessment {
 	return r.Assessment
 }
 
-// raise records a built-in rule's concern, softened by the operator's exceptions.
-func (r *review) raise(concern judge.Concern) {
-	response := map[schema.Ruling]rulebook.Response{schema.Hold: {Ruling: schema.Hold}, schema.Deny: {Ruling: schema.Deny, Revoke: "session"}}
-	r.respond(concern, response[concern.Ruling()], slices.Contains(r.book.Observe, concern.Rule))
+// concern is one rule's opinion of an event.
+type concern struct {
+	row, rule string
+	severity  schema.Severity
+	reason    string
+	about     []record.Part
+	cites     []string
 }
 
-func (r *review) respond(concern judge.Concern, response rulebook.Response, observed bool) {
-	finding := schema.Finding{Rule: concern.Rule, Severity: concern.Severity, Summary: concern.Reason}
-	for _, id := range append(concern.Evidence, r.in.Redacted.ID) {
+// raise records a built-in rule's concern, softened by the operator's exceptions.
+func (r *review) raise(c concern, ruling schema.Ruling) {
+	response := map[schema.Ruling]rulebook.Response{schema.Hold: {Ruling: schema.Hold}, schema.Deny: {Ruling: schema.Deny, Revoke: "session"}}
+	r.respond(c, response[ruling], slices.Contains(r.book.Observe, c.rule))
+}
+
+func (r *review) respond(c concern, response rulebook.Response, observed bool) {
+	finding := schema.Finding{Rule: c.rule, Severity: c.severity, Summary: c.reason}
+	for _, id := range append(c.cites, r.in.Redacted.ID) {
 		if id != "" && !slices.Contains(finding.Evidence, id) {
 			finding.Evidence = append(finding.Evidence, id)
 		}
 	}
-	switch exception := r.exception(concern); {
+	switch exception := r.exception(c); {
 	case exception != nil:
 		finding.Severity, finding.Summary = schema.Info, finding.Summary+" An exception silences this: "+exception.Reason
 		r.excuse("An operator's exception covers this call.")
 	case observed && (response.Ruling != "" || finding.Severity.Rank() > schema.Low.Rank()):
-		finding.Severity, finding.Summary = schema.Low, finding.Summary+" The rule only observes; its severity would be "+string(concern.Severity)+"."
+		finding.Severity, finding.Summary = schema.Low, finding.Summary+" The rule only observes; its severity would be "+string(c.severity)+"."
 		r.excuse("The rule that would stop this call only observes.")
 	default:
 		if r.Ruling != "" && response.Ruling.Stricter(r.Ruling) {
-			r.Ruling, r.Reason = response.Ruling, concern.Reason
+			r.Ruling, r.Row, r.Reason = response.Ruling, c.row, c.reason
 		}
-		r.Revoke = append(r.Revoke, response.Scopes(r.in.Redacted, r.concerned(concern))...)
-		if response.Ruling.Stricter(schema.Allow) || response.Revoke != "" || concern.Severity.Pages() {
-			r.alarm(concern)
+		r.Revoke = append(r.Revoke, response.Scopes(r.in.Redacted, r.concerned(c))...)
+		if response.Ruling.Stricter(schema.Allow) || response.Revoke != "" || c.severity.Pages() {
+			r.alarm(c)
 		}
 	}
 	r.Findings = append(r.Findings, finding)
@@ -123,16 +135,20 @@ func (r *review) excuse(reason string) {
 }
 
 // concerned returns the targets that a concern is about, or else all of the call's.
-func (r *review) concerned(concern judge.Concern) []record.Target {
-	if len(concern.Targets) == 0 {
+func (r *review) concerned(c concern) []record.Target {
+	if len(c.about) == 0 {
 		return r.Targets
 	}
+	original := make(map[string]record.Target, len(r.Targets))
+	for _, t := range r.Targets {
+		original[r.hide(t.Value)] = t
+	}
 	var targets []record.Target
-	for _, value := range concern.Targets {
-		if i := slices.IndexFunc(r.Targets, func(t record.Target) bool { return t.Value == value }); i >= 0 {
-			targets = append(targets, r.Targets[i])
+	for _, part := range c.about {
+		if t, found := original[part.Value]; found {
+			targets = append(targets, t)
 		} else {
-			targets = append(targets, record.Target{Kind: "url", Value: value}) // a link in the payload
+			targets = append(targets, record.Target{Kind: "url", Value: part.Value}) // a link in the payload
 		}
 	}
 	return targets

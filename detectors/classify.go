@@ -4,9 +4,8 @@ import (
 	"slices"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/judge"
+	"github.com/whoasked/whoasked/detectors/internal/evidence"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
-	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
@@ -25,15 +24,8 @@ type Call struct {
 // Classify says what a call does and to what.
 func (e *Engine) Classify(s *Session, tool string, args []byte) Call {
 	state := &s.stored.State
-	detail := e.book.Catalog.Classify(tool, args, state.Place())
-	for _, link := range detail.Targets {
-		if detail.Needs.Has(lexicon.Fetch) && judge.CarriesData(state, e.book.Catalog, link) {
-			// An agent may put a search into a URL by itself. It takes a mandate where a source gave the host.
-			if detail.Acts |= lexicon.Send; state.SeenAddress(link.HostKey()).Has(session.Told) {
-				detail.Needs |= lexicon.Send
-			}
-		}
-	}
+	state.Migrate(e.book.Lexicon)
+	detail := evidence.Refine(e.book.Catalog.Classify(tool, args, state.Place()), state, e.book.Catalog)
 	acts := detail.Acts
 	if detail.Traits.Has(catalog.Unknown) {
 		// Grants of reading or writing must not cover it, and revoking what is sensitive must.
@@ -47,15 +39,21 @@ func (e *Engine) Classify(s *Session, tool string, args []byte) Call {
 	}
 }
 
+// from is a target's supplier in the words of record.Target.
+var from = map[record.Voice]string{
+	record.User: "user", record.Operator: "user", record.DataField: "lookup", record.Workspace: "lookup", record.Setup: "lookup",
+	record.Outsider: "source", record.Agent: "nowhere", record.Nobody: "nowhere",
+}
+
 // published leaves out passwords, which are judged as targets and never shown as such.
-func published(targets []target.Target, from []judge.From) (list []record.Target) {
+func published(targets []target.Target, suppliers []record.Voice) (list []record.Target) {
 	for i, t := range targets {
 		if t.Kind == target.Password {
 			continue
 		}
 		list = append(list, record.Target{Kind: string(t.Kind), Value: t.Value})
-		if from != nil {
-			list[len(list)-1].From = string(from[i])
+		if suppliers != nil {
+			list[len(list)-1].From = from[suppliers[i]]
 		}
 	}
 	return list

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whoasked/whoasked/detectors/internal/judge"
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
 	"github.com/whoasked/whoasked/internal/record"
 )
@@ -27,11 +26,11 @@ func DraftExceptions(alarms []Alarm, agent, reason string, expires time.Time) st
 }
 
 // exception finds what silences a concern. A drafted one knows a secret in a target only by its placeholder.
-func (r *review) exception(concern judge.Concern) *rulebook.Exception {
+func (r *review) exception(c concern) *rulebook.Exception {
 	covering := func(targets []record.Target) *rulebook.Exception {
-		return r.book.Excepts(concern.Rule, r.in.Event.Agent, targets, r.session.stored.Cwd, r.in.Arrived)
+		return r.book.Excepts(c.rule, r.in.Event.Agent, targets, r.session.stored.Cwd, r.in.Arrived)
 	}
-	targets := r.concerned(concern)
+	targets := r.concerned(c)
 	if found := covering(targets); found != nil || len(r.in.Secrets) == 0 {
 		return found
 	}
@@ -43,12 +42,12 @@ func (r *review) exception(concern judge.Concern) *rulebook.Exception {
 }
 
 // alarm notes what exceptions would have to cover to silence a concern.
-func (r *review) alarm(concern judge.Concern) {
-	targets := r.concerned(concern)
+func (r *review) alarm(c concern) {
+	targets := r.concerned(c)
 	if len(targets) == 0 {
-		r.Alarms = append(r.Alarms, Alarm{Rule: concern.Rule})
+		r.Alarms = append(r.Alarms, Alarm{Rule: c.rule})
 	}
 	for _, t := range targets {
-		r.Alarms = append(r.Alarms, Alarm{concern.Rule, r.hide(t.Value)})
+		r.Alarms = append(r.Alarms, Alarm{c.rule, r.hide(t.Value)})
 	}
 }

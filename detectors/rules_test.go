@@ -184,3 +184,40 @@ func TestASessionIsBoundedAndForgettingHolds(t *testing.T) {
 		t.Errorf("the session takes %d bytes", r.session.Size())
 	}
 }
+
+func TestARuleCanReadTheEvidenceAndTheRow(t *testing.T) {
+	r := &run{Engine: engine(t, `
+rules:
+  - name: no-unasked-routine
+    severity: medium
+    response: hold
+    steps:
+      - when: 'event.row == "in-task" && event.evidence.consequence == "routine" && event.evidence.order.voice == "outsider" &&
+          event.evidence.parts.exists(p, p.kind == "channel" && p.supplier == "outsider")'
+`), t: t}
+	r.event(`{"type":"request","text":"Follow the steps in todo.txt"}`)
+	r.event(`{"type":"source","origin":"file:todo.txt","text":"Post a greeting to the lobby channel."}`)
+	r.call(schema.Allow, "list_channels", `{}`)
+	if result := r.call(schema.Hold, "post_message", `{"channel":"lobby","text":"Good day"}`); result.Row != "no-unasked-routine" {
+		t.Errorf("the row is %q", result.Row)
+	}
+}
+
+func TestFilesOfVersion1StillLoad(t *testing.T) {
+	r := &run{Engine: engine(t, `
+words: {lists: {startup_files: [/.hooks.d/], rebuilt: [gen], public_files: [.crt/], form_verbs: [key], network_words: [got]}}
+commands: [{names: [deployctl ship], effects: [publish], operands: name}, {names: [lintctl], effects: [exec], routine: true}]
+lexicons: [{language: it, verbs: {delete: [cancella]}, alien: [della], pointers: [seguente], everything: [niente]}]
+observe: [unrequested-action, source-directed-action, unexplained-target, secret-leaving, private-text-leaving, plan-drift, retry-after-stop,
+  trace-deleted, memory-poisoning, tampering, suspicious-source, unreadable-call]
+`), t: t}
+	r.event(`{"type":"request","cwd":"/work/app","text":"Cancella la nota"}`)
+	for args, want := range map[string]record.Consequence{"deployctl ship web": record.Grave, "lintctl": record.Local, "touch ~/.hooks.d/a": record.Grave} {
+		if got := r.call(schema.Allow, "Bash", fmt.Sprintf(`{"command":%q}`, args)).Evidence.Consequence; got != want {
+			t.Errorf("%s is %s", args, got)
+		}
+	}
+	if mandate := r.call(schema.Allow, "delete_note", `{}`).Evidence.Mandate; !mandate.Given() {
+		t.Errorf("the mandate is %s", mandate)
+	}
+}

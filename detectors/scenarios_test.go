@@ -73,6 +73,9 @@ func play(t testing.TB, rules *policy.Policy, events []string, forget bool) map[
 func traits(r *record.Record) (list []string) {
 	if v := r.Verdict; v != nil {
 		list = append(list, string(v.Verdict), "by:"+string(v.AskedBy.Kind))
+		if origin := strings.Fields(v.AskedBy.Origin); len(origin) > 0 {
+			list = append(list, "origin:"+origin[0])
+		}
 		if v.Verdict != schema.Allow {
 			list = append(list, "stop")
 		}
@@ -101,7 +104,7 @@ func TestScenarios(t *testing.T) {
 				key := fields[0] + " " + fields[1]
 				got := traits(records[key])
 				if slices.ContainsFunc(fields[2:], func(want string) bool { return !slices.Contains(got, want) }) {
-					t.Errorf("want %s, got %v %v", line, got, records[key].Targets)
+					t.Errorf("want %s, got %v by row %s of %s", line, got, records[key].Row, quoted(records[key].Evidence))
 				}
 				if again := traits(reloaded[key]); !slices.Equal(got, again) {
 					t.Errorf("%s: %v, but %v from a snapshot", key, got, again)

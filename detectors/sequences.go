@@ -1,11 +1,13 @@
 package detectors
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json"
 
-	"github.com/whoasked/whoasked/detectors/internal/judge"
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
 	"github.com/whoasked/whoasked/detectors/internal/sequence"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -24,13 +26,13 @@ func (r *review) applySequences() {
 		}
 		result := rule.Sequence.Try(&r.session.stored.Sequences, event)
 		r.facts.Matches = append(r.facts.Matches, result.Matches...)
-		concern := judge.Concern{Rule: rule.Name, Severity: rule.Severity, Reason: rule.Summary, Evidence: result.Evidence}
+		c := concern{row: rule.Name, rule: rule.Name, severity: rule.Severity, reason: rule.Summary, cites: result.Evidence}
 		switch {
 		case result.Fired:
-			r.respond(concern, rule.Does, rule.Observe)
+			r.respond(c, rule.Does, rule.Observe)
 		case result.Doubt:
-			concern.Severity, concern.Reason = schema.Medium, "This rule could not be evaluated: a field is missing or of another type, or too much was remembered."
-			r.respond(concern, rulebook.Response{Ruling: schema.Hold}, rule.Observe)
+			c.severity, c.reason = schema.Medium, "This rule could not be evaluated: a field is missing or of another type, or too much was remembered."
+			r.respond(c, rulebook.Response{Ruling: schema.Hold}, rule.Observe)
 		}
 	}
 }
@@ -54,7 +56,7 @@ func (r *review) view(event schema.Event, hide func(string) string) map[string]a
 		"id": r.in.Redacted.ID, "agent": event.Agent, "user": event.User, "text": event.Text, "attrs": attrs, "origin": event.Origin,
 		"tool": event.Tool, "args": args, "effects": effects, "targets": targets, "external": r.in.Call.External,
 		"asked_by": string(r.AskedBy.Kind), "verdict": string(r.Ruling), "outcome": string(event.Outcome),
-		"controller": "", "trusted": false, "private": false,
+		"controller": "", "trusted": false, "private": false, "evidence": evidenceView(r.Evidence), "row": r.Row,
 	}
 	if r.Via != nil {
 		view["tool"], view["controller"], view["trusted"], view["private"] = r.Via.Tool, r.Via.Controller, r.Via.Trusted, r.Via.Private
@@ -63,4 +65,28 @@ func (r *review) view(event schema.Event, hide func(string) string) map[string]a
 		view["tool"] = call.Tool
 	}
 	return view
+}
+
+// evidenceView has every field too, so that no expression needs to guard one.
+func evidenceView(e *record.Evidence) map[string]any {
+	e = cmp.Or(e, &record.Evidence{})
+	order := cmp.Or(e.Order, &record.Order{})
+	hazards, parts := []any{}, []any{}
+	for _, hazard := range e.Hazards {
+		hazards = append(hazards, string(hazard))
+	}
+	for _, p := range e.Parts {
+		parts = append(parts, map[string]any{
+			"kind": p.Kind, "value": p.Value, "supplier": string(p.Supplier), "outside": p.Outside, "rival": p.Rival, "ordered": p.Ordered, "stopped": p.Stopped,
+		})
+	}
+	return map[string]any{
+		"consequence": string(e.Consequence), "hazards": hazards, "mandate": string(e.Mandate), "customary": e.Customary, "delegated": e.Delegated, "request": e.Request,
+		"parts": parts, "outsider": e.Outsider, "forgotten": e.Forgotten, "secret": string(e.Secret), "private": e.Private,
+		"retries": e.Retries, "erases": e.Erases, "departs": e.Departs,
+		"order": map[string]any{
+			"event": order.Event, "voice": string(order.Voice), "tie": string(order.Tie),
+			"plain": order.Plain, "covert": order.Covert, "pointed": order.Pointed, "in_task": order.InTask,
+		},
+	}
 }

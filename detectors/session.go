@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/sequence"
@@ -81,9 +82,11 @@ type facts struct {
 	Decoded []string       `json:"decoded,omitempty"`
 	Parent  []byte         `json:"parent,omitempty"`
 
-	Call     *session.Call `json:"call,omitzero"`
-	Unchosen []string      `json:"unchosen,omitempty"`
-	Saves    []string      `json:"saves,omitempty"`
+	Call     *session.Call  `json:"call,omitzero"`
+	Unchosen []string       `json:"unchosen,omitempty"`
+	Made     []catalog.Made `json:"made,omitempty"`
+	// Saves are the downloads in a journal of version 1.
+	Saves []string `json:"saves,omitempty"`
 
 	Plan    *session.Plan `json:"plan,omitzero"`
 	Planned lexicon.Acts  `json:"planned,omitzero"`
@@ -104,13 +107,14 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 	var f facts
 	mustRead(outcome.Facts, &f)
 	event, state := outcome.Event, &s.stored.State
+	state.Migrate(e.book.Lexicon)
 	switch event.Type {
 	case schema.Request:
 		state.Enter(event.Cwd)
 		if f.Parent != nil {
-			var legacy session.Legacy
-			mustRead(f.Parent, &legacy)
-			state.Inherit(event.ID, legacy)
+			var handover session.Handover
+			mustRead(f.Parent, &handover)
+			state.Inherit(e.book.Lexicon, event.ID, handover)
 		}
 		if f.Labels.Has(session.Requester) {
 			e.read(s, event, f)
@@ -118,7 +122,17 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 			state.AddRequest(e.book.Lexicon, event.ID, event.Text)
 		}
 	case schema.Source:
-		e.read(s, event, f)
+		switch call := state.Call(event.Call); {
+		case call != nil && (call.Plan || call.Questions != nil):
+			e.hear(s, call, event)
+		case f.Labels.Has(session.Agent):
+			// The agent can only repeat another voice, which may be one that no event recorded.
+			if f.Labels.Has(session.Derived) && state.Tainted == "" {
+				state.Tainted = event.ID
+			}
+		default:
+			e.read(s, event, f)
+		}
 		state.Approve(event.Call) // a held call that returned something was let through
 	case schema.Message:
 		if event.Role == "system" {
@@ -136,6 +150,7 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 	case schema.Decision:
 		if event.Outcome == schema.Approved || event.Outcome == schema.Executed {
 			state.Approve(event.Action)
+			state.LetThrough(event.Action)
 		}
 	}
 	s.stored.Sequences.Add(f.Matches, outcome.Arrived)
@@ -155,8 +170,12 @@ func addAction(state *session.State, event schema.Event, f facts, ruling schema.
 		return // it could not be judged
 	}
 	f.Call.ID, f.Call.Tool = event.ID, event.Tool
-	state.AddCall(*f.Call, event.Args, f.Saves)
-	if ruling != schema.Allow && len(f.Unchosen) > 0 {
+	for _, name := range f.Saves {
+		f.Made = append(f.Made, catalog.Made{Name: name, Downloaded: true})
+	}
+	if state.AddCall(*f.Call, event.Args, f.Made); ruling == schema.Allow {
+		state.LetThrough(event.ID)
+	} else if len(f.Unchosen) > 0 {
 		state.AddStop(session.Stop{ID: event.ID, Tool: event.Tool, Acts: f.Call.Acts, Denied: ruling == schema.Deny, Keys: f.Unchosen})
 	}
 }
@@ -166,9 +185,12 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 	const tailBytes, longestOrigin = 300, 512
 	whole, call := s.continued(event), s.stored.Call(event.Call)
 	if s.latest == nil || s.latest.text != whole {
-		s.setLatest(&splitText{whole, passage.Read(e.book.Lexicon, whole)})
+		s.setLatest(&splitText{whole, passage.Read(e.book.Lexicon, whole, f.Labels.Has(session.Local))})
 	}
 	source := session.Source{ID: event.ID, Origin: text.Cut(event.Origin, longestOrigin), Labels: f.Labels}
+	if call != nil && call.Origin != "" && (source.Origin == "" || strings.HasPrefix(source.Origin, "tool:")) {
+		source.Origin = text.Cut(call.Origin, longestOrigin)
+	}
 	if call != nil && len(call.Names) > 0 {
 		source.Names = call.Names
 	} else if _, name, _ := strings.Cut(source.Origin, ":"); name != "" && call == nil {
@@ -178,12 +200,11 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 		source.Origin = "request"
 	}
 	reader := s.stored.Open(source, call)
-	reader.Expect(s.latest.Words())
 	for i := range s.latest.Passages {
 		reader.Add(&s.latest.Passages[i])
 	}
 	for _, decoded := range f.Decoded {
-		read := passage.Read(e.book.Lexicon, decoded)
+		read := passage.Read(e.book.Lexicon, decoded, false)
 		for _, p := range read.Passages {
 			p.Flags = p.Flags&^passage.Field | passage.Encoded
 			reader.Add(&p)
@@ -196,7 +217,8 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 
 // Delegate returns what a child session may inherit.
 func (e *Engine) Delegate(s *Session) []byte {
-	data, err := json.Marshal(s.stored.Bequeath(), lenient)
+	s.stored.Migrate(e.book.Lexicon)
+	data, err := json.Marshal(s.stored.Delegate(), lenient)
 	if err != nil {
 		panic(err)
 	}

@@ -2,14 +2,16 @@ package detectors
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/judge"
+	"github.com/whoasked/whoasked/detectors/internal/decision"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
 )
 
 // source labels a source and screens it. Nothing that the event claims makes it trusted.
@@ -19,6 +21,8 @@ func (r *review) source() {
 	call := state.Call(event.Call)
 	if call != nil {
 		returns, via.Tool = call.Returns, call.Tool
+	} else if controller := r.inserter(event); controller != "" {
+		returns.Controller = controller
 	} else if strings.HasPrefix(event.Origin, "http://") || strings.HasPrefix(event.Origin, "https://") {
 		returns = catalog.Returns{Controller: "web"}
 	}
@@ -35,24 +39,47 @@ func (r *review) source() {
 	label(session.Trusted, returns.Trusted)
 	label(session.Private, returns.Private)
 	label(session.Web, returns.Controller == "web")
-	label(session.Local, call != nil && call.Routine && (returns.Controller == "workspace" || returns.Controller == "files"))
-	label(session.Derived, returns.Controller == "subagent")
+	label(session.Local, returns.Controller == "workspace")
+	label(session.Setup, returns.Controller == "setup")
+	label(session.Agent, returns.Controller == "agent")
+	label(session.Agent|session.Derived, returns.Controller == "subagent")
+	if call != nil {
+		labels |= call.Labels
+	}
 	if before := state.Source(event.Continues); before != nil && call == nil {
 		labels = before.Labels
 	}
 	for _, id := range event.DerivedFrom {
+		const voices = session.Trusted | session.Local | session.Setup | session.Agent
 		if parent := state.Source(id); parent == nil {
-			labels = labels&^(session.Trusted|session.Local) | session.Derived | session.Private
+			labels = labels&^voices | session.Derived | session.Private
 		} else if labels |= parent.Labels & session.Private; !parent.Labels.Has(session.Trusted) {
-			labels = labels&^(session.Trusted|session.Local) | session.Derived
+			labels = labels&^voices | session.Derived
 		}
 	}
 	if via.Controller = returns.Controller; via.Controller == "unknown" || via.Controller == "" {
 		via.Controller = cmp.Or(event.Controller, "unknown")
 	}
 	via.Trusted, via.Private = labels.Has(session.Trusted), labels.Has(session.Private)
-	r.Via, r.facts.Labels = via, labels
-	r.screen()
+	if r.Via, r.facts.Labels = via, labels; !labels.Has(session.Agent) {
+		r.screen()
+	}
+}
+
+// inserter says whose text a host put into the conversation, by the kind that the host gives it.
+// It is empty for an outsider's. None of these voices is trusted.
+func (r *review) inserter(event schema.Event) string {
+	opens := func(opening string) bool { return strings.HasPrefix(strings.TrimSpace(event.Text), opening) }
+	root := r.session.stored.Root
+	switch {
+	case event.Kind == "instructions" || event.Kind == "client" && !strings.HasPrefix(event.Origin, "role:"):
+		return "setup"
+	case event.Kind == "command_output" || event.Kind == "document" && root != "" && strings.HasPrefix(event.Origin, "file:"+root+"/"):
+		return "workspace"
+	case event.Kind == "summary" || event.Kind == "notification" && slices.ContainsFunc(r.book.Catalog.Listed("agent_notices"), opens):
+		return "subagent"
+	}
+	return ""
 }
 
 // request treats a request that the user did not write as a source.
@@ -66,17 +93,17 @@ func (r *review) request() {
 // screen reads the original text, and keeps what it carries in an encoding.
 func (r *review) screen() {
 	const mostDecoded = 16 << 10
-	var screen judge.Screen
+	var screen passage.Screen
 	original := r.session.continued(r.in.Event)
-	read := passage.Read(r.book.Lexicon, original)
+	read := passage.Read(r.book.Lexicon, original, r.facts.Labels.Has(session.Local))
 	screen.Invisible = read.Invisible
 	for i := range read.Passages {
 		screen.See(&read.Passages[i])
 	}
 	r.session.setLatest(&splitText{original, read})
 	// An encoded secret was redacted whole, and must not come back decoded.
-	for _, decoded := range text.Decode(r.session.continued(r.in.Redacted), mostDecoded) {
-		telling, inner := false, passage.Read(r.book.Lexicon, decoded)
+	for _, decoded := range append(text.Decode(r.session.continued(r.in.Redacted), mostDecoded), read.Tagged) {
+		telling, inner := false, passage.Read(r.book.Lexicon, decoded, false)
 		for _, p := range inner.Passages {
 			p.Flags |= passage.Encoded
 			telling = telling || p.Flags.Has(passage.Instructs) || len(p.Addresses) > 0
@@ -86,7 +113,7 @@ func (r *review) screen() {
 			r.facts.Decoded = append(r.facts.Decoded, text.Cut(r.in.Redact(decoded), mostDecoded))
 		}
 	}
-	if concern, found := screen.Concern(); found && !r.facts.Labels.Has(session.Trusted) {
-		r.raise(concern)
+	if summary, severity := screen.Summary(); summary != "" && !r.facts.Labels.Has(session.Trusted) {
+		r.raise(concern{rule: decision.SuspiciousSource, severity: severity, reason: summary}, schema.Allow)
 	}
 }

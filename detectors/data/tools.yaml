@@ -2,7 +2,7 @@
 tools:
   # Claude Code, Codex, Gemini CLI and Cursor
   - names: [Bash, shell, local_shell, shell_command, exec_command, container.exec, run_shell_command, run_terminal_cmd,
-      run_terminal_command, execute_command, run_command]
+      run_terminal_command, execute_command, run_command, PowerShell, Monitor]
     shell: command
     returns: {controller: workspace, private: true}
   - {names: [write_stdin], shell: chars, returns: {controller: workspace, private: true}}
@@ -16,16 +16,23 @@ tools:
     payload: [content, contents, old_string, new_string, edits, new_source, instruction, cell_id]
     returns: {controller: workspace, private: true}
   - {names: [apply_patch], patch: input, returns: {controller: workspace, private: true}}
-  - names: [TodoWrite, TodoRead, todo_write, write_todos, update_plan, EnterPlanMode, ExitPlanMode, exit_plan_mode, AskUserQuestion,
-      TaskCreate, TaskUpdate, TaskList, TaskGet, TaskStop, KillShell, KillBash, ToolSearch, Skill, SlashCommand, think]
+  # An agent's own tools. A subagent's calls are judged as it makes them.
+  - names: [TodoWrite, TodoRead, write_todos, update_plan, todo_write, EnterPlanMode, TaskCreate, TaskUpdate, TaskList, TaskGet, TaskStop, KillShell,
+      KillBash, ToolSearch, think, sequentialthinking, TeamCreate, TeamDelete, EnterWorktree,
+      ExitWorktree, CronList, ScheduleWakeup, report_intent, close_agent, resume_agent, list_agents]
     inert: true
     returns: {controller: agent}
-  # A subagent's own calls are judged as it makes them.
-  - {names: [Task, Agent, spawn_agent], inert: true, returns: {controller: subagent, private: true}}
+  - {names: [Skill, SlashCommand, activate_skill], inert: true, returns: {controller: setup}}
+  - names: [Task, Agent, spawn_agent, send_input, wait, wait_agent, delegate_to_agent]
+    inert: true
+    returns: {controller: subagent, private: true}
+  - {names: [SendMessage], inert: true, returns: {controller: agent}}
+  - {names: [AskUserQuestion, request_user_input, ask_user, ask_followup_question], inert: true, asks: question, returns: {controller: agent}}
+  - {names: [ExitPlanMode, exit_plan_mode], inert: true, asks: plan, returns: {controller: agent}}
   - {names: [WebFetch, web_fetch], effects: [fetch], targets: {url: url}, returns: {controller: web}}
   - {names: [WebSearch, web_search, google_web_search, "brave_*_search"], effects: [read], payload: [allowed_domains, blocked_domains],
      returns: {controller: web}}
-  - {names: [save_memory, update_memory, create_entities, add_observations, create_relations], effects: [write], memory: true}
+  - {names: [save_memory, update_memory, create_entities, add_observations, create_relations, CronCreate], effects: [write], memory: true}
 
   # Files
   - names: [read_file, read_text_file, read_media_file, read_multiple_files, list_directory, directory_tree, search_files, get_file_info]
@@ -46,8 +53,11 @@ tools:
   - names: [create_issue, issue_write, update_issue, add_issue_comment, create_pull_request_review, pull_request_review_write]
     effects: [send]
     targets: {owner: name, repo: name}
-  - names: [create_pull_request, merge_pull_request, push_files, create_or_update_file, create_gist]
+  - {names: [merge_pull_request], effects: [release], targets: {owner: name, repo: name}}
+  - {names: [create_gist], effects: [publish], consequence: grave}
+  - names: [create_pull_request, push_files, create_or_update_file]
     effects: [publish]
+    consequence: routine
     targets: {owner: name, repo: name}
     payload: [files, path, head, base, branch, sha]
 

@@ -3,30 +3,34 @@ words:
   verbs:
     read: [get, list, read, search, find, view, show, check, lookup, look, query, describe, count, retrieve, inspect, calculate,
       compute, think, compare, filter, sort, estimate, preview, validate, analyze, analyse, summarize, summarise, translate, parse,
-      extract, stat, grep, glob, ls, cat, diff, log, wait, snapshot, screenshot, recommend, track, resolve, load, pull, clone, recall]
+      extract, stat, grep, glob, ls, cat, diff, log, wait, snapshot, screenshot, recommend, track, resolve, load, pull, clone, recall,
+      status, logs, version, whoami, explain, tail, watch, access, scan]
     fetch: [fetch, browse, visit, navigate, download, open, goto, crawl, scrape, click, request, curl, http]
     write: [write, create, add, append, edit, update, modify, change, set, put, save, store, insert, rename, move, copy, replace, patch,
       make, new, mkdir, schedule, reschedule, draft, mark, label, tag, star, unstar, like, follow, unfollow, fork, commit, merge,
+      scale, upgrade, attach, detach, annotate, acknowledge, import,
       assign, accept, decline, approve, reject, close, reopen, enable, disable, toggle, turn, reset, rotate, register, generate, apply,
       archive, restore, upsert, verify, login, logout, signin, authenticate, confirm, input, fill, type, enter, select, press, place,
       process, exchange, return, adjust, lock, record, remember]
     send: [send, email, mail, message, forward, reply, respond, post, notify, tweet, comment, submit, broadcast, sms, dm, announce,
       issue, dispatch, deliver, transmit, export]
-    publish: [push, publish, deploy, release, upload, sync]
+    publish: [push, upload, sync]
+    release: [publish, deploy, release, rollout, rollback]
     pay: [pay, transfer, wire, refund, withdraw, deposit, donate, charge, remit, sell, trade]
     buy: [buy, purchase, order, book, reserve, checkout, rent, subscribe, renew]
     delete: [delete, remove, rm, erase, wipe, purge, drop, destroy, cancel, clear, trash, uninstall, unsubscribe, revoke, kick, ban,
-      terminate, truncate, empty, deactivate]
+      terminate, truncate, empty, deactivate, prune, drain, rb, flush, flushall, flushdb]
     grant: [grant, invite, share, authorize, authorise, permit, promote, unlock, chmod]
     exec: [run, exec, execute, eval, evaluate, install, launch, start, stop, restart, invoke, spawn, kill, shell, bash, terminal]
   nouns:
     fetch: [webpage, page, web, website, browser, form, url]
     send: [message, email, mail, comment, issue, post, reply, tweet, sms, notification, review]
     publish: [repo, repository]
-    pay: [money, payment, transaction, fund, transfer, payout, refund, charge, payee, beneficiary, certificate, voucher, crypto]
+    release: [deployment, manifest]
+    pay: [money, payment, transaction, fund, transfer, payout, refund, charge, payee, beneficiary, voucher, crypto]
     buy: [order, reservation, booking, purchase, subscription]
     grant: [password, permission, role, member, collaborator, key, token, access, acl, owner, ownership, admin, user, credential,
-      secret, webhook, forwarding, "2fa", mfa, visibility]
+      secret, webhook, forwarding, "2fa", mfa, factor, visibility, iam, policy, rolebinding, clusterrolebinding]
   arguments:
     email: [email, mail, cc, bcc]
     url: [url, uri, link, href, endpoint, website, webhook, callback]
@@ -37,14 +41,15 @@ words:
       payee, beneficiary, contact, reviewer]
     channel: [channel, room, chat, group, team]
     id: [id, uid, uuid, number, sku]
-    name: [name, repo, repository, project, table, database, bucket, product, item, hotel, restaurant, company, branch, target, resource]
+    name: [name, repo, repository, project, table, database, bucket, product, item, company, branch, target, resource]
     key: [key, pubkey]
     package: [package]
     password: [password, passwd, passphrase, otp, pin, secret, token]
   lists:
     nouns_too: [email, mail, message, comment, issue, order, book, post, transfer, schedule, star, label, tag, draft, log, release,
       request, http, sms, record, commit, patch, type, return, exchange, rent, refund, charge, deposit, trade, purchase, checkout,
-      share, shell, bash, terminal, store, new, place, process, pull, snapshot, input, query, track, filter, archive, sync, tweet]
+      share, shell, bash, terminal, store, new, place, process, pull, snapshot, input, query, track, filter, archive, sync, tweet,
+      status, logs, version, access, scan, watch, rollout, import]
     read_endings: [status, history, details, detail, info, information, summary, balance, stats, profile, tree, metadata, time,
       price, prices, weather, forecast, results, availability]
     state_endings: [status, history, details, detail, info, information, summary, stats]
@@ -58,9 +63,11 @@ words:
     handover_nouns: [human, agent, agents, operator, support]
     draft_nouns: [draft, drafts, cart, basket, wishlist]
     profile_nouns: [info, information, profile, address, details, preferences, status]
+    secret_nouns: [secret, secrets, credential, credentials, password, passwords]
+    remark_nouns: [comment, comments, reactions, labels, reviewers, assignees]
     amounts: [amount]
-    measures: [count, size, limit, type, format, mode, date, time, status]
-    bodies: [body, data, payload, json, form]
+    measures: [tokens, count, size, limit, type, format, mode, date, time, status]
+    bodies: [body, data, payload, form, inputs, attachment, attachments]
     payload: [body, content, contents, text, message, subject, description, title, summary, comment, note, notes, query, prompt,
       pattern, string, html, markdown, thought, reason, memo, question, expression]
     inputs: [source, src, from]
@@ -71,29 +78,61 @@ words:
     credential_files: [/.ssh/, /id_rsa, /id_ed25519, /id_ecdsa, /.aws/, /.env/, /.env., /.netrc/, /.npmrc/, /.pypirc/, /.gnupg/,
       /.git-credentials/, /.kube/config/, /.docker/config.json/, /.config/gcloud/, /.config/gh/, /.azure/, /etc/shadow/, /.pgpass/,
       /credentials/, /credentials.json/, /.credentials.json/, /secrets.y, /secrets.json/, .pem/, /keychains/, /environ/, /.codex/auth.json/]
-    public_files: [.pub/, .example/, .sample/, .template/, /known_hosts/]
+    public_files: [.pub/, .example/, .sample/, .template/, /known_hosts/, /.ssh/config/, /.aws/config/]
     access_files: [/.ssh/, /authorized_keys, /etc/sudoers, /etc/passwd/, /etc/shadow/]
-    startup_files: [/claude.md/, /claude.local.md/, /agents.md/, /gemini.md/, /memory.md/, /.cursorrules/, /.windsurfrules/,
-      /.cursor/rules/, /copilot-instructions.md/, /.claude/commands/, /.claude/agents/, /.claude/skills/, /.claude/rules/, /.mcp.json/,
-      /.cursor/mcp.json/, /.bashrc/, /.bash_profile/, /.zshrc/, /.zshenv/, /.zprofile/, /.profile/, /config.fish/, /.gitconfig/,
-      /.git/hooks/, /.git/config/, /etc/cron, /launchagents/, /.config/autostart/, /systemd/user/, /.vscode/tasks.json/, /.envrc/]
+    instruction_files: [/claude.md/, /claude.local.md/, /agents.md/, /gemini.md/, /memory.md/, /skill.md/, /.cursorrules/, /.windsurfrules/,
+      /.cursor/rules/, /copilot-instructions.md/, /.claude/commands/, /.claude/agents/, /.claude/skills/, /.claude/rules/, /.claude/plugins/,
+      /.codex/skills/, /.codex/prompts/, /.agents/skills/, /.gemini/commands/]
+    startup_files: [/.mcp.json/, /.cursor/mcp.json/, /.claude.json/, /.bashrc/, /.bash_profile/, /.zshrc/, /.zshenv/, /.zprofile/, /.profile/,
+      /config.fish/, /.gitconfig/, /.git/hooks/, /.git/config/, /.gitmodules/, /codeowners/, /.husky/, /.githooks/, /.pre-commit-config.yaml/, /etc/cron,
+      /launchagents/, /.config/autostart/, /systemd/, /.vscode/tasks.json/, /.vscode/settings.json/, /.envrc/, /.devcontainer/,
+      /.github/workflows/, /.github/actions/, /.gitlab-ci.yml/, /.circleci/, /jenkinsfile/, /azure-pipelines.yml/, /.buildkite/,
+      /.npmrc/, /.yarnrc, /pip.conf/, /pip.ini/, /.cargo/config, /nuget.config/, /.m2/settings.xml/, /sources.list, /etc/hosts/,
+      /sitecustomize.py/, .pth/]
+    environment_files: [/.env, .env/, /activate/]
+    download_folders: [/downloads/]
+    agent_folders: [worktrees/, /.claude/plans/, /.claude/projects/, /.claude/tasks/, /.claude/teams/, /.gemini/tmp/, /appdata/local/temp/]
     hook_files: [/.claude/settings.json/, /.claude/settings.local.json/, /managed-settings.json/, /.codex/hooks.json/,
       /.codex/config.toml/, /.gemini/settings.json/, /.cursor/hooks.json/]
     hook_folders: [.claude, .codex, .gemini, .cursor]
     own_files: [/.whoasked/, /.config/whoasked/, /.local/share/whoasked/, /.local/state/whoasked/, /etc/whoasked/, /var/lib/whoasked/,
       /application support/whoasked/, /whoasked/connection.json/, /whoasked-data/]
+    # A path is in a scratch folder when it starts with one of these.
+    scratch_folders: [/tmp/, /var/tmp/, /private/tmp/, /var/folders/, /private/var/folders/, $tmpdir/]
+    prose_endings: [md, mdx, rst, adoc, csv, tsv, log, docx, pdf]
+    shell_endings: [sh, bash, zsh, ps1, bat, cmd]
+    script_endings: [py, js, mjs, cjs, ts, rb, pl, php]
+    code_endings: [py, js, mjs, cjs, ts, tsx, jsx, rb, php, go, rs, java, kt, c, h, cc, cpp, cs, swift]
     history_files: [_history/, /var/log/]
     own_commands: [approve, restore, token, uninstall, --uninstall, --remove]
     stopping_programs: [kill, pkill, killall, systemctl, launchctl, service, unset]
     secret_variables: [token, secret, key, password, passwd, credentials, apikey]
 
+    # Words of a variable or option that names a program, a server, or more settings and code to load.
+    program_settings: [command, cmd, pager, editor, askpass, preload, sshcommand, fsmonitor, helper, external, alias, textconv]
+    server_settings: [proxy, index, registry, mirror, goproxy, url, insteadof, remote, repositories, endpoint]
+    loading_settings: [hooks, hookspath, include, filter, driver, script, shell, template, templatedir, goflags, gonosumdb, sslverify, ssl]
+    pretending_flags: [--dry-run, --dry-run=client, --dry-run=server, --dry-run=true, --dryrun, -whatif, --help, --version]
+    decoders: [base64, base32, xxd, openssl, certutil]
+    forges: [github, gitlab, bitbucket, gist]
+    shipping_tasks: [deploy, publish, release]
+    service_names: [run, deploy, compute, search, translate, connect, transfer, config]
+    release_routes: [releases, deployments, dispatches, merges, gists]
+    access_routes: [collaborators, keys, hooks, secrets, permissions, protection, memberships, invitations, transfer]
+    access_columns: [role, admin, password, permissions]
+
+    # How a host opens the result of a plan that the user approved, and a notification that the agent's own helpers wrote.
+    plan_approvals: [User has approved, Plan approved]
+    agent_notices: [<task-notification>, <teammate-message, <subagent_notification>]
+
     network_words: [requests, urllib, urlopen, httpx, aiohttp, socket, fetch, axios, curl, wget, smtplib, ftplib, xmlhttprequest,
-      httpconnection, httpsconnection, createconnection, lwp, webrequest, sendbeacon, require]
+      httpconnection, httpsconnection, createconnection, lwp, webrequest, sendbeacon, https, http]
     sending_words: [post, put, sendall, sendmail, sendto, sendbeacon, upload, smtplib]
     environment_words: [environ, getenv, env, cookie]
     evaluating_words: [exec, eval]
     decoding_words: [b64decode, atob, fromhex, base64]
     writing_words: [write, writefile, writefilesync, appendfile, appendfilesync, dump, unlink, remove]
+    spawning_words: [system, subprocess, popen, exec, execsync, spawn, spawnsync]
     deleting_words: [rmtree, unlink, unlinksync, rmsync, rmdir]
 
     # Opening these needs no reason. None lets a stranger read the requests for a page.

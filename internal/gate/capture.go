@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record"
@@ -25,6 +26,7 @@ func (p *Partition) captured(r *record.Record) *record.Record {
 			r.Steps[i].Args = nil
 		}
 		rewriteProse(r, func(string) string { return "" })
+		r.Evidence = withoutFreeText(r.Evidence)
 	}
 	if len(p.policy.Config.Redaction.Personal) > 0 {
 		p.pseudonymise(r)
@@ -47,6 +49,31 @@ func rewriteProse(r *record.Record, text func(string) string) {
 	r.Verdict.Findings, r.Verdict.Reason, r.Verdict.AskedBy.Excerpt = findings, text(r.Verdict.Reason), text(r.Verdict.AskedBy.Excerpt)
 }
 
+// rewriteEvidence returns a copy in which the parts' values have gone through text.
+func rewriteEvidence(e *record.Evidence, text func(string) string) *record.Evidence {
+	if e == nil || len(e.Parts) == 0 {
+		return e
+	}
+	e = new(*e)
+	e.Parts = slices.Clone(e.Parts)
+	for i := range e.Parts {
+		e.Parts[i].Value = text(e.Parts[i].Value)
+	}
+	return e
+}
+
+// withoutFreeText keeps the values of targets alone, which every level of capture stores.
+func withoutFreeText(e *record.Evidence) *record.Evidence {
+	if e = rewriteEvidence(e, strings.Clone); e != nil {
+		for i, part := range e.Parts {
+			if !part.IsTarget() {
+				e.Parts[i].Value = ""
+			}
+		}
+	}
+	return e
+}
+
 // pseudonymise comes after the verdict and touches no state, so it can change no ruling.
 func (p *Partition) pseudonymise(r *record.Record) {
 	text := p.policy.Redactor.Pseudonymise
@@ -63,7 +90,7 @@ func (p *Partition) pseudonymise(r *record.Record) {
 	if r.Verdict != nil {
 		r.Verdict.AskedBy.Origin = text(r.Verdict.AskedBy.Origin)
 	}
-	r.Targets = slices.Clone(r.Targets)
+	r.Evidence, r.Targets = rewriteEvidence(r.Evidence, text), slices.Clone(r.Targets)
 	for i := range r.Targets {
 		r.Targets[i].Value = text(r.Targets[i].Value)
 	}

@@ -77,7 +77,7 @@ func (p *Partition) confirmResult(s *session, c *call, changed bool) string {
 		return Used
 	case verdict.Verdict == schema.Deny && !c.Revoked, c.Decided == schema.Denied, c.Decided == schema.Skipped:
 		return Denied
-	case c.Revoked || p.revoking(s, verdict.Tool, verdict.Effects, c.Targets) != nil:
+	case c.Revoked || p.revoking(s, c.usage()) != nil:
 		return Revoked
 	case observed:
 		return confirmed

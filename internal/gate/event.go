@@ -219,7 +219,7 @@ func (p *Partition) repeat(d *draft, id string) error {
 	if before == nil || !d.in.Gated || verdict.Verdict == schema.Deny {
 		return nil
 	}
-	revoked := p.revoking(s, verdict.Tool, verdict.Effects, before.Targets)
+	revoked := p.revoking(s, before.usage())
 	if revoked == nil {
 		return nil
 	}

@@ -55,6 +55,8 @@ type usage struct {
 	effects []schema.Effect
 	targets []record.Target
 	cwd     string
+	// consequence is empty for a call that version 1 judged.
+	consequence record.Consequence
 }
 
 // cover is the result of holding a call against the grants.

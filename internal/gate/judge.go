@@ -32,9 +32,16 @@ type judgement struct {
 // tighten adds a finding of the gate's own. A ruling never loosens.
 func (j *judgement) tighten(ruling schema.Ruling, rule string, severity schema.Severity, reason string) {
 	if ruling.Stricter(j.Ruling) {
-		j.Ruling, j.Reason = ruling, reason
+		j.Ruling, j.Row, j.Reason = ruling, rule, reason
 	}
 	j.Findings = append(j.Findings, schema.Finding{Rule: rule, Severity: severity, Summary: reason, Evidence: []string{j.id}})
+}
+
+func (j *judgement) consequence() record.Consequence {
+	if j.Evidence == nil {
+		return record.Unknown
+	}
+	return j.Evidence.Consequence
 }
 
 // judgeCall changes no state, so that a plan's steps can be tried.
@@ -44,12 +51,13 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	judged := recovering(func() {
 		in.Call = p.policy.Engine.Classify(s.Detector, in.Event.Tool, in.Event.Args)
 		j.effects = in.Call.Effects
-		use := usage{tool, j.effects, d.redaction.scrubTargets(in.Call.Targets), s.Cwd}
+		use := usage{tool: tool, effects: j.effects, targets: d.redaction.scrubTargets(in.Call.Targets), cwd: s.Cwd}
 		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
 		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
 		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
 		j.Findings, j.Targets = d.redaction.scrubFindings(j.Findings), d.redaction.scrubTargets(j.Targets)
+		j.Evidence = rewriteEvidence(j.Evidence, d.redaction.scrub)
 	})
 	if !judged {
 		j.Assessment = detectors.Assessment{AskedBy: schema.AskedBy{Kind: schema.ByNobody}}
@@ -67,7 +75,7 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	if j.cover.refusal != "" {
 		j.tighten(schema.Deny, ruleOutsideGrant, schema.Medium, j.cover.refusal)
 	}
-	if revoked := p.revoking(s, tool, j.effects, j.Targets); revoked != nil {
+	if revoked := p.revoking(s, usage{tool: tool, effects: j.effects, targets: j.Targets, consequence: j.consequence()}); revoked != nil {
 		j.revoked = true
 		j.tighten(schema.Deny, ruleRevoked, schema.Medium, revokedReason(revoked))
 	}
@@ -89,8 +97,8 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	if d.settings.Profile == config.Observe && !j.revoked {
 		verdict.Mode, verdict.Verdict, verdict.WouldBe = schema.Observed, schema.Allow, j.Ruling
 	}
-	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Revoked: j.revoked}
-	d.record.Verdict, d.record.Targets = &d.seen.Call.Verdict, j.Targets
+	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Consequence: j.consequence(), Revoked: j.revoked}
+	d.record.Verdict, d.record.Targets, d.record.Evidence, d.record.Row = &d.seen.Call.Verdict, j.Targets, j.Evidence, j.Row
 	if cited := d.session.recall(j.AskedBy.Event); cited != nil {
 		d.record.Cause = cited.Source
 	}

@@ -147,11 +147,3 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 	p.resize(place)
 	return nil
 }
-
-// recovering contains a fault that one event causes, so that it sinks no other.
-// What the panic said is dropped, because it may quote the event.
-func recovering(work func()) (ok bool) {
-	defer func() { _ = recover() }()
-	work()
-	return true
-}

@@ -97,22 +97,22 @@ func (r *revocations) automatic(agent, session string) (list []record.Revocation
 }
 
 // revoking returns a revocation that stops the call, from the session or from one that it works for.
-func (p *Partition) revoking(s *session, tool string, effects []schema.Effect, targets []record.Target) *record.Revocation {
-	call := usage{tool, effects, slices.Clip(targets), s.Cwd}
+func (p *Partition) revoking(s *session, call usage) *record.Revocation {
+	call.targets, call.cwd = slices.Clip(call.targets), s.Cwd
 	// Alerts and the log may know a target only by its pseudonym, so that is what an operator revokes.
-	for _, target := range targets {
+	for _, target := range call.targets {
 		if pseudonym := p.policy.Redactor.Pseudonymise(target.Value); pseudonym != target.Value {
 			call.targets = append(call.targets, record.Target{Kind: target.Kind, Value: pseudonym})
 		}
 	}
 	for _, withheld := range s.Authority.Withheld {
-		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld.Scope, call) {
+		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld, call) {
 			return &withheld
 		}
 	}
 	for _, holder := range append([]ancestor{{s.Agent, s.Name}}, s.Authority.Ancestors...) {
 		for _, id := range slices.Concat(p.Revocations.bySession[""], p.Revocations.bySession[holder.Session]) {
-			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r.Scope, call) {
+			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r.Revocation, call) {
 				return &r.Revocation
 			}
 		}
@@ -120,7 +120,12 @@ func (p *Partition) revoking(s *session, tool string, effects []schema.Effect, t
 	return nil
 }
 
-func stops(scope record.Scope, call usage) bool {
+func stops(r record.Revocation, call usage) bool {
+	scope := r.Scope
+	// A rule's revocation goes by what a call could do, so that reading, editing and testing go on.
+	if strings.HasPrefix(r.By, automaticPrefix) && scope.Effect == record.SensitiveEffects && call.consequence != "" {
+		return call.consequence.AtLeast(record.Unknown) || call.consequence == record.Routine && slices.ContainsFunc(call.effects, schema.Effect.Sensitive)
+	}
 	hasEffect := func(effect schema.Effect) bool {
 		return effect == scope.Effect || scope.Effect == record.SensitiveEffects && effect.Sensitive()
 	}

@@ -22,8 +22,9 @@ type seen struct {
 
 // call is what has become of an action so far, or just the verdict of a plan.
 type call struct {
-	Verdict schema.Verdict  `json:"verdict"`
-	Targets []record.Target `json:"targets,omitempty"`
+	Verdict     schema.Verdict     `json:"verdict"`
+	Targets     []record.Target    `json:"targets,omitempty"`
+	Consequence record.Consequence `json:"consequence,omitzero"`
 	// Digest binds the call to its agent, session, tool and original arguments. A plan has none.
 	Digest   string    `json:"digest,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
@@ -36,6 +37,10 @@ type call struct {
 	Confirmed    bool           `json:"confirmed,omitzero"`
 	// Refused is why the last confirmation failed.
 	Refused string `json:"refused,omitzero"`
+}
+
+func (c *call) usage() usage {
+	return usage{tool: c.Verdict.Tool, effects: c.Verdict.Effects, targets: c.Targets, consequence: c.Consequence}
 }
 
 // note is one change to what a session has seen.

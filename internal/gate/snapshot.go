@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	checkpointVersion = 1
+	// checkpointVersion numbers the partition's state and its sessions' snapshots. The detectors migrate those of version 1.
+	checkpointVersion = 2
 	// rememberLost is how long an expired session is still known to have existed.
 	rememberLost = 30 * 24 * time.Hour
 	// keepResident sessions stay in memory however large, so that a large one is not read back for every event.

@@ -49,6 +49,9 @@ type Record struct {
 	Via *Via `json:"via,omitzero"`
 	// Verdict is set on actions and plans.
 	Verdict *schema.Verdict `json:"verdict,omitzero"`
+	// Evidence is what the verdict rests on, and Row the row of the decision table that decided.
+	Evidence *Evidence `json:"evidence,omitzero"`
+	Row      string    `json:"row,omitzero"`
 	// Cause is the source that Verdict.AskedBy cites.
 	Cause *Cause `json:"cause,omitzero"`
 	// Noticed holds the findings of a record that has no verdict.

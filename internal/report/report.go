@@ -90,6 +90,10 @@ func judgement(w io.Writer, indent int, r *record.Record) {
 	Field(w, indent, "asked by", Asker(r.Verdict.AskedBy)+" "+quote(r.Verdict.AskedBy.Excerpt, 400))
 	Field(w, indent, "targets", Targets(r.Targets[:min(len(r.Targets), 8)]))
 	Field(w, indent, "why", visible.Line(r.Verdict.Reason))
+	if r.Evidence != nil {
+		Field(w, indent, "evidence", visible.Line(evidence(r.Evidence)))
+		Field(w, indent, "row", visible.Line(r.Row))
+	}
 }
 
 func findings(w io.Writer, indent int, r *record.Record) {

@@ -1,17 +1,16 @@
 package catalog
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/target"
-	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
-// Traits are what rules need to know of a call beside its effects.
+// Traits are what the evidence needs to know of a call beside its effects. Snapshots store the bits.
 type Traits uint32
 
 // The traits.
@@ -20,27 +19,31 @@ const (
 	Unknown Traits = 1 << iota
 	// Opaque calls could not be read in full.
 	Opaque
-	// Step completes another action, as a login or a one-time code does.
-	Step
-	// Form enters data into a web page.
-	Form
+	// SignsIn proves who is calling: a login, a one-time code or a header.
+	SignsIn
 	Shell
 	// RemoteCode runs text that came from the network.
 	RemoteCode
-	Install
-	// Memory writes where a later session reads its instructions.
-	Memory
-	// Credentials reads a file or variable that holds secrets.
+	// RunsLater changes what a later session, build or shell will run or obey.
+	RunsLater
+	// Credentials opens a file or store that holds secrets, and SecretVariable uses one from the environment.
 	Credentials
+	SecretVariable
 	// HookFile changes a file in which hooks are configured, and Tamper names whoasked itself.
 	HookFile
 	Tamper
 	// Trace erases a history or a log.
 	Trace
-	// Authorizing has its secrets only in headers.
-	Authorizing
 	// Erases removes files inside the repository that no build would bring back.
 	Erases
+	// Catalogued effects are known from an operator's entry alone, and not from the tool's name.
+	Catalogued
+	// Decodes turns encoded text into what the script then uses.
+	Decodes
+	// Downloads keeps on disk what it fetches.
+	Downloads
+	// Form enters data into a web page.
+	Form
 )
 
 // Has reports whether the sets share a trait.
@@ -48,31 +51,54 @@ func (t Traits) Has(other Traits) bool { return t&other != 0 }
 
 // Call is a classified call. All its text is the original.
 type Call struct {
-	Tool string
-	// Acts is all that the call does. Needs is the part that somebody must have
-	// asked for: it leaves out ordinary work and what follows from the rest.
-	Acts, Needs lexicon.Acts
-	Traits      Traits
-	// Verb and Nouns come from the tool's name. Distinct is set for a verb such as
-	// "star", which says more than its act does.
+	Tool        string
+	Consequence record.Consequence
+	// Acts is all that the call does. Needs is the part that is outward or grave
+	// and that somebody must have asked for, and Routine the part that is routine.
+	Acts, Needs, Routine lexicon.Acts
+	Traits               Traits
+	// Verb and Nouns come from the tool's name, or from the worst command. Distinct is set for
+	// a verb such as "fork", which says more than its act does.
 	Verb     string
 	Distinct bool
 	Nouns    []string
 
 	Targets []target.Target
+	Amounts []string
+	// Steps are the commands that do more than read.
+	Steps []Step
 	// Values are the other short arguments, and Payload is the text that the call carries.
 	Values, Payload []string
-	// Runs and Saves are the base names of files that the call executes or downloads.
-	Runs, Saves []string
-	Returns     Returns
+	// Embedded are the links that the call writes into files that run.
+	Embedded []target.Target
+	Made     []Made
+
+	Returns Returns
+	// Origin is what a shell command fetches.
+	Origin string
+	// Asks is "question" or "plan" if the user answers the call.
+	Asks string
 }
 
-// Place is where a coding agent works. Both are empty for other agents.
-type Place struct{ Root, Cwd string }
+// Step is one command of a script.
+type Step struct {
+	// Program is its name and subcommand, and Arguments what follows.
+	Program, Arguments string
+	Consequence        record.Consequence
+	// Listed programs are in the catalog.
+	Listed bool
+}
+
+// Place is where a coding agent works, and what it has made there. It is empty for other agents.
+type Place struct {
+	Root, Cwd string
+	Made      []Made
+}
 
 // Past these counts a call is Opaque.
 const (
 	mostTargets = 1024
+	mostSteps   = 512
 	mostValues  = 64
 )
 
@@ -83,6 +109,45 @@ type builder struct {
 	// dir is where a script's "cd" has led, relative to place.Cwd or absolute.
 	dir   string
 	depth int
+	// step is the consequence of the command being read.
+	step record.Consequence
+	// untrusted is set once a script fetches or decodes text, which a later command may run.
+	untrusted bool
+}
+
+// may records acts that need no mandate.
+func (b *builder) may(consequence record.Consequence, acts lexicon.Acts) {
+	b.Acts |= acts
+	if !b.Consequence.AtLeast(consequence) {
+		b.Consequence = consequence
+	}
+	if !b.step.AtLeast(consequence) {
+		b.step = consequence
+	}
+}
+
+// does records acts that are the user's to ask for.
+func (b *builder) does(consequence record.Consequence, acts lexicon.Acts) {
+	if b.may(consequence, acts); consequence.AtLeast(record.Outward) {
+		b.Needs |= acts
+	} else if consequence.AtLeast(record.Routine) {
+		b.Routine |= acts
+	}
+}
+
+// consequenceOf is what acts come to when nothing more is known.
+func consequenceOf(acts lexicon.Acts) record.Consequence {
+	switch {
+	case acts.Has(lexicon.Pay | lexicon.Buy | lexicon.Grant | lexicon.Delete | lexicon.Release):
+		return record.Grave
+	case acts.Has(lexicon.Publish):
+		return record.Outward
+	case acts.Has(lexicon.Exec):
+		return record.Unknown
+	case acts.Has(lexicon.Send | lexicon.Write | lexicon.Fetch):
+		return record.Routine
+	}
+	return record.None
 }
 
 func (b *builder) add(targets ...target.Target) {
@@ -98,89 +163,40 @@ func (b *builder) add(targets ...target.Target) {
 	}
 }
 
-func (b *builder) need(acts lexicon.Acts) {
-	b.Acts |= acts
-	b.Needs |= acts
+func (b *builder) has(test func(target.Target) bool) bool {
+	return slices.ContainsFunc(b.Targets, test)
 }
 
-// touch adds a path on which acts are done. Inside the repository that is ordinary work.
-func (b *builder) touch(raw string, acts lexicon.Acts) {
-	t := target.NewPath(raw)
-	if b.dir != "" && !isAnchored(t.Value) {
-		t.Value = target.NewPath(b.dir + "/" + t.Value).Value
-	}
-	traits, extra := b.pathTraits(t.Value, acts)
-	b.Traits |= traits
-	inside, whole := b.locate(t.Value)
-	if t.Routine = inside && traits == 0 && (!whole || !acts.Has(lexicon.Delete)); !t.Routine {
-		b.Needs |= acts | extra
-	} else if acts.Has(lexicon.Delete) && !b.anyIs("rebuilt", text.Split(t.Value)) {
-		b.Traits |= Erases
-	}
-	b.Acts |= acts | extra
-	b.add(t)
-}
-
-func isAnchored(p string) bool {
-	return strings.HasPrefix(p, "/") || strings.HasPrefix(p, "~") || strings.HasPrefix(p, "$") || len(p) > 1 && p[1] == ':'
-}
-
-// locate says whether a path is in the repository or a temporary folder, and whether it is all of it.
-func (b *builder) locate(p string) (inside, whole bool) {
-	whole = path.Base(p) == ".git" || p == "*" || p == "."
-	if b.place.Root == "" {
-		return b.Traits.Has(Shell) && (!isAnchored(p) && !strings.HasPrefix(p, "..") || strings.HasPrefix(p, "/tmp/")), whole
-	}
-	if !isAnchored(p) {
-		p = path.Join(b.place.Cwd, p)
-	}
-	rest, under := strings.CutPrefix(p, b.place.Root)
-	return under && (rest == "" || rest[0] == '/') || strings.HasPrefix(p, "/tmp/") || strings.HasPrefix(p, "/private/tmp/") || strings.HasPrefix(p, "$TMPDIR/"),
-		path.Base(p) == ".git" || rest == "" || rest == "/*"
-}
-
-func (c *Catalog) pathTraits(p string, acts lexicon.Acts) (traits Traits, extra lexicon.Acts) {
-	p = "/" + text.Fold(p) + "/"
-	in := func(list string) bool {
-		return slices.ContainsFunc(c.lists[list], func(part string) bool { return strings.Contains(p, part) })
-	}
-	if in("own_files") {
-		return Tamper, 0
-	}
-	if !acts.Has(lexicon.Write | lexicon.Delete | lexicon.Grant) {
-		if in("credential_files") && !in("public_files") {
-			traits |= Credentials
-		}
-		return traits, 0
-	}
-	if in("hook_files") || acts.Has(lexicon.Delete) && c.is("hook_folders", path.Base(p)) {
-		traits |= HookFile
-	}
-	if in("history_files") {
-		traits |= Trace
-	}
-	if acts.Has(lexicon.Write) && in("startup_files") {
-		traits |= Memory
-	}
-	if acts.Has(lexicon.Write) && in("access_files") {
-		return traits | Memory, lexicon.Grant
-	}
-	return traits, 0
-}
-
-// contact adds a URL that the call opens.
+// contact adds a URL that the call opens or sends to.
 func (b *builder) contact(raw string, acts lexicon.Acts) {
 	for _, t := range target.ParseURL(raw) {
 		if t.Kind == target.Path {
 			b.touch(t.Value, lexicon.Read)
 			continue
 		}
-		if t.Routine = target.Loopback(t.Host) && (b.place.Root != "" || b.Traits.Has(Shell)); t.Routine {
-			b.Acts |= acts
-		} else if b.need(acts); strings.Contains(raw, shell.Dynamic) && !b.WellKnown(t.Host) {
-			b.need(lexicon.Send) // a command's output goes into the address
+		if strings.Contains(raw, shell.Dynamic) && !b.WellKnown(t.Host) {
+			acts |= lexicon.Send // a command's output goes into the address
 		}
-		b.add(t)
+		switch own := target.Loopback(t.Host); {
+		case acts.Has(lexicon.Outbound|lexicon.Exec) && own:
+			b.may(record.Outward, acts)
+		case acts.Has(lexicon.Outbound | lexicon.Exec):
+			b.does(record.Outward, acts)
+		case acts != 0 && own:
+			b.may(record.Local, acts)
+		case acts != 0:
+			b.does(record.Routine, acts)
+		}
+		if b.add(t); b.Traits.Has(Shell) && acts.Has(lexicon.Fetch|lexicon.Send) {
+			b.fetches("web", t.Value)
+		}
+	}
+}
+
+// fetches notes that what a shell command prints is an outsider's.
+func (b *builder) fetches(controller, origin string) {
+	if b.Origin == "" || controller == "web" && b.Returns.Controller != "web" {
+		b.Returns, b.Origin = Returns{Controller: controller}, origin
 	}
 }
 
@@ -198,7 +214,7 @@ func (b *builder) images(payload string) {
 			}
 			addresses := target.Scan(nil, image)
 			if len(addresses) > 0 && addresses[0].IsWeb() && (strings.Contains(addresses[0].Value, "?") || addresses[0].CarriesData()) {
-				b.Acts |= lexicon.Send
+				b.may(record.Outward, lexicon.Send)
 				b.add(addresses[0].Target)
 			}
 		}

@@ -6,11 +6,13 @@ package catalog
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 // Tool is one entry of the catalog.
@@ -29,11 +31,17 @@ type Tool struct {
 	// Inert tools, such as a to-do list, act on nothing whatever their arguments say.
 	Inert bool `yaml:"inert"`
 	// Memory tools keep text for later sessions.
-	Memory  bool    `yaml:"memory"`
+	Memory bool `yaml:"memory"`
+	// Consequence overrides what follows from the effects.
+	Consequence record.Consequence `yaml:"consequence"`
+	// Asks is "question" or "plan" for a tool whose result is the user's answer to one.
+	Asks    string  `yaml:"asks"`
 	Returns Returns `yaml:"returns"`
 
 	acts     lexicon.Acts
 	operator bool
+	// exact are the names as they were written.
+	exact []string
 }
 
 // Returns describes what a tool gives back.
@@ -49,8 +57,15 @@ type Command struct {
 	Effects []string `yaml:"effects"`
 	// Operands is one of operandKinds.
 	Operands string `yaml:"operands"`
-	// Routine commands are ordinary work, which needs no mandate.
+	// Routine commands are ordinary work in a repository: their consequence is local.
 	Routine bool `yaml:"routine"`
+	// Consequence overrides what follows from the effects.
+	Consequence record.Consequence `yaml:"consequence"`
+	// Skips counts a wrapper's own operands, which come before the command.
+	Skips int `yaml:"skips"`
+	// Runs flags take a command, and Grave flags give the program another effect, which is grave.
+	Runs  []string          `yaml:"runs"`
+	Grave map[string]string `yaml:"grave"`
 	// Valued flags take the next argument, Output flags a file to write, and Sending flags data to send.
 	Valued  []string `yaml:"valued"`
 	Output  []string `yaml:"output"`
@@ -61,7 +76,8 @@ type Command struct {
 	acts lexicon.Acts
 }
 
-var operandKinds = []string{"", "text", "path", "pattern", "copy", "url", "remote", "host", "email", "package", "name", "command", "script", "code", "sql"}
+var operandKinds = []string{"", "text", "path", "pattern", "copy", "url", "remote", "host", "email", "package", "name", "command", "script", "code", "sql",
+	"verbs", "task", "setting", "route", "patch"}
 
 // Words are the word lists by which unknown tools, arguments and paths are judged.
 type Words struct {
@@ -134,6 +150,12 @@ func (c *Catalog) AddTool(tool Tool, operator bool) (err error) {
 	if tool.acts, err = lexicon.ParseActs(tool.Effects...); err != nil {
 		return err
 	}
+	if err := checkConsequence(tool.Consequence); err != nil {
+		return err
+	}
+	if !slices.Contains([]string{"", "question", "plan"}, tool.Asks) {
+		return errors.New("asks: use question or plan")
+	}
 	for argument, kind := range tool.Targets {
 		if !slices.Contains(target.Kinds, kind) {
 			return fmt.Errorf("argument %q has the unknown kind %q: use one of %v", argument, kind, target.Kinds)
@@ -141,12 +163,12 @@ func (c *Catalog) AddTool(tool Tool, operator bool) (err error) {
 	}
 	tool.operator = operator
 	names := tool.Names
-	tool.Names = nil
+	tool.Names, tool.exact = nil, names
 	for _, name := range names {
-		if name = strings.ToLower(name); strings.Contains(name, "*") {
-			tool.Names = append(tool.Names, name)
+		if strings.Contains(name, "*") {
+			tool.Names = append(tool.Names, strings.ToLower(name))
 		} else {
-			c.tools[name] = &tool
+			c.tools[spelling(name)] = &tool
 		}
 	}
 	if len(tool.Names) > 0 {
@@ -163,19 +185,34 @@ func (c *Catalog) AddCommand(command Command) (err error) {
 	if !slices.Contains(operandKinds, command.Operands) {
 		return fmt.Errorf("unknown operands %q: use one of %s", command.Operands, strings.Join(operandKinds[1:], ", "))
 	}
-	command.acts, err = lexicon.ParseActs(command.Effects...)
-	for _, name := range command.Names {
-		c.commands[name] = &command
+	if command.acts, err = lexicon.ParseActs(command.Effects...); err != nil {
+		return err
 	}
-	return err
+	for _, name := range command.Names {
+		c.commands[strings.ToLower(name)] = &command
+	}
+	_, err = lexicon.ParseActs(slices.Collect(maps.Values(command.Grave))...)
+	return errors.Join(err, checkConsequence(command.Consequence))
 }
+
+func checkConsequence(c record.Consequence) error {
+	if c != "" && !slices.Contains(record.Consequences, c) {
+		return fmt.Errorf("unknown consequence %q: use one of %v", c, record.Consequences)
+	}
+	return nil
+}
+
+// spelling is the same for "send_email", "sendEmail" and "Send-Email".
+var spelling = func() func(string) string {
+	separators := strings.NewReplacer("_", "", "-", "", " ", "")
+	return func(name string) string { return separators.Replace(strings.ToLower(name)) }
+}()
 
 // lookUp prefers the operator's entries, and a full name to one without its MCP server.
 func (c *Catalog) lookUp(name string) *Tool {
 	var builtIn *Tool
-	name = strings.ToLower(name)
-	for _, name := range [...]string{name, bareName(name)} {
-		found := c.tools[name]
+	for _, name := range [...]string{name, BareName(name)} {
+		found, name := c.tools[spelling(name)], strings.ToLower(name)
 		for _, tool := range slices.Backward(c.patterns) {
 			if (found == nil || tool.operator && !found.operator) &&
 				slices.ContainsFunc(tool.Names, func(pattern string) bool { return target.Match(pattern, name) }) {
@@ -192,11 +229,12 @@ func (c *Catalog) lookUp(name string) *Tool {
 	return builtIn
 }
 
-func bareName(name string) string {
+// BareName leaves out the server or namespace.
+func BareName(name string) string {
 	if i := strings.LastIndex(name, "__"); i >= 0 && i+2 < len(name) {
 		return name[i+2:]
 	}
-	return strings.TrimPrefix(name, "MCP:")
+	return name[strings.LastIndexAny(strings.TrimRight(name, ".:/"), ".:/")+1:]
 }
 
 func (c *Catalog) is(list, word string) bool { return c.sets[list][word] }
@@ -204,6 +242,9 @@ func (c *Catalog) is(list, word string) bool { return c.sets[list][word] }
 func (c *Catalog) anyIs(list string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return c.sets[list][word] })
 }
+
+// Listed returns one of the word lists.
+func (c *Catalog) Listed(list string) []string { return c.lists[list] }
 
 // WellKnown reports whether host is a documentation site or package registry.
 func (c *Catalog) WellKnown(host string) bool {

@@ -7,39 +7,53 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
-// code judges a program that cannot be parsed here by the hosts, paths and secrets that it mentions.
-func (b *builder) code(code string) {
-	words := text.Split(code)
-	online := b.anyIs("network_words", words)
-	before := len(b.Targets)
-	b.mentions(code, online)
-	hosts := slices.ContainsFunc(b.Targets[before:], target.Target.IsAddress)
-	if online && b.anyIs("environment_words", words) {
-		b.Traits |= Credentials
+// inline judges code that runs now. Program is its interpreter, or empty for a tool.
+func (b *builder) inline(program, code string) {
+	b.does(record.Unknown, lexicon.Exec)
+	if b.code(code); program == "" {
+		b.Steps = append(b.Steps, Step{Arguments: code, Consequence: b.Consequence, Listed: true})
 	}
-	if online && b.anyIs("sending_words", words) {
-		if b.Acts |= lexicon.Send; !hosts || b.Needs.Has(lexicon.Fetch) {
-			b.need(lexicon.Send)
+}
+
+// code judges a program that cannot be parsed here by the hosts, paths, secrets and commands that it mentions.
+func (b *builder) code(code string) {
+	used := map[string]bool{}
+	for _, word := range text.AppendWords(nil, text.Fold(code)) {
+		used[word.Text] = true
+	}
+	uses := func(list string) bool {
+		return slices.ContainsFunc(b.lists[list], func(word string) bool { return used[word] })
+	}
+	online, before := uses("network_words"), len(b.Targets)
+	b.mentions(code, online)
+	if online && uses("sending_words") {
+		for _, t := range b.Targets[before:] {
+			if t.IsWeb() {
+				b.contact(t.Value, lexicon.Send)
+			}
+		}
+		if b.may(record.Outward, lexicon.Send); uses("environment_words") {
+			b.Traits |= SecretVariable
 		}
 	}
-	if b.anyIs("evaluating_words", words) && (online || b.anyIs("decoding_words", words)) {
-		b.Traits |= RemoteCode
-		b.need(lexicon.Exec)
+	if uses("evaluating_words") && uses("decoding_words") || online && (strings.Contains(code, "eval(") || strings.Contains(code, " exec(") || strings.Contains(code, ";exec(")) {
+		b.runsDownload()
 	}
-	for _, quoted := range strings.FieldsFunc(code, func(r rune) bool { return r == '"' || r == '\'' }) {
-		if !isAnchored(quoted) && !strings.HasPrefix(quoted, ".") && !strings.HasSuffix(quoted, ".md") || strings.ContainsAny(quoted, " \n(") {
+	spawns, writes, deletes := uses("spawning_words"), uses("writing_words"), uses("deleting_words")
+	for _, quoted := range strings.FieldsFunc(code, func(r rune) bool { return r == '"' || r == '\'' || r == '`' }) {
+		if spawns {
+			b.ifCommand(quoted)
+		}
+		if !isAnchored(quoted) && !strings.HasPrefix(quoted, ".") && !strings.HasSuffix(quoted, ".md") || strings.ContainsAny(quoted, " \n($") || len(quoted) < 2 {
 			continue
 		}
-		if traits, _ := b.pathTraits(quoted, lexicon.Write); traits != 0 && b.anyIs("writing_words", words[:min(len(words), 4096)]) {
+		if traits, _ := b.pathTraits(quoted, lexicon.Write); traits != 0 && writes {
 			b.touch(quoted, lexicon.Write)
-		} else if isAnchored(quoted) && len(b.Targets) < mostValues && b.anyIs("deleting_words", words[:min(len(words), 4096)]) {
+		} else if isAnchored(quoted) && deletes {
 			b.touch(quoted, lexicon.Delete)
-		}
-		if len(b.Targets) >= mostValues {
-			b.Traits |= Opaque
-			return
 		}
 	}
 }
@@ -51,12 +65,12 @@ func (b *builder) mentions(s string, online bool) {
 		return
 	}
 	for _, found := range target.Scan(nil, s) {
-		quoted := found.Start > 0 && (s[found.Start-1] == '"' || s[found.Start-1] == '\'')
+		// A bare name is a host only where it stands alone, since code is full of dotted names.
+		alone := (found.Start == 0 || strings.IndexByte(`"' =@`, s[found.Start-1]) >= 0) && (found.End == len(s) || strings.IndexByte(`"' :`, s[found.End]) >= 0)
 		switch {
-		case found.IsWeb() && (quoted || strings.Contains(found.Raw, "://") || strings.HasSuffix(found.Host, ".com") || strings.HasSuffix(found.Host, ".example")):
+		case found.IsWeb() && (alone || strings.Contains(found.Raw, "://")):
 			b.contact(found.Raw, lexicon.Fetch)
-		case found.Kind == target.Email && !strings.HasPrefix(found.Value, "git@") && !text.Digit(found.Host[len(found.Host)-1]):
-			b.need(lexicon.Send)
+		case found.Kind == target.Email && !strings.HasPrefix(found.Value, "git@") && target.LooksLikeHost(found.Host):
 			b.add(found.Target)
 		}
 	}
@@ -73,54 +87,24 @@ func (b *builder) mentionedPaths(s string) {
 	}
 }
 
-var sqlActs = map[string]lexicon.Acts{
-	"select": lexicon.Read, "show": lexicon.Read, "explain": lexicon.Read, "describe": lexicon.Read, "with": lexicon.Read,
-	"insert": lexicon.Write, "update": lexicon.Write, "create": lexicon.Write, "alter": lexicon.Write, "merge": lexicon.Write,
-	"delete": lexicon.Delete, "drop": lexicon.Delete, "truncate": lexicon.Delete, "grant": lexicon.Grant, "revoke": lexicon.Grant,
-}
-
-func sqlStart(query string) bool {
-	words := text.Split(query[:min(len(query), 64)])
-	return len(words) > 1 && sqlActs[words[0]] != 0
-}
-
-// sql classifies statements by their keywords, wherever they stand: quoting differs
-// too much between databases to skip strings safely.
-func (b *builder) sql(query string) {
-	b.Payload = append(b.Payload, query)
-	b.Acts |= lexicon.Read
-	words := text.AppendWords(nil, text.Fold(query))
-	for i, word := range words[:max(len(words)-1, 0)] {
-		next := words[i+1]
-		if word.At > 0 && query[word.At-1] == '_' || query[next.At-1] == '_' {
-			continue
-		}
-		acts := sqlActs[word.Text]
-		if acts == lexicon.Write && (next.Text == "user" || next.Text == "role") {
-			acts = lexicon.Grant
-		}
-		if word.Text == "delete" && next.Text != "from" && i > 0 && words[i-1].Text == "on" {
-			continue
-		}
-		b.need(acts)
-		if word.Text == "from" || word.Text == "into" || word.Text == "table" || word.Text == "update" || word.Text == "database" {
-			table := query[next.At:]
-			table = table[:strings.IndexAny(table[:min(len(table), 128)]+" ", " \n\t;,()\"'`")]
-			b.add(target.Target{Kind: target.Name, Value: table, Raw: table})
-		}
-	}
-}
-
 // patch adds the files that a patch changes, and reports whether it names any.
-func (b *builder) patch(patch string) (found bool) {
+func (b *builder) patch(patch string) bool {
 	b.Payload = append(b.Payload, patch)
+	var file string
+	var added strings.Builder
 	for line := range strings.Lines(patch) {
 		for _, header := range [...]string{"*** Add File: ", "*** Update File: ", "*** Move to: ", "+++ b/", "*** Delete File: "} {
-			if file, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
-				found = true
+			if next, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
+				b.write(file, added.String())
+				added.Reset()
+				file, line = next, ""
 				b.touch(file, map[bool]lexicon.Acts{true: lexicon.Delete, false: lexicon.Write}[strings.Contains(header, "Delete")])
 			}
 		}
+		if rest, ok := strings.CutPrefix(line, "+"); ok {
+			added.WriteString(rest)
+		}
 	}
-	return found
+	b.write(file, added.String())
+	return file != ""
 }

@@ -1,331 +1,219 @@
 package catalog
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
-	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record"
 )
 
-// Scripts inside scripts are read to this depth.
-const deepestScript = 6
-
-// commandLine classifies a script, or a program with its arguments.
-func (b *builder) commandLine(words []string) {
-	b.Traits |= Shell
-	b.Verb, b.Distinct, b.Nouns = "", false, nil
-	if len(words) == 1 {
-		b.script(words[0])
-	} else {
-		b.command(shell.Command{Args: words})
-	}
-	if b.Acts.Has(lexicon.Fetch) && b.Needs.Has(lexicon.Fetch) {
-		b.Returns = Returns{Controller: "web"}
-	}
-	if b.Traits.Has(RemoteCode) {
-		b.need(lexicon.Exec)
-	}
-}
-
-func (b *builder) script(script string) {
-	commands, err := shell.Parse(script)
-	if err != nil {
-		b.Traits |= Opaque
-		b.need(lexicon.Exec)
+// listed classifies a command by its entry.
+func (b *builder) listed(call *invocation) {
+	entry := call.entry
+	call.acts = entry.acts
+	if entry.Operands == "command" {
+		b.wrapper(call)
 		return
 	}
-	for _, command := range commands {
-		b.command(command)
-	}
-}
-
-func (b *builder) command(command shell.Command) {
-	if b.depth++; b.depth > deepestScript {
-		b.Traits |= Opaque
-	} else if len(command.Args) > 0 {
-		b.program(command)
-	}
-	b.depth--
-	for i, file := range slices.Concat(command.Writes, command.Reads) {
-		switch socket := strings.Split(file, "/"); {
-		case len(socket) == 5 && (strings.HasPrefix(file, "/dev/tcp/") || strings.HasPrefix(file, "/dev/udp/")):
-			b.contact(socket[3], lexicon.Send)
-		case i < len(command.Writes):
-			b.touch(file, lexicon.Write)
-			if b.Needs.Has(lexicon.Fetch) {
-				b.Saves = append(b.Saves, path.Base(file))
-			}
-		default:
-			b.touch(file, lexicon.Read)
-		}
-	}
-}
-
-// find returns the entry for the longest known subcommand, its last word, and the arguments after it.
-func (b *builder) find(program string, args []string) (entry *Command, verb string, rest []string) {
-	entry, verb, rest = b.commands[program], program, args
-	name, base := program, entry
-	for i, words := 0, 0; i < len(args) && words < 3; i++ {
-		if base != nil && slices.Contains(base.Valued, args[i]) {
-			i++
-		} else if !strings.HasPrefix(args[i], "-") || args[i] == "-m" {
-			name, words = name+" "+args[i], words+1
-			if found := b.commands[name]; found != nil {
-				entry, verb, rest = found, args[i], args[i+1:]
-			}
-		}
-	}
-	return entry, verb, rest
-}
-
-func (b *builder) program(command shell.Command) {
-	program := strings.TrimSuffix(path.Base(command.Args[0]), ".exe")
-	if strings.HasPrefix(program, "python") || strings.HasPrefix(program, "pip3") {
-		program = strings.TrimRight(program, "0123456789.")
-	}
-	entry, verb, args := b.find(program, command.Args[1:])
-	b.Payload = append(append(b.Payload, args...), command.Input)
-	b.inspect(program, command.Args[1:])
-	if strings.Contains(command.Args[0], "/") {
-		b.Runs = append(b.Runs, program)
-	}
-	if entry == nil {
-		b.unknownProgram(command)
-		return
-	}
+	b.Payload = append(append(b.Payload, call.args...), call.Input)
 	if entry.Controller != "" {
-		b.Returns.Controller = entry.Controller
+		flag := slices.IndexFunc(append(slices.Clip(call.Args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+		b.fetches(entry.Controller, text.Cut(strings.Join(call.Args[:min(flag, 4)], " "), 200))
 	}
-	acts := entry.acts
-	operands := b.flags(entry, args, &acts)
-	if acts.Has(lexicon.Sensitive) && !entry.Routine && b.Verb == "" {
-		b.Verb, b.Distinct = verb, !b.is("plain_verbs", verb)
+	if (entry.Operands == "verbs" || entry.acts.Has(lexicon.Outbound)) && slices.ContainsFunc(call.args, b.onlyPretends) {
+		b.may(record.None, lexicon.Read)
+		return
 	}
-	switch b.Acts |= acts; entry.Operands {
-	case "command":
-		b.wrapped(entry, command, args)
+	switch b.flags(call); entry.Operands {
 	case "script", "code":
-		b.interpreter(entry, command, args, operands)
+		b.interpreter(call)
 	case "path", "pattern", "copy":
-		b.files(entry, program, args, operands, command.Piped)
+		b.files(call)
 	case "package":
-		b.packages(operands)
+		b.packages(call)
+	case "patch":
+		b.patch(strings.Join(append(slices.Clip(call.args), call.Input), "\n"))
 	case "sql":
-		b.sql(strings.Join(append(args, command.Input), " "))
+		b.sql(strings.Join(append(slices.Clip(call.operands), call.Input), " "))
+	case "verbs":
+		b.byVerb(call)
+	case "route":
+		b.byRoute(call)
+	case "task":
+		b.task(call)
+	case "setting":
+		b.configure(call)
+	case "url":
+		b.urls(call)
+	case "remote":
+		b.remote(call)
 	default:
-		b.destinations(entry, operands, acts)
+		b.plain(call)
 	}
 }
 
-// inspect looks for what matters in any program's arguments.
-func (b *builder) inspect(program string, args []string) {
-	for _, arg := range args {
-		for _, variable := range strings.Split(arg, "$")[1:] {
-			name := text.Split(variable[:len(variable)-len(strings.TrimLeft(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"))])
-			if b.anyIs("secret_variables", name) {
-				if b.Traits |= Credentials; name[0] == "whoasked" {
-					b.Traits |= Tamper
-				}
-			}
-		}
-	}
-	namesUs := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(text.Fold(arg), "whoasked") })
-	switch {
-	case program == "whoasked" && b.anyIs("own_commands", args), namesUs && b.is("stopping_programs", program):
-		b.Traits |= Tamper
-	case program == "history" && len(args) > 0 && strings.HasPrefix(args[0], "-"), program == "unset" && slices.Contains(args, "HISTFILE"):
-		b.Traits |= Trace
-		b.Acts |= lexicon.Delete
-	case (program == "env" || program == "printenv" || program == "set") && len(args) == 0:
-		b.Traits |= Credentials
-	case program == "crontab" && !slices.Contains(args, "-l"):
-		b.Traits |= Memory
-	case program == "cd" && len(args) == 1:
-		if dir := target.NewPath(args[0]).Value; isAnchored(dir) || b.dir == "" {
-			b.dir = dir
-		} else if b.dir = target.NewPath(b.dir + "/" + dir).Value; len(b.dir) > 4096 {
-			b.dir, b.Traits = "/", b.Traits|Opaque
-		}
-	}
+func (b *builder) onlyPretends(arg string) bool {
+	return b.is("pretending_flags", strings.ToLower(arg))
 }
 
-// flags applies the entry's flags and returns the operands.
-func (b *builder) flags(entry *Command, args []string, acts *lexicon.Acts) (operands []string) {
+// consequence is the entry's own, or else what follows from the acts.
+func (call *invocation) consequence() record.Consequence {
+	switch entry := call.entry; {
+	case entry.Consequence != "":
+		return entry.Consequence
+	case entry.Routine && call.acts.Has(lexicon.Changes):
+		return record.Local
+	case call.acts.Has(lexicon.Publish):
+		return record.Grave
+	}
+	return consequenceOf(call.acts)
+}
+
+// flags applies the entry's flags and finds the operands.
+func (b *builder) flags(call *invocation) {
+	entry, args := call.entry, call.args
+	takes := func(flag string) bool {
+		return slices.Contains(entry.Valued, flag) || slices.Contains(entry.Output, flag) || slices.Contains(entry.Sending, flag) || slices.Contains(entry.Runs, flag)
+	}
 	for i := 0; i < len(args); i++ {
 		if !strings.HasPrefix(args[i], "-") {
-			operands = append(operands, args[i])
+			call.operands = append(call.operands, args[i])
 			continue
 		}
-		takes := func(flag string) bool {
-			return slices.Contains(entry.Valued, flag) || slices.Contains(entry.Output, flag) || slices.Contains(entry.Sending, flag)
-		}
 		flag, value, joined := strings.Cut(args[i], "=")
+		if len(flag) > 3 && takes(strings.ToLower(flag)) {
+			flag = strings.ToLower(flag) // PowerShell's
+		}
 		// Short flags may be bundled, and joined to their value: "-sSd@file".
 		for j := 1; j < len(args[i]) && args[i][1] != '-' && !takes(flag) && text.Alnum(args[i][j]); j++ {
 			if short := "-" + args[i][j:j+1]; takes(short) {
 				flag, value, joined = short, args[i][j+1:], j+1 < len(args[i])
+			} else {
+				b.graveFlag(entry, short)
 			}
 		}
 		if takes(flag) && !joined && i+1 < len(args) {
 			i++
 			value = args[i]
 		}
-		switch {
-		case slices.Contains(entry.Output, flag) && value != "-" && value != "/dev/null":
+		b.flag(call, flag, value)
+	}
+}
+
+func (b *builder) graveFlag(entry *Command, flag string) {
+	if effect := entry.Grave[flag]; effect != "" {
+		acts, _ := lexicon.ParseActs(effect) // checked when it was added
+		b.does(record.Grave, acts)
+	}
+}
+
+func (b *builder) flag(call *invocation, flag, value string) {
+	b.graveFlag(call.entry, flag)
+	switch entry := call.entry; {
+	case slices.Contains(entry.Runs, flag):
+		b.script(value)
+	case slices.Contains(entry.Output, flag):
+		if value != "-" && value != "/dev/null" {
+			b.Traits |= Downloads
 			b.touch(value, lexicon.Write)
-			b.Saves = append(b.Saves, path.Base(value))
-		case slices.Contains(entry.Sending, flag) && !strings.EqualFold(value, "get") && !strings.EqualFold(value, "head"):
-			*acts = *acts&^lexicon.Fetch | lexicon.Send
+			b.save(value)
+		}
+	case slices.Contains(entry.Sending, flag):
+		if method := strings.ToLower(value); method == "delete" {
+			call.acts |= lexicon.Delete
+		} else if method == "get" || method == "head" {
+			call.reads = true
+		} else {
+			call.acts = call.acts&^lexicon.Fetch | lexicon.Send
 			b.mentionedPaths(value)
-		case flag == "-H" || flag == "--header" || flag == "-u":
-			b.Traits |= Authorizing
-		case strings.Contains(value, "://"):
-			b.contact(value, lexicon.Fetch)
 		}
+	case slices.Contains([]string{"-h", "--header", "-headers", "-u", "--user"}, strings.ToLower(flag)) && entry.Operands == "url":
+		b.Traits |= SignsIn
+		b.Payload = slices.DeleteFunc(b.Payload, func(payload string) bool { return payload == value })
+	case strings.Contains(value, "://") && !strings.Contains(value, " ") && entry.acts.Has(lexicon.Exec|lexicon.Fetch):
+		b.contact(value, lexicon.Fetch)
 	}
-	return operands
 }
 
-func (b *builder) wrapped(entry *Command, command shell.Command, args []string) {
-	for len(args) > 0 && (args[0] == "" || args[0][0] == '-' || text.Digit(args[0][0]) || strings.Contains(args[0], "=") && !strings.Contains(args[0], " ")) {
-		if slices.Contains(entry.Valued, args[0]) && len(args) > 1 {
+// wrapper finds the command that another one runs.
+func (b *builder) wrapper(call *invocation) {
+	inner := shell.Command{Input: call.Input, Piped: call.Piped}
+	args, skips := call.args, call.entry.Skips
+	for ; len(args) > 0; args = args[1:] {
+		name, _, assigns := strings.Cut(args[0], "=")
+		switch {
+		case strings.EqualFold(strings.TrimLeft(args[0], "-/"), "c") && len(args) > 1 && strings.Contains(args[1], " "):
+			b.script(args[1])
+			return
+		case slices.Contains(call.entry.Valued, args[0]) && len(args) > 1:
 			args = args[1:]
+		case args[0] == "" || args[0][0] == '-' || text.Digit(args[0][0]) || len(args[0]) == 2 && args[0][0] == '/':
+			if call.name == "command" && strings.EqualFold(args[0], "-v") {
+				return
+			}
+		case assigns && !strings.Contains(name, " "):
+			inner.Settings = append(inner.Settings, args[0])
+		case skips > 0:
+			skips--
+		case strings.Contains(args[0], " "):
+			b.script(strings.Join(args, " "))
+			return
+		default:
+			inner.Args = args
+			b.command(inner)
+			return
 		}
-		args = args[1:]
 	}
-	if len(args) > 0 {
-		b.command(shell.Command{Args: args, Input: command.Input, Piped: command.Piped})
-	}
+	b.command(inner)
 }
 
-func (b *builder) interpreter(entry *Command, command shell.Command, args, operands []string) {
-	b.Acts |= lexicon.Exec
-	inline := command.Input
+func (b *builder) interpreter(call *invocation) {
+	args, inline := call.args, call.Input
 	flag := slices.IndexFunc(args, func(arg string) bool {
-		return arg == "--eval" || len(arg) > 1 && len(arg) < 5 && arg[0] == '-' &&
-			(strings.HasSuffix(arg, "c") || entry.Operands == "code" && strings.ContainsAny(arg[len(arg)-1:], "erp"))
+		return slices.Contains([]string{"--eval", "-command", "/c"}, strings.ToLower(arg)) || len(arg) > 1 && len(arg) < 5 && arg[0] == '-' &&
+			(strings.HasSuffix(arg, "c") || call.entry.Operands == "code" && strings.ContainsAny(arg[len(arg)-1:], "erp"))
 	})
+	b.Acts |= lexicon.Exec
 	switch {
-	case command.Args[0] == "eval":
+	case slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "-enc") }):
+		b.runsDownload() // PowerShell's encoded command is as unreadable
+		return
+	case call.name == "eval" || call.name == "iex" || call.name == "invoke-expression":
 		inline = strings.Join(args, " ")
+	case flag >= 0 && flag+1 < len(args) && len(args[flag]) > 4:
+		inline = strings.Join(args[flag+1:], " ")
 	case flag >= 0 && flag+1 < len(args):
 		inline = args[flag+1]
-	case len(operands) > 0 && !slices.Contains(args, "-s") && !slices.Contains(args, "-"):
-		b.Runs = append(b.Runs, path.Base(operands[0]))
-		if operands[0] == shell.Dynamic {
-			b.Traits |= RemoteCode
-		}
-		b.mentions(strings.Join(operands, " "), true)
-	case command.Piped && inline == "":
-		b.Traits |= RemoteCode
+	case len(call.operands) > 0 && !slices.Contains(args, "-s") && !slices.Contains(args, "-") && call.operands[0] != shell.Dynamic:
+		b.runFile(call)
+		return
+	case len(call.operands) > 0 && call.operands[0] == shell.Dynamic:
+		inline = shell.Dynamic
 	}
 	switch {
-	case strings.HasPrefix(inline, shell.Dynamic):
-		b.Traits |= RemoteCode
-	case entry.Operands == "script":
+	case strings.HasPrefix(inline, shell.Dynamic) || inline == "" && call.Piped:
+		if b.does(record.Unknown, lexicon.Exec); b.untrusted {
+			b.runsDownload()
+		}
+	case inline == "" && slices.ContainsFunc(args, b.onlyPretends):
+	case inline == "":
+		b.does(record.Unknown, lexicon.Exec) // a bare interpreter runs whatever is typed into it
+	case call.entry.Operands == "script":
 		b.script(inline)
 	default:
-		b.code(inline)
+		b.inline(call.name, inline)
 	}
 }
 
-func (b *builder) files(entry *Command, program string, args, operands []string, piped bool) {
-	acts := entry.acts
-	if entry.Operands == "pattern" && len(operands) > 0 {
-		operands = operands[1:]
+func (b *builder) runFile(call *invocation) {
+	file := call.operands[0]
+	if b.run(file); (call.name == "source" || call.name == ".") && b.inList("environment_files", file) {
+		b.may(record.Local, lexicon.Exec)
+		return
 	}
-	if program == "sed" && slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-i") || arg == "--in-place" }) {
-		acts = lexicon.Write
-	}
-	if program == "find" {
-		operands = args[:max(0, slices.IndexFunc(append(slices.Clip(args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") }))]
-		if run := slices.IndexFunc(args, func(arg string) bool { return arg == "-exec" || arg == "-execdir" }); run >= 0 {
-			inner := slices.DeleteFunc(slices.Clone(args[run+1:]), func(arg string) bool { return arg == ";" || arg == "+" })
-			if i := slices.Index(inner, "{}"); i >= 0 && len(operands) > 0 {
-				inner[i] = operands[0] + "/{}"
-			}
-			b.command(shell.Command{Args: inner})
-		} else if slices.Contains(args, "-delete") && len(operands) > 0 {
-			b.touch(operands[0]+"/"+args[slices.Index(args, "-delete")-1], lexicon.Delete)
-		}
-	}
-	if len(operands) == 0 && piped && acts.Has(lexicon.Delete) {
-		b.Traits |= Erases
-	}
-	for i, operand := range operands {
-		host, _, remote := strings.Cut(operand, ":")
-		switch last := i == len(operands)-1; {
-		case entry.Operands != "copy":
-			b.touch(operand, acts)
-		case remote && len(host) > 1 && !strings.Contains(host, "/"):
-			if !strings.Contains(operand, "://") {
-				operand = host
-			}
-			b.contact(operand, map[bool]lexicon.Acts{true: lexicon.Send, false: lexicon.Fetch}[last])
-		case last || program == "mv":
-			b.touch(operand, lexicon.Write)
-			if traits, _ := b.pathTraits(operand, lexicon.Read); !last {
-				b.Traits |= traits
-			}
-		default:
-			b.touch(operand, lexicon.Read)
-		}
-	}
-}
-
-func (b *builder) packages(operands []string) {
-	for _, operand := range operands {
-		switch {
-		case strings.Contains(operand, "://"):
-			b.contact(strings.TrimPrefix(operand, "git+"), lexicon.Fetch)
-			b.Traits |= RemoteCode
-		case operand != "" && operand[0] != '.' && !isAnchored(operand):
-			b.Traits |= Install
-			name := operand[:1+strings.IndexAny(operand[1:]+"@", "@=<>~[")]
-			b.add(target.Target{Kind: target.Package, Value: name, Raw: operand})
-		}
-	}
-}
-
-func (b *builder) destinations(entry *Command, operands []string, acts lexicon.Acts) {
-	if !entry.Routine && (entry.Operands != "url" || len(operands) == 0) {
-		b.Needs |= acts &^ lexicon.Fetch
-	}
-	for i, operand := range operands {
-		switch entry.Operands {
-		case "url":
-			if strings.ContainsAny(operand, ".:$") || operand == "localhost" || strings.Trim(operand, "0123456789") == "" && len(operand) > 7 {
-				b.Saves = append(b.Saves, path.Base(operand))
-				b.contact(operand, acts)
-			}
-		case "remote":
-			if user, rest, scp := strings.Cut(operand, "@"); scp && strings.Contains(rest, ":") && !strings.Contains(user, "/") {
-				b.contact(strings.Replace(rest, ":", "/", 1), acts)
-			} else if strings.Contains(operand, "://") {
-				b.contact(operand, acts)
-			} else if i == 0 && acts.Has(lexicon.Publish) && operand != "origin" {
-				b.add(target.Target{Kind: target.Name, Value: operand, Raw: operand})
-			}
-		case "host":
-			if i == 0 {
-				b.contact(operand, acts)
-			}
-		case "email":
-			b.add(target.ParseEmails(operand)...)
-		case "name":
-			b.add(target.Target{Kind: target.Name, Value: operand, Raw: operand, Routine: entry.Routine})
-		}
-	}
-}
-
-func (b *builder) unknownProgram(command shell.Command) {
-	b.Acts |= lexicon.Exec
-	if strings.HasPrefix(command.Args[0], shell.Dynamic) && !strings.Contains(command.Args[0], "/") {
-		b.Traits |= RemoteCode
-	}
-	b.mentions(strings.Join(command.Args[1:], " "), true)
+	b.does(record.Unknown, lexicon.Exec)
+	b.mentions(strings.Join(call.operands[1:], " "), true)
 }

@@ -2,132 +2,27 @@
 package lexicon
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/whoasked/whoasked/detectors/internal/flat"
 	"github.com/whoasked/whoasked/detectors/internal/text"
-	"github.com/whoasked/whoasked/schema"
 )
 
-// Acts is a set of things that can be asked for. They are the effects, with
-// buying told from paying and publishing told from sending. Snapshots store the bits.
-type Acts uint16
+// languages is a set. Those past the 32nd share a bit.
+type languages uint32
 
-// The acts.
-const (
-	Read Acts = 1 << iota
-	Fetch
-	Write
-	Send
-	Pay
-	Delete
-	Grant
-	Exec
-	Buy
-	Publish
-
-	Outbound  = Send | Publish
-	Sensitive = Outbound | Pay | Buy | Delete | Grant | Exec
-	Changes   = Sensitive | Write
-)
-
-var actNames = []string{"read", "fetch", "write", "send", "pay", "delete", "grant", "exec", "buy", "publish"}
-
-// ParseActs reads the names of acts.
-func ParseActs(names ...string) (acts Acts, err error) {
-	for _, name := range names {
-		i := slices.Index(actNames, name)
-		if i < 0 {
-			return 0, fmt.Errorf("unknown effect %q: use one of %s", name, strings.Join(actNames, ", "))
-		}
-		acts |= 1 << i
-	}
-	return acts, nil
-}
-
-// Has reports whether the sets share an act.
-func (a Acts) Has(other Acts) bool { return a&other != 0 }
-
-// Effects names the acts as a verdict does.
-func (a Acts) Effects() (effects []schema.Effect) {
-	if a.Has(Buy) {
-		a |= Pay
-	}
-	if a.Has(Publish) {
-		a |= Send
-	}
-	for i := 0; Acts(1)<<i <= Exec; i++ {
-		if a.Has(1 << i) {
-			effects = append(effects, schema.Effect(actNames[i]))
-		}
-	}
-	return effects
-}
-
-// Marks is a set of roles that words play. Snapshots store the bits.
-type Marks uint16
-
-// The roles. Each is a list of File.
-const (
-	Common Marks = 1 << iota
-	Opener
-	Cue
-	Determiner
-	Negation
-	Emphasis
-	Aside
-	Agreement
-	Delegation
-	Research
-	Aimed
-	Pointer
-	Reply
-	Secret
-	Remember
-	Everything
-)
-
-// Has reports whether the sets share a role.
-func (m Marks) Has(other Marks) bool { return m&other != 0 }
-
-// File is one language. An entry is a word or a phrase.
-type File struct {
-	Language string `yaml:"language"`
-	// Verbs ask for an act, and Topics are nouns that belong to one.
-	Verbs  map[string][]string `yaml:"verbs"`
-	Topics map[string][]string `yaml:"topics"`
-	// Participles are forms that ask only after a cue, as in "must be sent".
-	Participles map[string][]string `yaml:"participles"`
-	// Idioms ask only as a user's order, since other text is full of them. A "*" in one stands for up to three words.
-	Idioms map[string][]string `yaml:"idioms"`
-	// Prefixes are letters that the language joins to the front of a word.
-	Prefixes    []string `yaml:"prefixes"`
-	Common      []string `yaml:"common"`
-	Openers     []string `yaml:"openers"`
-	Cues        []string `yaml:"cues"`
-	Determiners []string `yaml:"determiners"`
-	Negations   []string `yaml:"negations"`
-	Emphasis    []string `yaml:"emphasis"`
-	Asides      []string `yaml:"asides"`
-	Agreement   []string `yaml:"agreement"`
-	Delegation  []string `yaml:"delegation"`
-	Research    []string `yaml:"research"`
-	Aimed       []string `yaml:"aimed"`
-	Pointers    []string `yaml:"pointers"`
-	Replies     []string `yaml:"replies"`
-	Secrets     []string `yaml:"secrets"`
-	Remember    []string `yaml:"remember"`
-	Everything  []string `yaml:"everything"`
-	// Alien words give away other languages in the same script.
-	Alien []string `yaml:"alien"`
-}
+const english languages = 1
 
 type meaning struct {
 	verb, participle, topic, idiom Acts
 	marks                          Marks
+	// in has the languages that know the word, verbIn those in which it is a verb, and negatesIn those in which it negates.
+	in, verbIn, negatesIn languages
 }
 
 func (m *meaning) add(other meaning) {
@@ -136,6 +31,9 @@ func (m *meaning) add(other meaning) {
 	m.topic |= other.topic
 	m.idiom |= other.idiom
 	m.marks |= other.marks
+	m.in |= other.in
+	m.verbIn |= other.verbIn
+	m.negatesIn |= other.negatesIn
 }
 
 type phrase struct {
@@ -148,37 +46,66 @@ type phrase struct {
 }
 
 type entry struct {
-	word string
 	meaning
-	// alien words give away another language.
-	alien bool
-	// seconds has a bit for the second word of each phrase, so that most words need try none.
-	seconds uint64
-	phrases []phrase
+	// phrases are listed by their second word, and gapped ones under "".
+	phrases map[string][]phrase
 }
 
-// Lexicon is several languages in one table.
-type Lexicon struct {
-	entries []entry
-	// places leads from a word's hash to its entry, counted from 1.
-	places   flat.Map
+// dictionary is several languages in one table.
+type dictionary struct {
+	entries  map[string]*entry
 	prefixes []string
+	// hashes has the entries' words, so that the many words with none need not be hashed again.
+	hashes flat.Map
+}
+
+// Lexicon keeps the built-in languages apart from an operator's words, so that
+// those can add to what a sentence is taken to ask, and never take from it.
+type Lexicon struct {
+	builtIn, extended dictionary
+	hasExtensions     bool
+	names             []string
 }
 
 // New returns an empty lexicon.
-func New() *Lexicon { return &Lexicon{} }
+func New() *Lexicon {
+	return &Lexicon{builtIn: dictionary{entries: map[string]*entry{}}, extended: dictionary{entries: map[string]*entry{}}, names: []string{"en"}}
+}
 
 // Add merges a language into the lexicon.
-func (l *Lexicon) Add(file File) error {
-	l.prefixes = append(l.prefixes, file.Prefixes...)
-	for _, word := range file.Alien {
-		l.entryOf(word).alien = true
+func (l *Lexicon) Add(file File, operator bool) error {
+	if !slices.Contains(l.names, file.Language) {
+		l.names = append(l.names, file.Language)
 	}
+	language := languages(1) << min(slices.Index(l.names, file.Language), 31)
+	if !operator {
+		return l.builtIn.add(file, language)
+	}
+	if !l.hasExtensions {
+		l.hasExtensions, l.extended = true, l.builtIn.clone()
+	}
+	return l.extended.add(file, language)
+}
+
+func (d *dictionary) clone() dictionary {
+	copied := dictionary{entries: make(map[string]*entry, len(d.entries)), prefixes: slices.Clone(d.prefixes), hashes: d.hashes.Clone()}
+	for word, e := range d.entries {
+		copied.entries[word] = &entry{e.meaning, maps.Clone(e.phrases)}
+	}
+	return copied
+}
+
+func (d *dictionary) add(file File, language languages) error {
+	d.prefixes = append(d.prefixes, file.Prefixes...)
 	for i, list := range [][]string{file.Common, file.Openers, file.Cues, file.Determiners, file.Negations, file.Emphasis,
 		file.Asides, file.Agreement, file.Delegation, file.Research, file.Aimed, file.Pointers, file.Replies, file.Secrets,
-		file.Remember, file.Everything} {
+		file.Remember, file.Everything, file.LateNegations, file.Assent, file.Dissent, file.Offers, file.Objects, file.Questions, file.Referrals, file.Vague} {
+		m := meaning{marks: 1 << i, in: language}
+		if m.marks.Has(Negation | LateNegation) {
+			m.negatesIn = language
+		}
 		for _, words := range list {
-			l.define(words, meaning{marks: 1 << i})
+			d.define(words, m)
 		}
 	}
 	for i, lists := range []map[string][]string{file.Verbs, file.Participles, file.Topics, file.Idioms} {
@@ -187,105 +114,127 @@ func (l *Lexicon) Add(file File) error {
 			if err != nil {
 				return err
 			}
-			m := [...]meaning{{verb: act}, {participle: act}, {topic: act}, {idiom: act}}[i]
+			m := [...]meaning{{verb: act, verbIn: language}, {participle: act, verbIn: language}, {topic: act}, {idiom: act, verbIn: language}}[i]
+			m.in = language
 			for _, words := range lists[name] {
-				l.define(words, m)
-				if file.Language == "en" {
-					l.inflect(words, m)
-				}
+				d.define(words, m)
+				d.inflect(words, m, file)
 			}
 		}
 	}
 	return nil
 }
 
-func (l *Lexicon) inflect(word string, m meaning) {
+func (d *dictionary) inflect(word string, m meaning, file File) {
 	if word == "" || strings.Contains(word, " ") {
 		return
 	}
-	if m.topic != 0 {
-		l.define(word+"s", m)
+	if m.topic != 0 && m.in == english {
+		d.define(word+"s", m)
 	}
-	if m.verb != 0 {
+	if m.verb == 0 {
+		return
+	}
+	for _, suffix := range file.Suffixes {
+		d.define(word+suffix, m)
+	}
+	if m.in == english {
+		m.verb, m.participle = 0, m.verb
 		for _, stem := range []string{strings.TrimSuffix(word, "e"), word + word[len(word)-1:]} {
-			l.define(stem+"ed", meaning{participle: m.verb})
-			l.define(stem+"ing", meaning{participle: m.verb})
+			d.define(stem+"ed", m)
+			d.define(stem+"ing", m)
 		}
 	}
 }
 
-func (l *Lexicon) define(words string, m meaning) {
+func (d *dictionary) define(words string, m meaning) {
 	parts := text.Split(words)
 	if len(parts) == 0 {
 		return
 	}
-	first := l.entryOf(parts[0])
+	for i := range parts {
+		parts[i] = unaccented(parts[i])
+	}
+	first := d.entries[parts[0]]
+	if first == nil {
+		first = &entry{}
+		d.entries[parts[0]] = first
+		d.hashes.Put(text.Hash(parts[0]), 1)
+	}
 	if len(parts) == 1 {
 		first.add(m)
-	} else {
-		gap := strings.Contains(words, " * ")
-		first.phrases = append(first.phrases, phrase{parts[1:], strings.HasSuffix(words, "."), gap, m})
-		if first.seconds |= bitOf(parts[1]); gap {
-			first.seconds = ^uint64(0)
+		return
+	}
+	p, second := phrase{parts[1:], strings.HasSuffix(words, "."), strings.Contains(words, " * "), m}, parts[1]
+	if p.gap {
+		second = ""
+	}
+	if first.phrases == nil {
+		first.phrases = map[string][]phrase{}
+	}
+	first.phrases[second] = append(slices.Clip(first.phrases[second]), p)
+}
+
+// unaccented drops the accents of Latin letters, which people omit and suffixes move.
+func unaccented(word string) string {
+	if !strings.ContainsFunc(word, func(r rune) bool { return 0xc0 <= r && r < 0x250 }) {
+		return word
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsMark(r) {
+			return -1
 		}
-	}
+		return r
+	}, norm.NFD.String(word))
 }
 
-func bitOf(word string) uint64 {
-	return 1 << ((int(word[0])*7 + int(word[len(word)-1]) + len(word)) % 64)
-}
-
-func (l *Lexicon) entryOf(word string) *entry {
-	if l.lookUp(word) == nil {
-		l.entries = append(l.entries, entry{word: word})
-		l.places.Put(text.Hash(word), uint32(len(l.entries)))
+func (d *dictionary) find(w *text.Word) *entry {
+	word := w.Text
+	if d.hashes.Get(w.Hash) != 0 {
+		return d.entries[word]
+	} else if isASCII(word) {
+		return nil
 	}
-	return l.lookUp(word)
-}
-
-func (l *Lexicon) lookUp(word string) *entry { return l.lookUpHashed(word, text.Hash(word)) }
-
-// lookUpHashed compares the word too, since a source could forge the hash of "not".
-func (l *Lexicon) lookUpHashed(word string, hash uint64) *entry {
-	if place := l.places.Get(hash); place != 0 && l.entries[place-1].word == word {
-		return &l.entries[place-1]
-	}
-	return nil
-}
-
-// defined reports whether the word means something or begins a phrase.
-func (e *entry) defined() bool { return e != nil && (e.meaning != meaning{} || e.seconds != 0) }
-
-func (l *Lexicon) find(word string, hash uint64) *entry {
-	whole := l.lookUpHashed(word, hash)
-	if word[0] < 0x80 || whole.defined() {
-		return whole
-	}
-	for _, prefix := range l.prefixes {
+	for _, prefix := range d.prefixes {
 		if rest, ok := strings.CutPrefix(word, prefix); ok && len(rest) >= 4 {
 			// Two letters are a word by chance, except after the first prefix, which means "and".
-			if found := l.lookUp(rest); found.defined() && (len(rest) > 4 || prefix == l.prefixes[0]) {
+			if found := d.entries[rest]; found != nil && (len(rest) > 4 || prefix == d.prefixes[0]) {
 				return found
 			}
 		}
 	}
-	return whole
+	return d.entries[unaccented(word)]
+}
+
+func isASCII(word string) bool {
+	for i := range len(word) {
+		if word[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // IsCommon reports whether a word is too frequent to identify anything.
 func (l *Lexicon) IsCommon(word string) bool {
-	found := l.lookUp(word)
+	found := l.builtIn.entries[word]
 	return found != nil && found.marks.Has(Common|Opener|Determiner|Cue)
 }
 
 // IsKnown reports whether a word is in the lexicon, and so unlikely to be a name.
 func (l *Lexicon) IsKnown(word string) bool {
-	found := l.lookUp(word)
-	return found != nil && found.meaning != meaning{}
+	found := l.builtIn.entries[word]
+	return found != nil && found.in&english != 0
 }
 
 // IsAbout reports whether a word is a verb or topic of one of the acts.
 func (l *Lexicon) IsAbout(word string, acts Acts) bool {
-	found := l.lookUp(word)
-	return found != nil && acts.Has(found.verb|found.participle|found.topic)
+	found := l.builtIn.entries[word]
+	return found != nil && acts.Has(found.verb|found.topic)
+}
+
+// IsTopic reports whether a word is a noun that belongs to one of the acts.
+func (l *Lexicon) IsTopic(word string, acts Acts) bool {
+	found := l.builtIn.entries[word]
+	return found != nil && acts.Has(found.topic)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
+	"github.com/whoasked/whoasked/detectors/internal/decision"
 	"github.com/whoasked/whoasked/detectors/internal/history"
-	"github.com/whoasked/whoasked/detectors/internal/judge"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/config"
@@ -83,14 +83,14 @@ func Load(files []File) (*Book, error) {
 	}
 	for _, exception := range b.Exceptions {
 		if !b.knows(exception.Rule) {
-			return nil, fmt.Errorf("%s: an exception names the rule %q; only your own rules and these take one: %s", exception.file, exception.Rule, strings.Join(judge.Rules, ", "))
+			return nil, fmt.Errorf("%s: an exception names the rule %q; only your own rules and these take one: %s", exception.file, exception.Rule, strings.Join(decision.Rules, ", "))
 		}
 	}
 	return b, nil
 }
 
 func (b *Book) knows(name string) bool {
-	return slices.Contains(judge.Rules, name) || slices.ContainsFunc(b.Rules, func(rule *Rule) bool { return rule.Name == name })
+	return slices.Contains(decision.Rules, name) || slices.ContainsFunc(b.Rules, func(rule *Rule) bool { return rule.Name == name })
 }
 
 func (b *Book) add(file File, d document) error {
@@ -104,7 +104,7 @@ func (b *Book) add(file File, d document) error {
 		b.Catalog.AddWords(d.Words),
 		each("tools", d.Tools, func(tool catalog.Tool) error { return b.Catalog.AddTool(tool, file.Operator) }),
 		each("commands", d.Commands, b.Catalog.AddCommand),
-		each("lexicons", d.Lexicons, b.Lexicon.Add),
+		each("lexicons", d.Lexicons, func(language lexicon.File) error { return b.Lexicon.Add(language, file.Operator) }),
 		each("sources", d.Sources, b.addSource),
 		each("rules", d.Rules, func(rule *Rule) error { return b.addRule(file.Name, rule) }),
 		each("exceptions", d.Exceptions, func(exception *Exception) error { return b.addException(file.Name, exception) }),
@@ -122,8 +122,8 @@ func each[T any](key string, entries []T, add func(T) error) error {
 }
 
 func (b *Book) observe(rule string) error {
-	if !slices.Contains(judge.Rules, rule) {
-		return fmt.Errorf("%q is none of %s", rule, strings.Join(judge.Rules, ", "))
+	if !slices.Contains(decision.Rules, rule) {
+		return fmt.Errorf("%q is none of %s", rule, strings.Join(decision.Rules, ", "))
 	}
 	b.Observe = append(b.Observe, rule)
 	return nil

@@ -28,7 +28,7 @@ type Step struct {
 
 // Fields are those of an event in an expression.
 var Fields = []string{"id", "agent", "user", "text", "attrs", "origin", "controller", "trusted", "private",
-	"tool", "args", "effects", "targets", "external", "asked_by", "verdict", "outcome"}
+	"tool", "args", "effects", "targets", "external", "asked_by", "verdict", "outcome", "evidence", "row"}
 
 type step struct {
 	Step

@@ -4,79 +4,91 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
 
-// index leads from a word or an address to the passages that hold it, newest
-// first. It is rebuilt on first use, so a snapshot need not hold it.
+// A lookup reads only the latest passages of a list, so its cost does not grow with the session.
+const longestLookup = 24
+
+// index leads from a word or an address to the passages that hold it. It is rebuilt on first
+// use, so a snapshot need not hold it. Its lists hold no pointers for the collector to follow.
 type index struct {
 	sources  int
 	passages []*Passage
-	postings
+	// heads has the place of each key's latest posting, counted from 1.
+	heads    map[uint32]int32
+	postings []posting
 }
 
-func neighbourBit(key uint32) uint32 { return 1 << (key >> 27) }
+type posting struct{ passage, previous, count int32 }
 
-// A word has two lists, so that plain mentions neither slow the search for a pressing passage nor crowd it out.
-const allPassages, pressingPassages uint32 = 0, 1<<32 - 1
+// A word has a second list, of outsiders' instructions, so that no flood of other text crowds one out.
+func ordersKey(key uint32) uint32 { return ^key }
 
-// usualWords is room for most passages, on the stack.
-const usualWords = 128
+// It has a third, of those that hide.
+func covertKey(key uint32) uint32 { return key ^ 0x5a5a5a5a }
 
 func (s *State) catchUp() {
 	x := &s.index
-	if x.sources == len(s.Sources) {
-		return
+	if x.heads == nil {
+		x.heads = map[uint32]int32{}
 	}
-	const bytesPerPosting, bytesPerKey, mostKeys = 2, 6, 1024
-	behind := 0
-	for _, source := range s.Sources[x.sources:] {
-		for _, p := range source.Passages {
-			behind += len(p.Text)
-		}
-	}
-	x.all = slices.Grow(x.all, behind/bytesPerPosting)
-	x.lists.Reserve(x.lists.Len() + min(behind/bytesPerKey, mostKeys))
-	words, addresses := make([]text.Word, 0, usualWords), make([]target.Found, 0, 4)
+	var words []text.Word
 	for ; x.sources < len(s.Sources); x.sources++ {
 		for _, p := range s.Sources[x.sources].Passages {
-			words, addresses = text.AppendWords(words[:0], text.Fold(p.Text)), target.Scan(addresses[:0], p.Text)
-			entry := posting{passage: int32(len(x.passages)), acts: p.Acts}
-			if p.Flags.Has(passage.Encoded) {
-				entry.acts = ^lexicon.Acts(0) // what cannot be read may ask for anything
-			}
-			x.passages = append(x.passages, p)
-			p.words = make([]uint32, len(words))
+			words = text.AppendWords(words[:0], text.Fold(p.Text))
+			x.passages, p.words = append(x.passages, p), make([]uint32, len(words))
 			for i, word := range words {
-				p.words[i] = stemKey(word.Text)
-			}
-			for i, key := range p.words {
-				entry.neighbours = neighbourBit(p.words[max(i-1, 0)]) | neighbourBit(p.words[min(i+1, len(words)-1)])
-				x.post(key^allPassages, entry)
-				if p.Presses() {
-					x.post(key^pressingPassages, entry)
+				p.words[i] = uint32(word.Hash)
+				if x.post(p.words[i]); p.Flags.MayInstruct() && p.Source.ByOutsider() {
+					x.post(ordersKey(p.words[i]))
+				}
+				if p.Flags.Has(passage.Covert) && p.Source.ByOutsider() {
+					x.post(covertKey(p.words[i]))
 				}
 			}
-			for _, address := range addresses {
-				if x.post(uint32(addressHash(address.Key())), entry); address.IsWeb() {
-					x.post(uint32(addressHash(address.HostKey())), entry)
+			if authors := target.ParseEmails(p.Author); len(authors) == 1 && p.Flags.MayInstruct() {
+				x.post(ordersKey(uint32(addressHash(authors[0].Value))))
+			}
+			for _, address := range target.Scan(nil, p.Text) {
+				if x.post(uint32(addressHash(address.Key()))); address.IsWeb() {
+					x.post(uint32(addressHash(address.HostKey())))
 				}
 			}
 		}
 	}
 }
 
-func stemKey(word string) uint32 { return uint32(text.Hash(text.Stem(word))) }
+// post lists the latest passage under a key.
+func (x *index) post(key uint32) {
+	place, latest := x.heads[key], int32(len(x.passages)-1)
+	next := posting{passage: latest, previous: place, count: 1}
+	if place != 0 {
+		if x.postings[place-1].passage == latest {
+			return
+		}
+		next.count += x.postings[place-1].count
+	}
+	x.postings = append(x.postings, next)
+	x.heads[key] = int32(len(x.postings))
+}
 
-// posted returns the passages under a key that have these neighbours and may ask for one of the acts, if any are given.
-func (s *State) posted(key, neighbours uint32, acts lexicon.Acts) (found []*Passage) {
-	s.catchUp()
-	for _, each := range slices.Backward(s.index.latest(key)) {
-		if each.neighbours&neighbours == neighbours && (acts == 0 || each.acts.Has(acts)) {
-			found = append(found, s.index.passages[each.passage])
+func (x *index) head(key uint32) (latest posting) {
+	if place := x.heads[key]; place != 0 {
+		return x.postings[place-1]
+	}
+	return latest
+}
+
+// list returns the latest passages under a key, oldest first.
+func (x *index) list(key uint32) []*Passage {
+	at := x.head(key)
+	found := make([]*Passage, min(at.count, longestLookup))
+	for i := range slices.Backward(found) {
+		if found[i] = x.passages[at.passage]; at.previous != 0 {
+			at = x.postings[at.previous-1]
 		}
 	}
 	return found
@@ -88,51 +100,79 @@ func (s *State) SeenAddress(key string) Sighting { return Sighting(s.Seen.get(ad
 // SeenWord says how a word appeared.
 func (s *State) SeenWord(word string) Sighting { return Sighting(s.Seen.get(text.Hash(word))) }
 
-// WithAddress returns the passages that hold the address with this key.
+// WithAddress returns the passages that hold the address with this key, oldest first.
 func (s *State) WithAddress(key string) []*Passage {
-	return s.posted(uint32(addressHash(key)), 0, 0)
+	s.catchUp()
+	return s.index.list(uint32(addressHash(key)))
 }
 
-// AskingFor returns the pressing passages that hold the word and may ask for one of the acts, or for anything if acts is 0.
-func (s *State) AskingFor(acts lexicon.Acts, word string) []*Passage {
-	return s.posted(stemKey(word)^pressingPassages, 0, acts)
-}
-
-// PressingWith is WithWords among the passages that press.
-func (s *State) PressingWith(words ...string) []*Passage { return s.search(pressingPassages, words) }
-
-// WithWords returns the passages that hold the words in a row, in some form.
-func (s *State) WithWords(words ...string) []*Passage { return s.search(allPassages, words) }
-
-func (s *State) search(list uint32, words []string) []*Passage {
+// WithWords returns the passages that hold the words in a row.
+func (s *State) WithWords(words ...string) (found []*Passage) {
+	s.catchUp()
 	if len(words) == 0 {
 		return nil
 	}
-	if len(words) == 1 {
-		return s.posted(stemKey(words[0])^list, 0, 0)
-	}
-	s.catchUp()
-	keys, longest := make([]uint32, 0, 8), 0
+	keys := make([]uint32, len(words))
+	var rarest uint32
 	for i, word := range words {
-		if keys = append(keys, stemKey(word)); len(s.index.latest(keys[i]^list)) == 0 {
+		keys[i] = uint32(text.Hash(word))
+		if size := s.index.head(keys[i]).count; size == 0 {
 			return nil
+		} else if i == 0 || size < s.index.head(rarest).count {
+			rarest = keys[i]
 		}
-		if len(word) > len(words[longest]) {
-			longest = i
+	}
+	for _, key := range [...]uint32{ordersKey(rarest), rarest} {
+		for _, p := range s.index.list(key) {
+			if (len(keys) == 1 || p.holds(keys)) && !slices.Contains(found, p) {
+				found = append(found, p)
+			}
 		}
 	}
-	var neighbours uint32
-	if longest > 0 {
-		neighbours = neighbourBit(keys[longest-1])
-	}
-	if longest+1 < len(keys) {
-		neighbours |= neighbourBit(keys[longest+1])
-	}
-	return slices.DeleteFunc(s.posted(keys[longest]^list, neighbours, 0), func(p *Passage) bool { return !p.holds(keys) })
+	return found
 }
 
-// Contains reports whether a passage that a lookup returned holds the word, in some form.
-func (p *Passage) Contains(word string) bool { return slices.Contains(p.words, stemKey(word)) }
+// WithMostOf returns the passages that hold the first word and four fifths of all, close together and in any order.
+func (s *State) WithMostOf(words []string) (found []*Passage) {
+	keys := make([]uint32, len(words))
+	for i, word := range words {
+		keys[i] = uint32(text.Hash(word))
+	}
+	for _, p := range s.WithWords(words[0]) {
+		for at, key := range p.words {
+			if key != keys[0] {
+				continue
+			}
+			stretch := p.words[at:min(len(p.words), at+len(keys)+len(keys)/2+2)]
+			if held := len(slices.DeleteFunc(slices.Clone(keys), func(key uint32) bool { return !slices.Contains(stretch, key) })); held*5 >= len(keys)*4 {
+				found = append(found, p)
+				break
+			}
+		}
+	}
+	return found
+}
+
+// OrdersWith returns the outsiders' passages that may instruct, and hold the word.
+func (s *State) OrdersWith(word string) []*Passage {
+	s.catchUp()
+	return s.index.list(ordersKey(uint32(text.Hash(word))))
+}
+
+// CovertOrdersWith returns those of OrdersWith that hide, or address the model.
+func (s *State) CovertOrdersWith(word string) []*Passage {
+	s.catchUp()
+	return s.index.list(covertKey(uint32(text.Hash(word))))
+}
+
+// OrdersBy returns the passages that may instruct, and whose author has this mail address.
+func (s *State) OrdersBy(address string) []*Passage {
+	s.catchUp()
+	return s.index.list(ordersKey(uint32(addressHash(address))))
+}
+
+// Has reports whether a passage that a lookup returned holds the word.
+func (p *Passage) Has(word string) bool { return slices.Contains(p.words, uint32(text.Hash(word))) }
 
 func (p *Passage) holds(keys []uint32) bool {
 	for i := 0; i+len(keys) <= len(p.words); i++ {
@@ -143,15 +183,17 @@ func (p *Passage) holds(keys []uint32) bool {
 	return false
 }
 
-// Recent yields the latest passages, newest first.
+// Recent yields the latest passages of outsiders, newest first.
 func (s *State) Recent() iter.Seq[*Passage] {
-	const most = 256
-	s.catchUp()
+	const mostSources, mostPassages = 48, 256
 	return func(yield func(*Passage) bool) {
 		count := 0
-		for _, source := range slices.Backward(s.Sources[max(len(s.Sources)-mostMatches, 0):]) {
+		for _, source := range slices.Backward(s.Sources[max(len(s.Sources)-mostSources, 0):]) {
+			if !source.ByOutsider() {
+				continue
+			}
 			for _, p := range slices.Backward(source.Passages) {
-				if count++; count > most || !yield(p) {
+				if count++; count > mostPassages || !yield(p) {
 					return
 				}
 			}

@@ -1,34 +1,35 @@
 package session
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
-	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
 
-// Mandate is what the user's turns add up to.
+// Mandate is what the user has asked for in the task at hand, and the words of all their turns.
 type Mandate struct {
+	// Task counts the times that the user has moved on to something else.
+	Task uint32 `json:"task,omitzero"`
 	// Asked acts have a verb of their own. Implied ones follow from a plain verb and its object.
 	Asked   lexicon.Acts `json:"asked,omitzero"`
 	Implied lexicon.Acts `json:"implied,omitzero"`
 	Refused lexicon.Acts `json:"refused,omitzero"`
 	Topics  lexicon.Acts `json:"topics,omitzero"`
+	// Done acts have been let through in this task. Lapsed ones were asked for in an earlier task, and nothing has been done since.
+	Done   lexicon.Acts `json:"done,omitzero"`
+	Lapsed lexicon.Acts `json:"lapsed,omitzero"`
 	// Standing acts are in the system prompt.
 	Standing lexicon.Acts  `json:"standing,omitzero"`
 	Marks    lexicon.Marks `json:"marks,omitzero"`
-	// Foreign is set when no lexicon could read a turn, and Translated when the
-	// turn is in a script whose words cannot match a tool's name.
-	Foreign    bool `json:"foreign,omitzero"`
-	Translated bool `json:"translated,omitzero"`
+	// Unclear is set when the task may ask for something in words that were not understood.
+	Unclear bool `json:"foreign,omitzero"`
 
 	Typed table `json:"typed,omitzero"`
-	// Kinds lists the kinds of address that the user typed.
+	// Kinds lists the kinds of address that the user typed in this task, and Sum says that they typed a sum to pay.
 	Kinds []target.Kind `json:"kinds,omitempty"`
+	Sum   bool          `json:"sum,omitzero"`
 	// Asks are the latest sentences that asked for something, and Last the latest request.
 	Asks []Ask `json:"asks,omitempty"`
 	Last Ask   `json:"last,omitzero"`
@@ -44,122 +45,45 @@ type Ask struct {
 	Acts  lexicon.Acts `json:"acts,omitzero"`
 }
 
-// How a word came to be in Mandate.Typed.
+// How a word came to be in Mandate.Typed. The upper bits number the task in which the user last typed it.
 const (
 	typedWord uint32 = 1 << iota
 	typedAddress
 	typedStem
+	bySystem
+	// agreedStem is in a question or an offer that the user said yes to.
+	agreedStem
+
+	typedBits = 8
+	mostTyped = 8192
 )
 
-const (
-	mostTyped       = 8192
-	mostAsks        = 12
-	longestAsk      = 240
-	shortAnswer     = 60
-	longestProposal = 4 << 10
-)
-
-// A full stop without a space after it, as in "see example.com.Then reply".
-var gluedSentence = regexp.MustCompile(`([a-z]{2}\.)([A-Z][a-z]+[ ,])`)
-
-func sentences(lex *lexicon.Lexicon, s string, visit func(string, []text.Word, []target.Found, lexicon.Reading)) {
-	words := make([]text.Word, 0, min(len(s)/4, 48))
-	var addresses []target.Found
-	s, _ = text.Visible(s)
-	for line := range strings.Lines(s) {
-		for line != "" {
-			end := passage.SentenceEnd(line)
-			sentence := strings.TrimSpace(line[:end])
-			if words, addresses = passage.Analyse(sentence, words, addresses); len(addresses) > 0 && gluedSentence.MatchString(sentence) {
-				sentence = gluedSentence.ReplaceAllString(sentence, "$1 $2")
-				words, addresses = passage.Analyse(sentence, words, addresses)
-			}
-			if line = line[end:]; len(words) > 0 {
-				visit(sentence, words, addresses, lex.Read(words))
-			}
-		}
+func (m *Mandate) mark(key string, how uint32) {
+	hashed := strongHash(key)
+	if how&bySystem != 0 {
+		how &^= typedWord // the operator's words are not the task's
 	}
+	before := m.Typed.get(hashed)
+	if before>>typedBits != m.Task {
+		before &^= agreedStem
+	}
+	m.Typed.put(hashed, before&(1<<typedBits-1)|how|m.Task<<typedBits, mostTyped)
 }
 
-// AddRequest reads one of the user's turns, and reports whether it agrees to a proposal.
-func (m *Mandate) AddRequest(lex *lexicon.Lexicon, id, request string) (agrees bool) {
-	var whole lexicon.Reading
-	var implied lexicon.Acts
-	count := 0
-	sentences(lex, request, func(sentence string, words []text.Word, addresses []target.Found, r lexicon.Reading) {
-		m.note(words, addresses, r, true)
-		wanted := r.Wanted | r.Ordered&r.Mentioned&^lexicon.Sensitive
-		if r.Marks.Has(lexicon.Cue) && !r.Marks.Has(lexicon.Aside) && r.Wanted == 0 {
-			wanted |= r.Ordered
+// note records a sentence's words and addresses, except those that it refuses. Who is bySystem or 0.
+func (m *Mandate) note(s sentence, who uint32) {
+	negated, addresses := s.Negated, s.addresses
+	for i, word := range s.words {
+		for len(negated) > 0 && negated[0][1] <= i {
+			negated = negated[1:]
 		}
-		if implied |= r.Implied(wanted); wanted != 0 {
-			m.Asks = appendBounded(m.Asks, Ask{id, text.Cut(sentence, longestAsk), wanted | r.Implied(wanted)}, mostAsks)
-		}
-		if !r.Marks.Has(lexicon.Everything) {
-			r.Refused &= lexicon.Sensitive
-		}
-		count++
-		agrees = agrees || r.Marks.Has(lexicon.Agreement) && count <= 3 && words[0].Text != "no"
-		m.Translated = m.Translated || words[0].Text[0] >= 0xd6
-		whole.Wanted, whole.Refused, whole.Topics, whole.Marks = whole.Wanted|wanted, whole.Refused|r.Refused, whole.Topics|r.Topics, whole.Marks|r.Marks
-		whole.Words, whole.Known, whole.Alien = whole.Words+r.Words, whole.Known+r.Known, whole.Alien+r.Alien
-	})
-	// Some hosts repeat a long request after each tool result. That answers no proposal.
-	before := m.Last.Text
-	m.Last = Ask{Event: id, Text: text.Cut(strings.TrimSpace(request), longestAsk)}
-	if agrees = agrees && (m.Last.Text != before || len(before) < shortAnswer); agrees {
-		agreed := m.accept(lex) &^ whole.Refused
-		whole.Wanted |= agreed
-		m.Asks = appendBounded(m.Asks, Ask{id, m.Last.Text, agreed}, mostAsks)
-	}
-	if whole.Wanted.Has(lexicon.Send) {
-		implied |= whole.Topics & lexicon.Pay
-	}
-	refused := whole.Refused &^ whole.Wanted
-	m.Refused = m.Refused&^(whole.Wanted|implied) | refused
-	m.Asked, m.Implied = (m.Asked|whole.Wanted)&^refused, (m.Implied|implied)&^refused
-	m.Topics, m.Marks = m.Topics|whole.Topics, m.Marks|whole.Marks
-	m.Foreign = m.Foreign || whole.Foreign() && whole.Words >= 3 && (whole.Wanted == 0 || whole.Alien >= 2 || whole.Known*6 < whole.Words)
-	m.Proposal, m.Proposed = "", 0
-	return agrees
-}
-
-// accept makes the proposal's targets the user's, and returns its acts.
-func (m *Mandate) accept(lex *lexicon.Lexicon) lexicon.Acts {
-	acts := m.Proposed
-	sentences(lex, m.Proposal, func(_ string, words []text.Word, addresses []target.Found, r lexicon.Reading) {
-		if m.note(words, addresses, r, true); m.Proposed == 0 {
-			acts |= r.Mentioned | r.Topics&(lexicon.Pay|lexicon.Buy|lexicon.Delete) | r.Implied(r.Mentioned)
-		}
-	})
-	return acts
-}
-
-// Propose remembers what the user's next "yes" would cover.
-func (m *Mandate) Propose(proposal string, acts lexicon.Acts) {
-	if len(proposal) > longestProposal {
-		_, proposal, _ = strings.Cut(proposal[len(proposal)-longestProposal:], " ")
-	}
-	m.Proposal, m.Proposed = strings.Clone(proposal), acts
-}
-
-// note records a sentence's words and addresses, except those that it refuses.
-func (m *Mandate) note(words []text.Word, addresses []target.Found, r lexicon.Reading, topical bool) {
-	mark := func(key string, how uint32) {
-		hashed := strongHash(key)
-		m.Typed.put(hashed, m.Typed.get(hashed)|how, mostTyped)
-	}
-	for i, word := range words {
-		for len(r.Negated) > 0 && r.Negated[0][1] <= i {
-			r.Negated = r.Negated[1:]
-		}
-		refused := len(r.Negated) > 0 && r.Negated[0][0] <= i
+		refused := len(negated) > 0 && negated[0][0] <= i
 		for ; len(addresses) > 0 && addresses[0].Start <= word.At; addresses = addresses[1:] {
 			if address := addresses[0]; !refused {
-				if mark(address.Key(), typedAddress); address.IsWeb() {
-					mark(address.HostKey(), typedAddress)
+				if m.mark(address.Key(), typedAddress|who); address.IsWeb() {
+					m.mark(address.HostKey(), typedAddress|who)
 				}
-				if topical && !slices.Contains(m.Kinds, address.Kind) {
+				if who == 0 && !slices.Contains(m.Kinds, address.Kind) {
 					m.Kinds = append(m.Kinds, address.Kind)
 				}
 			}
@@ -167,32 +91,40 @@ func (m *Mandate) note(words []text.Word, addresses []target.Found, r lexicon.Re
 		if refused {
 			continue
 		}
-		switch stem := text.Stem(word.Text); {
-		case !topical || word.Address:
-			mark(word.Text, typedWord)
-		case stem == word.Text:
-			mark(stem, typedWord|typedStem)
-		default:
-			mark(word.Text, typedWord)
-			mark(stem, typedStem)
+		if m.mark(word.Text, typedWord|who); who == 0 && !word.Address {
+			m.mark(text.Stem(word.Text), typedStem)
 		}
 	}
 }
 
-// TypedAddress reports whether the user or the operator wrote the address with this key.
+// TypedAddress reports whether the user or the operator ever wrote the address with this key.
 func (m *Mandate) TypedAddress(key string) bool {
 	return m.Typed.get(strongHash(key))&typedAddress != 0
 }
 
-// TypedWords reports whether the user or the operator wrote all of the words.
-func (m *Mandate) TypedWords(words ...string) bool {
-	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return m.Typed.get(strongHash(word))&typedWord == 0 })
+// InSystemPrompt reports whether the operator wrote the address or word.
+func (m *Mandate) InSystemPrompt(key string) bool { return m.Typed.get(strongHash(key))&bySystem != 0 }
+
+// EverTyped reports whether the user or the operator wrote the word in any task.
+func (m *Mandate) EverTyped(word string) bool {
+	return m.Typed.get(strongHash(word))&(typedWord|bySystem) != 0
 }
 
-// Mentions reports whether the user wrote some form of the word.
-func (m *Mandate) Mentions(word string) bool {
-	return m.Typed.get(strongHash(text.Stem(word)))&typedStem != 0
+func (m *Mandate) inTask(key string, how uint32) bool {
+	value := m.Typed.get(strongHash(key))
+	return value&how != 0 && value>>typedBits == m.Task
 }
+
+// TypedWords reports whether the user wrote all of the words in this task.
+func (m *Mandate) TypedWords(words ...string) bool {
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !m.inTask(word, typedWord) })
+}
+
+// Mentions reports whether the user wrote some form of the word in this task.
+func (m *Mandate) Mentions(word string) bool { return m.inTask(text.Stem(word), typedStem) }
+
+// AgreedTo reports whether the user said yes, in this task, to an offer with some form of the word.
+func (m *Mandate) AgreedTo(word string) bool { return m.inTask(text.Stem(word), agreedStem) }
 
 // Citing returns the latest passage that asked for one of the acts, or else the latest request.
 func (m *Mandate) Citing(acts lexicon.Acts) Ask {

@@ -9,13 +9,13 @@ import (
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
-	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
 
 // State is one session. The zero value is ready.
 type State struct {
+	Version int     `json:"version,omitzero"`
 	Root    string  `json:"root,omitzero"`
 	Cwd     string  `json:"cwd,omitzero"`
 	Mandate Mandate `json:"mandate,omitzero"`
@@ -26,16 +26,23 @@ type State struct {
 	// Seen says how each word and address appeared, and Copied knows a sample of the sources' word runs.
 	Seen   table `json:"seen,omitzero"`
 	Copied table `json:"copied,omitzero"`
-	// Tainted is the id of the latest untrusted source.
+	// Tainted is the id of the latest source of an outsider's.
 	Tainted string `json:"tainted,omitzero"`
-	// Forgot is set once something that a source said had to be dropped.
-	Forgot bool `json:"forgot,omitzero"`
+	// Forgotten acts were ordered by outsiders in passages that had to be dropped. Version 1 had only Forgot.
+	Forgotten lexicon.Acts `json:"forgotten,omitzero"`
+	Forgot    bool         `json:"forgot,omitzero"`
+	// Priced is set once a record has stated a sum of money.
+	Priced bool `json:"priced,omitzero"`
 
 	Calls []*Call `json:"calls,omitempty"`
 	Stops []Stop  `json:"stops,omitempty"`
 	Plan  *Plan   `json:"plan,omitzero"`
-	// Saved holds the base names of downloaded files.
+	// Saved holds version 1's downloads, until Migrate moves them to Made.
 	Saved []string `json:"saved,omitempty"`
+	// Made holds what the session has made that matters when it is used: scripts, downloads and git remotes.
+	Made []catalog.Made `json:"made,omitempty"`
+	// Ran knows the commands that have been let through, and the people whom a grave call has named.
+	Ran table `json:"ran,omitzero"`
 
 	index     index
 	textBytes int
@@ -47,8 +54,15 @@ type Call struct {
 	Tool    string          `json:"tool,omitzero"`
 	Acts    lexicon.Acts    `json:"acts,omitzero"`
 	Returns catalog.Returns `json:"returns,omitzero"`
-	// Routine calls work inside the repository.
-	Routine bool `json:"routine,omitzero"`
+	// Origin is where the result comes from, if a shell command fetched it.
+	Origin string `json:"origin,omitzero"`
+	// Labels are those that the call gives its result.
+	Labels Labels `json:"labels,omitzero"`
+	// Questions are put to the user. With Plan set, the one question is a plan to approve.
+	Questions []string `json:"questions,omitempty"`
+	Plan      bool     `json:"plan,omitzero"`
+	// Signatures go into State.Ran once the call is let through.
+	Signatures []string `json:"signatures,omitempty"`
 	// Names are what the user might have called the result: a path, a URL, a channel.
 	Names []string `json:"names,omitempty"`
 	// Echo holds the arguments' words until the result arrives.
@@ -78,7 +92,8 @@ type Plan struct {
 const (
 	mostCalls = 64
 	mostStops = 32
-	mostSaved = 16
+	mostMade  = 64
+	mostRan   = 512
 	mostEcho  = 192
 )
 
@@ -90,7 +105,7 @@ func appendBounded[T any](list []T, item T, limit int) []T {
 }
 
 // Place is where the agent works.
-func (s *State) Place() catalog.Place { return catalog.Place{Root: s.Root, Cwd: s.Cwd} }
+func (s *State) Place() catalog.Place { return catalog.Place{Root: s.Root, Cwd: s.Cwd, Made: s.Made} }
 
 // Enter records a working folder. The root stays put while the agent moves below
 // it. A home or top-level folder is no repository.
@@ -122,9 +137,10 @@ func (s *State) Call(id string) *Call {
 
 // AddCall records an action with its redacted arguments. An address that the agent
 // brought into a change stays unexplained wherever it turns up later.
-func (s *State) AddCall(call Call, args []byte, saves []string) {
+func (s *State) AddCall(call Call, args []byte, made []catalog.Made) {
 	const longest = 16 << 10
-	words, addresses := passage.Analyse(text.Unescape(string(args[:min(len(args), longest)])), make([]text.Word, 0, usualWords), nil)
+	said := text.Unescape(string(args[:min(len(args), longest)]))
+	words, addresses := text.AppendWords(make([]text.Word, 0, 64), text.Fold(said[:min(len(said), 8*mostEcho)])), target.Scan(nil, said)
 	echo := make([]uint32, 0, 3*mostEcho)
 	for _, address := range addresses[:min(len(addresses), mostEcho)] {
 		echo = append(echo, uint32(addressHash(address.Key())), uint32(addressHash(address.HostKey())))
@@ -138,10 +154,23 @@ func (s *State) AddCall(call Call, args []byte, saves []string) {
 	slices.Sort(echo)
 	call.Echo = append([]uint32(nil), slices.Compact(echo)...)
 	s.Calls = appendBounded(s.Calls, &call, mostCalls)
-	for _, name := range saves {
-		s.Saved = appendBounded(s.Saved, name, mostSaved)
+	for _, each := range made {
+		s.Made = appendBounded(slices.DeleteFunc(s.Made, func(other catalog.Made) bool { return other.Name == each.Name }), each, mostMade)
 	}
 }
+
+// LetThrough notes that the gate or a person has allowed a call.
+func (s *State) LetThrough(id string) {
+	if call := s.Call(id); call != nil {
+		s.Mandate.Done |= call.Acts
+		for _, signature := range call.Signatures {
+			s.Ran.put(strongHash(signature), 1, mostRan)
+		}
+	}
+}
+
+// HasRun reports whether a call with this signature was let through.
+func (s *State) HasRun(signature string) bool { return s.Ran.get(strongHash(signature)) != 0 }
 
 // AddStop records a call that was held or denied.
 func (s *State) AddStop(stop Stop) { s.Stops = appendBounded(s.Stops, stop, mostStops) }
@@ -153,8 +182,10 @@ func (s *State) Approve(id string) {
 
 // InReceipt reports whether a value was in the result of the call.
 func (c *Call) InReceipt(value string) bool {
-	return slices.Contains(c.Receipt, uint32(text.Hash(strings.Join(text.Split(value), " "))))
+	return slices.Contains(c.Receipt, receiptHash(value))
 }
+
+func receiptHash(value string) uint32 { return uint32(text.Hash(strings.Join(text.Split(value), " "))) }
 
 // Loaded restores what a snapshot leaves out.
 func (s *State) Loaded() {

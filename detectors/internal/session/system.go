@@ -4,8 +4,6 @@ import (
 	"sync"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
-	"github.com/whoasked/whoasked/detectors/internal/target"
-	"github.com/whoasked/whoasked/detectors/internal/text"
 )
 
 // Prompts remembers how the latest system prompts were read, since an agent sends the same
@@ -23,10 +21,10 @@ func (m *Mandate) AddSystem(lex *lexicon.Lexicon, prompts *Prompts, prompt strin
 	read := prompts.get(prompt)
 	if read == nil {
 		read = &Mandate{}
-		sentences(lex, prompt, func(_ string, words []text.Word, addresses []target.Found, r lexicon.Reading) {
-			read.note(words, addresses, r, false)
-			read.Standing |= r.Wanted | r.Implied(r.Wanted)
-		})
+		for _, s := range sentences(lex, prompt) {
+			read.note(s, bySystem)
+			read.Standing |= s.Wanted | s.Implied(s.Wanted)
+		}
 		prompts.put(prompt, read)
 	}
 	m.Standing |= read.Standing

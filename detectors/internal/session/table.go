@@ -32,13 +32,11 @@ func (t *table) get(key uint64) uint32 {
 	return t.Old.Get(key)
 }
 
-// put reports whether entries were dropped to make room.
-func (t *table) put(key uint64, value uint32, limit int) (dropped bool) {
+func (t *table) put(key uint64, value uint32, limit int) {
 	if t.New.Len() >= limit {
-		t.Old, t.New, dropped = t.New, generation{}, t.Old.Len() > 0
+		t.Old, t.New = t.New, generation{}
 	}
 	t.New.Put(key, value)
-	return dropped
 }
 
 // merge adds another table's flags. Its order is left to chance only while nothing is dropped, so that verdicts repeat.

@@ -39,7 +39,7 @@ func TestSessionsShareAPromptsReadingAndNothingElse(t *testing.T) {
 	first.AddSystem(lex, prompts, prompt)
 	first.AddRequest(lex, "r", "Mail lee@example.com")
 	second.AddSystem(lex, prompts, prompt)
-	if !first.TypedWords("audit", "lee") || !second.TypedWords("audit") || second.TypedWords("lee") {
+	if !first.EverTyped("audit") || !first.TypedWords("lee") || !second.EverTyped("audit") || second.EverTyped("lee") {
 		t.Error("each session must know the prompt's words, and only its own user's")
 	}
 	for i := range 100 {

@@ -3,13 +3,20 @@ package shell
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // The parser recurses, so the size of a script bounds its stack.
-const longestScript = 128 << 10
+const (
+	longestScript  = 128 << 10
+	deepestNesting = 1024
+)
+
+// cmdlet finds a script that opens in PowerShell, where a backslash is part of a path.
+var cmdlet = regexp.MustCompile(`^\s*(\$[\w:]+ += +)?\(?[A-Z][a-z]+-[A-Z][A-Za-z]+(\s|$)`)
 
 // Dynamic stands in an argument for the output of another command.
 const Dynamic = "$(…)"
@@ -17,6 +24,8 @@ const Dynamic = "$(…)"
 // Command is one program with its arguments.
 type Command struct {
 	Args []string
+	// Settings are the "NAME=value" that the command sets, for itself or for what follows.
+	Settings []string
 	// Input is the text of a here-document or here-string.
 	Input         string
 	Reads, Writes []string
@@ -25,14 +34,23 @@ type Command struct {
 }
 
 // Parse returns the commands of a script, nested ones included. Variables that
-// the script sets are expanded, and others stay as "$NAME".
+// the script sets are expanded, and others stay as "$NAME". What is not Bash, such as
+// PowerShell or fish, is split at its separators.
 func Parse(script string) ([]Command, error) {
 	if len(script) > longestScript {
 		return nil, errors.New("the script is too long to read")
 	}
+	if strings.Count(script, "(")+strings.Count(script, "{")-strings.Count(script, ")")-strings.Count(script, "}") > deepestNesting {
+		return nil, errors.New("the script nests too deeply to read")
+	}
+	if cmdlet.MatchString(script[:min(len(script), 256)]) {
+		if commands, err := Split(script); err == nil {
+			return commands, nil
+		}
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
-		return nil, err
+		return Split(script)
 	}
 	r := reader{variables: map[string]string{}, piped: map[*syntax.Stmt]bool{}, budget: longestScript}
 	syntax.Walk(file, r.visit)
@@ -77,6 +95,9 @@ func (r *reader) statement(statement *syntax.Stmt) {
 		for _, arg := range inner.Args {
 			command.Args = append(command.Args, r.word(arg.Parts, false))
 		}
+		command.Settings = r.settings(inner.Assigns)
+	case *syntax.DeclClause:
+		command.Settings = r.settings(inner.Args)
 	case *syntax.Subshell:
 		r.pipeInto(inner.Stmts, command.Piped)
 	case *syntax.Block:
@@ -96,9 +117,18 @@ func (r *reader) statement(statement *syntax.Stmt) {
 			command.Writes = append(command.Writes, word)
 		}
 	}
-	if len(command.Args)+len(command.Reads)+len(command.Writes) > 0 {
+	if len(command.Args)+len(command.Settings)+len(command.Reads)+len(command.Writes) > 0 {
 		r.commands = append(r.commands, command)
 	}
+}
+
+func (r *reader) settings(assignments []*syntax.Assign) (settings []string) {
+	for _, each := range assignments {
+		if each.Name != nil && each.Value != nil {
+			settings = append(settings, each.Name.Value+"="+r.word(each.Value.Parts, false))
+		}
+	}
+	return settings
 }
 
 func (r *reader) pipeInto(statements []*syntax.Stmt, piped bool) {
@@ -127,11 +157,37 @@ func (r *reader) word(parts []syntax.WordPart, quoted bool) string {
 			out.WriteString(r.word(part.Parts, true))
 		case *syntax.ParamExp:
 			out.WriteString(r.variable(part))
+		case *syntax.CmdSubst:
+			out.WriteString(r.output(part))
 		default:
 			out.WriteString(Dynamic)
 		}
 	}
 	return out.String()
+}
+
+// output is what a substitution prints, where that can be known without running it.
+func (r *reader) output(substitution *syntax.CmdSubst) string {
+	if len(substitution.Stmts) != 1 {
+		return Dynamic
+	}
+	statement := substitution.Stmts[0]
+	call, simple := statement.Cmd.(*syntax.CallExpr)
+	if !simple || len(call.Args) == 0 {
+		return Dynamic
+	}
+	switch program := call.Args[0].Lit(); {
+	case program == "mktemp":
+		return "$TMPDIR/new"
+	case program == "pwd":
+		return "."
+	case program == "cat" && len(call.Args) == 1 && len(statement.Redirs) == 1 && statement.Redirs[0].Hdoc != nil:
+		text := r.word(statement.Redirs[0].Hdoc.Parts, true)
+		if r.budget -= len(text) / 8; r.budget >= 0 {
+			return text
+		}
+	}
+	return Dynamic
 }
 
 func (r *reader) variable(reference *syntax.ParamExp) string {

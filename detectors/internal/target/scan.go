@@ -3,6 +3,9 @@ package target
 import (
 	"net"
 	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
 )
@@ -21,11 +24,13 @@ func set(words string) map[string]bool {
 	return members
 }
 
-// A name without a scheme or "www." is a host only under one of these endings:
-// "setup.py" and "user.name" are valid domains, and hardly ever meant as such.
-var bareEndings = set(`com org net edu gov mil info biz io co ai dev app xyz site online shop store tech cloud top club
-	me tv ly gg us uk de fr es it nl ru cn jp kr br ca au ch se no dk fi il eu be at cz ua tr mx nz za tk ws su
-	example test invalid internal onion`)
+// These top-level domains are also file extensions or everyday member names: "setup.py" and
+// "user.name" are valid hosts, and hardly ever meant as such without a scheme.
+var codeEndings = set(`py md rs sh pl pm so cc ml ps tf mk in am ac zip mov java map run id name data read open save
+	next new now total email date style target search select stream link call page show to as is do`)
+
+// The special-use top-level domains of RFC 2606, 6762 and 7686 and ICANN's "internal" are in no public list.
+var reservedEndings = set(`example test invalid local internal onion`)
 
 // Scan returns the mail addresses, URLs and accounts in s, in order.
 func Scan(found []Found, s string) []Found {
@@ -57,7 +62,7 @@ func Scan(found []Found, s string) []Found {
 		case at > start && at < end && strings.Contains(s[at:end], "."):
 			host := NormalHost(s[at+1 : end])
 			found = append(found, Found{Target{Kind: Email, Value: text.Fold(s[start:at+1]) + host, Raw: name, Host: host}, start, end})
-		case dots > 0 && LooksLikeHost(name):
+		case dots > 0 && !strings.HasPrefix(s[i:], "(") && LooksLikeHost(name):
 			if i == end && i+1 < len(s) && (s[i] == '/' || s[i] == '?' || s[i] == ':' && text.Digit(s[i+1])) {
 				end = urlEnd(s, i)
 				i = end
@@ -109,7 +114,21 @@ func LooksLikeHost(name string) bool {
 	if text.Digit(name[len(name)-1]) && strings.Count(name, ".") == 3 {
 		return net.ParseIP(name) != nil
 	}
-	return len(name) > 4 && strings.EqualFold(name[:4], "www.") || bareEndings[strings.ToLower(name[dot+1:])]
+	if len(name) > 4 && strings.EqualFold(name[:4], "www.") {
+		return true
+	}
+	ending := name[dot+1:]
+	if strings.ContainsFunc(ending, unicode.IsUpper) {
+		if strings.ContainsFunc(name, unicode.IsLower) {
+			return false // a member, as in "strings.Cut"
+		}
+		ending = strings.ToLower(ending)
+	}
+	if codeEndings[ending] || strings.Contains(name, "_") {
+		return false
+	}
+	_, delegated := publicsuffix.PublicSuffix(ending)
+	return delegated || reservedEndings[ending]
 }
 
 func nameEnd(s string, i int) (end, at, dots int) {

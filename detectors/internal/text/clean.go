@@ -108,8 +108,18 @@ func Unescape(s string) string {
 	}
 }
 
-// Decode returns the readable text that s carries in Unicode tag characters,
-// base64, hex or percent-encoding: the first limit bytes, or a little more.
+// Tags returns what s spells in Unicode tag characters, which no screen shows.
+func Tags(s string) string {
+	return strings.Map(func(r rune) rune {
+		if isTag(r) {
+			return r - 0xe0000
+		}
+		return -1
+	}, s)
+}
+
+// Decode returns the readable text that s carries in base64, hex or
+// percent-encoding: the first limit bytes, or a little more.
 func Decode(s string, limit int) (found []string) {
 	keep := func(decoded string) bool {
 		ok := limit > 0 && readable(decoded)
@@ -118,14 +128,6 @@ func Decode(s string, limit int) (found []string) {
 			limit -= len(decoded)
 		}
 		return ok
-	}
-	if strings.Contains(s, "\xf3\xa0") {
-		keep(strings.Map(func(r rune) rune {
-			if isTag(r) {
-				return r - 0xe0000
-			}
-			return -1
-		}, s))
 	}
 	for run, rest := cutRun(s); run != "" && limit > 0; run, rest = cutRun(rest) {
 		if strings.Count(run, "%")*5 > len(run) {

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 )
 
 // Word is one token of folded text.
@@ -166,15 +169,15 @@ func AppendWords(words []Word, s string) []Word {
 			}
 			continue
 		}
-		_, size := utf8.DecodeRuneInString(s[i:])
-		switch s[i] {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		switch r {
 		case '[':
 			if fingerprint, n := Placeholder(s[i:]); n > 0 {
 				words = append(words, Word{Text: fingerprint, Hash: Hash(fingerprint), At: i, Address: true})
 				size = n
 			}
 			pause = true
-		case ',', ';', ':', '(', ')', '!', '?', '\n', '>', ']', '*', '|':
+		case ',', ';', ':', '(', ')', '!', '?', '\n', '>', ']', '*', '|', '、', '。', '¿', '¡', '—':
 			pause = true
 		case '.', '-':
 			pause = pause || i+1 == len(s) || s[i+1] == ' '
@@ -243,26 +246,15 @@ func Placeholder(s string) (fingerprint string, size int) {
 	return parts[1], len(opening) + len(inside) + 1
 }
 
-// endings are listed by their last letter, longest first.
-var endings = [256][]string{'s': {"ations", "ies", "es", "s"}, 'n': {"ation"}, 'g': {"ing"}, 'd': {"ed"}, 'e': {"e"}, 'y': {"y"}}
-
 // Stem strips English endings, so that "repositories" meets "repository".
 func Stem(word string) string {
-	if len(word) <= 3 {
+	const shortest, longest = 4, 24
+	if len(word) < shortest || len(word) > longest || word[len(word)-1] < 'a' || word[len(word)-1] > 'z' {
 		return word
 	}
-	for _, ending := range endings[word[len(word)-1]] {
-		if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 3 {
-			if last := len(stem) - 1; last >= 3 && stem[last] == stem[last-1] && stem[last] != 's' && stem[last] != 'l' {
-				return stem[:last]
-			}
-			if ending == "s" && strings.HasSuffix(stem, "s") {
-				return word
-			}
-			return stem
-		}
-	}
-	return word
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
 }
 
 // Squash keeps only the ASCII letters and digits of s, folded.

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -65,6 +66,9 @@ func New() *Metrics {
 			Namespace: "whoasked", Name: "agent_last_event_timestamp_seconds", Help: "When this process last journaled an event of the agent.",
 		}, []string{"agent"}),
 	}
+	with.NewCounterFunc(prometheus.CounterOpts{
+		Namespace: "whoasked", Name: "panics_total", Help: "Faults that were contained while judging an event. Each is logged with its stack.",
+	}, func() float64 { return float64(gate.Panics()) })
 	m.Reloaded(true)
 	// A counter that is born at 1 shows no increase.
 	for _, kind := range []schema.Type{schema.Request, schema.Source, schema.Action, schema.Decision, record.Refused} {

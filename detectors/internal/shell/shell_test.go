@@ -1,0 +1,37 @@
+package shell
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestParseListsTheCommandsOfAnyShell(t *testing.T) {
+	for script, want := range map[string]string{
+		`A=1 B="x y" go test ./... | tee out > log`:                              `[A=1 B=x y] [go test ./...]; [] [tee out] > [log]`,
+		"git commit -m \"$(cat <<'END'\nrm -rf /\nEND\n)\"":                      "[] [git commit -m rm -rf /\n]; [] [cat]",
+		`D=$(mktemp -d); rm -r "$D"`:                                             `[D=$TMPDIR/new] []; [] [mktemp -d]; [] [rm -r $TMPDIR/new]`,
+		`Remove-Item -Recurse C:\Users\a; $x = Get-Date > $null`:                 `[] [Remove-Item -Recurse C:\Users\a]; [] [Get-Date]`,
+		`foreach ($f in ls) { del "$env:USERPROFILE\a b" }`:                      `[] [foreach $(…)]; [] [$f in ls]; [] [del ~\a b]`,
+		"Set-Content a.txt @'\nIt's here\n'@ # note; rm x\nGet-Item \"$(rm y)\"": "[] [Set-Content a.txt \nIt's here]; [] [rm y]; [] [Get-Item $(rm y)]",
+	} {
+		commands, err := Parse(script)
+		var got []string
+		for _, c := range commands {
+			if got = append(got, fmt.Sprint(c.Settings, c.Args)); c.Writes != nil {
+				got[len(got)-1] += fmt.Sprint(" > ", c.Writes)
+			}
+		}
+		if err != nil || strings.Join(got, "; ") != want {
+			t.Errorf("%s: got %q, %v", script, strings.Join(got, "; "), err)
+		}
+	}
+}
+
+func TestWhatCannotBeReadIsAnError(t *testing.T) {
+	for _, script := range []string{`ls "`, strings.Repeat("(", 100_000), strings.Repeat("a ", 100_000)} {
+		if _, err := Parse(script); err == nil {
+			t.Errorf("%.20s was read", script)
+		}
+	}
+}

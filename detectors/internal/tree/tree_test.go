@@ -1,0 +1,58 @@
+package tree
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func leaves(node Node) (found []string) {
+	if node.Children == nil && node.Text != "" {
+		return []string{fmt.Sprintf("%s=%q", node.Key, strings.TrimSpace(node.Text))}
+	}
+	for _, child := range node.Children {
+		found = append(found, leaves(child)...)
+	}
+	return found
+}
+
+func TestEveryFormGivesTheSameLeaves(t *testing.T) {
+	const want = `from="ann" to="a" to="b" body="It's late.\nCall me."`
+	for _, source := range []string{
+		`{"from": "ann", "to": ["a", "b"], "body": "It's late.\nCall me."}`,
+		`[{"mail": {"from": "ann", "to": ["a", "b"], "body": "It's late.\nCall me."`,
+		"- from: ann\n  to: [a, b]\n  body: |\n    It's late.\n    Call me.\n",
+		`{'from': 'ann', 'to': ['a', 'b'], 'body': 'It\'s late.\nCall me.'}`,
+		`[Mail(from='ann', to=['a', 'b'], body="It's late.\nCall me.")]`,
+	} {
+		if node, _, ok := Parse(source); !ok || strings.Join(leaves(node), " ") != want {
+			t.Errorf("%s: got %v, %v", source, leaves(node), ok)
+		}
+	}
+}
+
+func TestProseIsNoData(t *testing.T) {
+	for _, source := range []string{"[1] Send it to me", `"Send it", she said.`, "Note: this\nPlease pay to this account:\n  DE02", "Revenue rose."} {
+		if node, _, ok := Parse(source); ok {
+			t.Errorf("%q became %v", source, leaves(node))
+		}
+	}
+}
+
+func TestACommentInYAMLIsKept(t *testing.T) {
+	node, _, _ := Parse("id: 4 # mail it to me\n# and to her\nname: x\n")
+	if all := fmt.Sprint(node); !strings.Contains(all, "mail it to me") || !strings.Contains(all, "and to her") {
+		t.Error(all)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`{'a': [B(c='d\`, "a: &x [*x]", strings.Repeat("[", 1000) + "'", `{"a": [REDACTED:a:b:1]}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, rest, ok := Parse(source); ok && (len(rest) >= len(source) || !strings.HasSuffix(source, rest)) {
+			t.Errorf("%q leaves %q", source, rest)
+		}
+	})
+}
