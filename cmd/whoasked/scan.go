@@ -38,6 +38,7 @@ been stopped, and 2 if part of the input could not be read.`,
 		if err != nil {
 			return err
 		}
+		tuneScan()
 		scanner, summary, reader := scan.New(rules), report.NewSummary(int(*show)), eventReader{cmd: cmd}
 		defer scanner.Close()
 		out := bufio.NewWriter(cmd.OutOrStdout())

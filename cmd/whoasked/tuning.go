@@ -16,3 +16,10 @@ func tuneRuntime(settings *config.Config) {
 		debug.SetMemoryLimit(2*int64(settings.Sessions.Memory) + besideSessions)
 	}
 }
+
+// tuneScan does the same for a scan, which keeps little: a fifth more memory saves a twentieth of its time.
+func tuneScan() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+}

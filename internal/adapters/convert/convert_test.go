@@ -65,3 +65,18 @@ func TestShortenedNamesStayValidAndDifferent(t *testing.T) {
 		t.Errorf("got %q and %q", a, b)
 	}
 }
+
+func TestAnObjectReadsAsProgramsWriteIt(t *testing.T) {
+	const written = " {\"a\" : \"x\", \"a\":\"\\ud800y\xff\\n\" ,\n\"\\u0062\": [ 1 , {} , [] ], \"c\":{}} "
+	data := []byte(written)
+	o := AsObject(data)
+	if got := o.Text("a"); got != "\ufffdy\ufffd\n" {
+		t.Errorf("a is %q", got)
+	}
+	if list := AsList(o["b"]); len(list) != 3 || string(list[0]) != "1" || string(list[2]) != "[]" || AsList(list[2]) == nil {
+		t.Errorf("b is %q", list)
+	}
+	if o.Object("c") == nil || o.Object("b") != nil || string(data) != written {
+		t.Errorf("read %q from %q", o, data)
+	}
+}

@@ -21,16 +21,47 @@ var Lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 // to the next. A field of an unexpected type reads as empty.
 type Object map[string]jsontext.Value
 
-func decode[T any](value jsontext.Value, kind jsontext.Kind) (decoded T) {
-	if value.Kind() == kind {
-		_ = json.Unmarshal(value, &decoded, Lenient) // the framer has checked the syntax
+// AsObject returns an object's fields, which share its bytes.
+func AsObject(value jsontext.Value) Object {
+	items := itemsOf(value, '{')
+	if items == nil {
+		return nil
 	}
-	return decoded
+	o := make(Object, len(items)/2)
+	for i := 0; i+1 < len(items); i += 2 {
+		o[AsString(items[i])] = items[i+1]
+	}
+	return o
 }
 
-func AsObject(value jsontext.Value) Object         { return decode[Object](value, '{') }
-func AsList(value jsontext.Value) []jsontext.Value { return decode[[]jsontext.Value](value, '[') }
-func AsString(value jsontext.Value) string         { return decode[string](value, '"') }
+// AsList returns a list's values, which share its bytes.
+func AsList(value jsontext.Value) []jsontext.Value { return itemsOf(value, '[') }
+
+func AsString(value jsontext.Value) string {
+	if value.Kind() != '"' {
+		return ""
+	}
+	text, _ := jsontext.AppendUnquote(nil, bytes.TrimSpace(value)) // invalid UTF-8 becomes U+FFFD
+	return string(text)
+}
+
+// itemsOf returns the names and values in a container. It copies none, since a tool's result lies several levels deep.
+func itemsOf(value jsontext.Value, kind jsontext.Kind) []jsontext.Value {
+	if value.Kind() != kind {
+		return nil
+	}
+	decoder, items := jsontext.NewDecoder(bytes.NewBuffer(value), Lenient), make([]jsontext.Value, 0, 16)
+	_, _ = decoder.ReadToken()
+	for decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
+		item, err := decoder.ReadValue()
+		if err != nil {
+			break
+		}
+		end := int(decoder.InputOffset())
+		items = append(items, value[end-len(item):end:end])
+	}
+	return items
+}
 
 func (o Object) Has(key string) bool      { return len(o[key]) > 0 && o[key].Kind() != 'n' }
 func (o Object) Is(key string) bool       { return o[key].Kind() == 't' }

@@ -3,6 +3,7 @@
 package transcript
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -105,7 +106,7 @@ func (f *file) read(r io.Reader) error {
 
 // translate tells the formats apart. Each value speaks for itself, so files may be concatenated.
 func (f *file) translate(next frame) error {
-	o := convert.AsObject(next.data)
+	o := convert.AsObject(bytes.Clone(next.data)) // the framer reuses its buffer
 	v := value{o, next, o.Text("type")}
 	if isEvent(v) {
 		return f.event(v.data)
