@@ -28,6 +28,10 @@ type rig struct {
 	rules  *policy.Policy
 	stuck  atomic.Bool
 
+	dir        string
+	keys       *keyring.Keyring
+	acceptLoss []string
+
 	mu        sync.Mutex
 	committed []*record.Record
 }
@@ -53,37 +57,48 @@ func newRig(t *testing.T, change func(*config.Config)) *rig {
 	if change != nil {
 		change(&settings)
 	}
-	r := &rig{t: t}
+	r := &rig{t: t, dir: t.TempDir(), keys: keys}
 	var err error
 	r.rules, err = policy.Load(&settings, keys)
 	must(t, err)
-	r.server, err = embeddednats.Start(embeddednats.Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", Keys: keys, Log: slog.Default()})
-	must(t, err)
-	t.Cleanup(r.server.Close)
+	r.startServer()
+	t.Cleanup(func() { r.server.Close() })
 	r.restart()
-	t.Cleanup(func() { r.halt() })
+	t.Cleanup(r.halt)
 	return r
 }
 
+func (r *rig) startServer() {
+	var err error
+	r.server, err = embeddednats.Start(embeddednats.Options{Dir: r.dir, Listen: "127.0.0.1:0", Keys: r.keys, Log: slog.Default()})
+	must(r.t, err)
+}
+
 func (r *rig) halt() {
-	r.Close()
-	r.Conn.Close()
+	if r.node != nil {
+		r.Close()
+		r.Conn.Close()
+	}
 }
 
 func (r *rig) restart() {
-	if r.node != nil {
-		r.halt()
-	}
+	r.halt()
+	must(r.t, r.start())
+	eventually(r.t, "readiness", func() bool { return r.Ready() == nil })
+}
+
+func (r *rig) start() error {
 	conn, err := r.server.Connect()
 	must(r.t, err)
 	started, err := Start(r.t.Context(), pipeline.Options{
 		Conn: conn, Policy: func() *policy.Policy { return r.rules }, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
-		Followers: []pipeline.Follower{{Name: "keeper", Run: r.keep}},
-		OnRecord:  func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {},
+		Followers: []pipeline.Follower{{Name: "keeper", Run: r.keep}}, AcceptLoss: r.acceptLoss,
+		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {},
 	})
-	must(r.t, err)
-	r.node = started.(*node)
-	eventually(r.t, "readiness", func() bool { return r.Ready() == nil })
+	if r.node, _ = started.(*node); err != nil {
+		conn.Close()
+	}
+	return err
 }
 
 func (r *rig) keep(ctx context.Context, feed record.Feed) error {

@@ -53,7 +53,7 @@ func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, er
 		return nil, err
 	}
 	n := &node{Options: options, id: rand.Text()[:12], js: js}
-	if n.streams, err = openStreams(ctx, js, options.Policy().Config); err != nil {
+	if err := n.openIntact(ctx); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)
 	}
 	if err := n.createCursors(ctx); err != nil {

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -14,6 +16,7 @@ import (
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/pipeline/provision"
 )
 
 // The names below are a stored format.
@@ -22,6 +25,7 @@ const (
 	journalStream   = "JOURNAL"
 	snapshotsStream = "SNAPSHOTS"
 	cursorsBucket   = "whoasked_followers"
+	cursorsStream   = "KV_" + cursorsBucket
 
 	formatKey     = "whoasked_format"
 	streamsFormat = 1
@@ -54,47 +58,72 @@ type streams struct {
 	cursors                    jetstream.KeyValue
 }
 
-func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.Config) (s streams, err error) {
-	for stream, want := range map[*jetstream.Stream]jetstream.StreamConfig{
-		&s.events: {
-			Name: eventsStream, Subjects: []string{subject.AgentEvents("*"), "whoasked.part.>"},
-			SubjectTransform: &jetstream.SubjectTransformConfig{
-				Source:      subject.AgentEvents("*"),
-				Destination: fmt.Sprintf("whoasked.part.{{partition(%d,1,2)}}.{{wildcard(1)}}.{{wildcard(2)}}", pipeline.Partitions),
-			},
-			MaxBytes: int64(settings.Limits.EventsStream),
-		},
-		// Workers keep the journal's limit themselves: a stream that refused writes
-		// would also refuse the checkpoints that let it be trimmed.
-		&s.journal:   {Name: journalStream, Subjects: []string{"whoasked.journal.*"}},
-		&s.snapshots: {Name: snapshotsStream, Subjects: []string{"whoasked.snapshots.>"}},
-	} {
-		if *stream, err = openStream(ctx, js, want, settings.NATS.Replicas); err != nil {
-			return s, fmt.Errorf("stream %s: %w", want.Name, err)
+// findStreams returns those of our streams that exist, by name. It changes nothing, so a start that it stops leaves nothing behind.
+func findStreams(ctx context.Context, js jetstream.JetStream) (map[string]jetstream.Stream, error) {
+	found := map[string]jetstream.Stream{}
+	for _, name := range []string{journalStream, snapshotsStream, cursorsStream, eventsStream} {
+		stream, err := js.Stream(ctx, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			continue
 		}
+		if err == nil && name != cursorsStream {
+			err = checkFormat(stream.CachedInfo().Config)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("stream %s: %w", name, err)
+		}
+		found[name] = stream
 	}
-	s.cursors, err = js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: cursorsBucket, Replicas: settings.NATS.Replicas})
-	return s, err
+	return found, nil
 }
 
-func openStream(ctx context.Context, js jetstream.JetStream, want jetstream.StreamConfig, replicas int) (jetstream.Stream, error) {
-	existing, err := js.Stream(ctx, want.Name)
-	if err == nil {
-		format, _ := strconv.Atoi(existing.CachedInfo().Config.Metadata[formatKey])
-		if format == 0 {
-			return nil, errors.New("it belongs to another program; give whoasked a NATS account of its own")
-		}
-		if format > streamsFormat {
-			return nil, errors.New("it was written by a newer whoasked")
-		}
-	} else if !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, err
+func checkFormat(existing jetstream.StreamConfig) error {
+	format, _ := strconv.Atoi(existing.Metadata[formatKey])
+	// A server before 2.10 drops the metadata, so a start that failed on one has left a stream with only our subjects to show.
+	ours := slices.ContainsFunc(existing.Subjects, func(name string) bool { return strings.HasPrefix(name, "whoasked.") })
+	switch {
+	case format == 0 && !ours:
+		return errors.New("it belongs to another program; give whoasked a NATS account of its own")
+	case format > streamsFormat:
+		return errors.New("it was written by a newer whoasked")
 	}
-	want.Storage, want.Discard, want.Replicas = jetstream.FileStorage, jetstream.DiscardNew, replicas
-	// Nats-Msg-Id is shared by all agents, so the server's own window is as short as it can be.
-	want.Duplicates = 100 * time.Millisecond
-	want.Metadata = map[string]string{formatKey: strconv.Itoa(streamsFormat)}
-	return js.CreateOrUpdateStream(ctx, want)
+	return nil
+}
+
+// openStreams creates or updates the streams. A new EVENTS begins at firstEvent.
+func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.Config, firstEvent uint64) (s streams, err error) {
+	open := func(want jetstream.StreamConfig) (jetstream.Stream, error) {
+		want.Storage, want.Discard, want.Replicas = jetstream.FileStorage, jetstream.DiscardNew, settings.NATS.Replicas
+		// Nats-Msg-Id is shared by all agents, so the server's own window is as short as it can be.
+		want.Duplicates = 100 * time.Millisecond
+		want.Metadata = map[string]string{formatKey: strconv.Itoa(streamsFormat)}
+		stream, err := provision.Stream(ctx, js, want, int64(settings.Limits.JournalStream)+journalMargin)
+		if err != nil {
+			return nil, fmt.Errorf("stream %s: %w", want.Name, err)
+		}
+		return stream, nil
+	}
+	// Workers keep the journal's limit themselves: a stream that refused writes
+	// would also refuse the checkpoints that let it be trimmed.
+	if s.journal, err = open(jetstream.StreamConfig{Name: journalStream, Subjects: []string{"whoasked.journal.*"}}); err != nil {
+		return s, err
+	}
+	if s.snapshots, err = open(jetstream.StreamConfig{Name: snapshotsStream, Subjects: []string{"whoasked.snapshots.>"}}); err != nil {
+		return s, err
+	}
+	if s.cursors, err = provision.Bucket(ctx, js, cursorsBucket, settings.NATS.Replicas); err != nil {
+		return s, fmt.Errorf("stream %s: %w", cursorsStream, err)
+	}
+	// This one comes last, because agents can write to it, and the others would then count as lost.
+	s.events, err = open(jetstream.StreamConfig{
+		Name: eventsStream, Subjects: []string{subject.AgentEvents("*"), "whoasked.part.>"},
+		SubjectTransform: &jetstream.SubjectTransformConfig{
+			Source:      subject.AgentEvents("*"),
+			Destination: fmt.Sprintf("whoasked.part.{{partition(%d,1,2)}}.{{wildcard(1)}}.{{wildcard(2)}}", pipeline.Partitions),
+		},
+		MaxBytes: int64(settings.Limits.EventsStream), FirstSeq: firstEvent,
+	})
+	return s, err
 }
 
 // store publishes to a stream and waits until the message is durable.

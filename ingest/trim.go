@@ -43,6 +43,16 @@ func (n *node) trimEvents(ctx context.Context) error {
 			keep = min(keep, first)
 		}
 	}
+	if keep <= events.FirstSeq {
+		return nil
+	}
+	journal, err := n.stateOf(ctx, journalStream)
+	if err != nil {
+		return err
+	}
+	if _, err := n.cursors.Put(ctx, reachedKey, cursor{sequence: journal.LastSeq}.encode()); err != nil {
+		return err
+	}
 	return purgeBelow(ctx, n.events, events, keep)
 }
 

@@ -23,6 +23,7 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.HTTP, "http", "127.0.0.1:7480", "where the API and the console listen; port 0 picks a free one")
 	cmd.Flags().StringVar(&options.NATSListen, "nats-listen", "127.0.0.1:7422", "where the embedded NATS listens")
 	cmd.Flags().BoolVar(&options.Plaintext, "allow-plaintext", false, "listen beyond loopback without TLS")
+	cmd.Flags().StringSliceVar(&options.AcceptLoss, "accept-loss", nil, "go on without this `stream`, if the start finds it lost or damaged")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Config, err = config.Load(*file); err != nil {
 			return err

@@ -32,6 +32,10 @@ type Options struct {
 	Conn *nats.Conn
 	// Shared says that other processes may work on the same streams.
 	Shared bool
+	// Used says that an earlier start has written to the streams, so that empty ones are a loss.
+	Used bool
+	// AcceptLoss names the streams to replace if they are lost or damaged. Otherwise that stops the start.
+	AcceptLoss []string
 	// Policy returns the policy in force. It is called for every batch.
 	Policy    func() *policy.Policy
 	Followers []Follower

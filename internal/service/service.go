@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -38,7 +39,9 @@ type Options struct {
 	HTTP, NATSListen string
 	// Plaintext permits listening beyond loopback without TLS.
 	Plaintext bool
-	Log       *slog.Logger
+	// AcceptLoss names the streams to go on without, if they are lost or damaged.
+	AcceptLoss []string
+	Log        *slog.Logger
 	// Progress is a terminal, or nil.
 	Progress io.Writer
 }
@@ -104,7 +107,14 @@ func (s *Service) start(ctx context.Context) error {
 	}
 	started := make(chan struct{})
 	s.serveHTTP(web, started)
-	if err := s.notePolicy(ctx, "start"); err != nil {
+	by := "start"
+	if len(s.options.AcceptLoss) > 0 {
+		by += " with --accept-loss " + strings.Join(s.options.AcceptLoss, ",")
+	}
+	if err := s.notePolicy(ctx, by); err != nil {
+		return err
+	}
+	if err := s.options.Dir.MarkUsed(); err != nil {
 		return err
 	}
 	if s.Connection.Token, err = s.adminToken(ctx); err != nil {
@@ -125,6 +135,7 @@ func (s *Service) start(ctx context.Context) error {
 func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower) (err error) {
 	s.pipe, err = ingest.Start(ctx, pipeline.Options{
 		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
+		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss,
 		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
 		Followers: append([]pipeline.Follower{
 			{Name: api.StoreFollower, Run: s.store.Follow},

@@ -31,6 +31,8 @@ func Run(t testing.TB, stdin string, args ...string) (stdout, stderr string, sta
 type Process struct {
 	Admin           Caller
 	Dir, ConfigFile string
+	// Flags are added to those of the next start.
+	Flags []string
 
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -53,6 +55,7 @@ func (p *Process) Launch(t testing.TB) {
 	Must(t, err)
 	defer log.Close()
 	cmd := exec.Command(Binary(t), "serve", "--data", p.Dir, "--config", p.ConfigFile, "--http", hostOf(p.Admin.HTTP), "--nats-listen", hostOf(p.Admin.NATS))
+	cmd.Args = append(cmd.Args, p.Flags...)
 	cmd.Stdout, cmd.Stderr = log, log
 	Must(t, cmd.Start())
 	first, exited := p.cmd == nil, make(chan struct{})

@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/crypto/bcrypt"
 
+	"github.com/whoasked/whoasked/internal/pipeline/provision"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -89,7 +90,7 @@ type Registry struct {
 // process for each token that stops being valid.
 func Open(ctx context.Context, js jetstream.JetStream, replicas int, onRemove func(Token)) (r *Registry, err error) {
 	r = &Registry{onRemove: onRemove, byName: map[string]stored{}, byHash: map[string]Token{}}
-	if r.bucket, err = js.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucket, Replicas: replicas}); err != nil {
+	if r.bucket, err = provision.Bucket(ctx, js, bucket, replicas); err != nil {
 		return nil, fmt.Errorf("opening the tokens: %w", err)
 	}
 	if err := r.follow(ctx); err != nil {

@@ -36,6 +36,17 @@ func (d Dir) PublicKeys() string { return filepath.Join(string(d), "public.pem")
 // AdminToken keeps the token of the connection file from one start to the next.
 func (d Dir) AdminToken() string { return filepath.Join(string(d), "admin.token") }
 
+func (d Dir) usedMark() string { return filepath.Join(string(d), "started") }
+
+// Used reports whether a service has run from this folder. It tells streams that are all gone from a first start.
+func (d Dir) Used() bool {
+	_, err := os.Stat(d.usedMark())
+	return err == nil
+}
+
+// MarkUsed is for when the journal has its first record.
+func (d Dir) MarkUsed() error { return os.WriteFile(d.usedMark(), nil, 0o600) }
+
 func (d Dir) connection() string { return filepath.Join(string(d), remote.ConnectionFile) }
 
 // Lock makes the folder if need be, and keeps every other service out until unlock is called or the process ends.

@@ -1,0 +1,78 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+const allState = "all sessions, waiting approvals and revocations, and the records that ClickHouse does not have yet"
+
+// losses says what giveUp costs.
+var losses = map[string]string{
+	eventsStream:    "the events that were not yet judged",
+	cursorsStream:   "the records that ClickHouse and the alert receivers do not have yet",
+	journalStream:   allState,
+	snapshotsStream: allState,
+}
+
+// accepts says yes once for each stream, so that a repair that does not help ends the start.
+func (n *node) accepts(stream string) bool {
+	before := len(n.AcceptLoss)
+	n.AcceptLoss = slices.DeleteFunc(slices.Clone(n.AcceptLoss), func(name string) bool { return name == stream })
+	return len(n.AcceptLoss) < before
+}
+
+// giveUp replaces a damaged stream, and those that mean nothing without it. If it is cut short, the next start finds damage again.
+func (n *node) giveUp(ctx context.Context, stream string) (err error) {
+	switch stream {
+	case eventsStream:
+		// Workers read on from their positions, and name events after them.
+		judged, err := n.lastJudged(ctx)
+		if err != nil {
+			return err
+		}
+		return n.replace(ctx, judged+1, eventsStream)
+	case cursorsStream:
+		return n.skipJournal(ctx)
+	}
+	// Without the journal's positions, what is left in EVENTS would be stored a second time.
+	n.Used = false
+	return n.replace(ctx, 0, journalStream, snapshotsStream, cursorsStream, eventsStream)
+}
+
+func (n *node) replace(ctx context.Context, firstEvent uint64, names ...string) (err error) {
+	// NATS cannot delete a stream that it could not read, and takes up its files when it is created again. So it takes two rounds.
+	for _, first := range []uint64{0, firstEvent} {
+		for _, name := range names {
+			if err := n.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+				return err
+			}
+		}
+		if n.streams, err = openStreams(ctx, n.js, n.Policy().Config, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// skipJournal puts the followers at the journal's end, since nothing says which records they have had.
+func (n *node) skipJournal(ctx context.Context) error {
+	if err := n.replace(ctx, 0, cursorsStream); err != nil {
+		return err
+	}
+	end := cursor{sequence: n.journal.CachedInfo().State.LastSeq}
+	for _, follower := range n.Followers {
+		if follower.Wants != pipeline.All {
+			continue // createCursors starts it there
+		}
+		if _, err := n.cursors.Put(ctx, follower.Name, end.encode()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

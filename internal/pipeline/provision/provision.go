@@ -1,0 +1,62 @@
+// Package provision creates and updates JetStream's streams and buckets within what a server and its account allow.
+package provision
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// bucketBytes is far more than the tokens or the followers' positions take.
+const bucketBytes = 256 << 20
+
+// Stream creates or updates a stream. If the account demands a size and want has none, it gets bound.
+func Stream(ctx context.Context, js jetstream.JetStream, want jetstream.StreamConfig, bound int64) (jetstream.Stream, error) {
+	existing, err := configOf(ctx, js, want.Name)
+	if err != nil {
+		return nil, err
+	}
+	// One worker that lacks the setting must not take the copies of all.
+	want.Replicas, want.FirstSeq = max(want.Replicas, existing.Replicas), max(want.FirstSeq, existing.FirstSeq)
+	stream, err := js.CreateOrUpdateStream(ctx, want)
+	if demandsSize(err) {
+		want.MaxBytes = max(bound, existing.MaxBytes)
+		return js.CreateOrUpdateStream(ctx, want)
+	}
+	return stream, err
+}
+
+// Bucket does for a key-value bucket what Stream does for a stream.
+func Bucket(ctx context.Context, js jetstream.JetStream, name string, replicas int) (jetstream.KeyValue, error) {
+	existing, err := configOf(ctx, js, "KV_"+name)
+	if err != nil {
+		return nil, err
+	}
+	want := jetstream.KeyValueConfig{Bucket: name, Replicas: max(replicas, existing.Replicas)}
+	bucket, err := js.CreateOrUpdateKeyValue(ctx, want)
+	if demandsSize(err) {
+		want.MaxBytes = max(bucketBytes, existing.MaxBytes)
+		return js.CreateOrUpdateKeyValue(ctx, want)
+	}
+	return bucket, err
+}
+
+// configOf returns the zero value for a stream that does not exist.
+func configOf(ctx context.Context, js jetstream.JetStream, name string) (jetstream.StreamConfig, error) {
+	stream, err := js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return jetstream.StreamConfig{}, nil
+	}
+	if err != nil {
+		return jetstream.StreamConfig{}, err
+	}
+	return stream.CachedInfo().Config, nil
+}
+
+// demandsSize goes by the refusal, since an account's limits can differ with the number of replicas.
+func demandsSize(err error) bool {
+	const maxBytesRequired = 10113
+	problem, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && problem.ErrorCode == maxBytesRequired
+}
