@@ -54,17 +54,21 @@ func startNATS(t *testing.T, size int) *natsCluster {
 		c.start(i)
 		t.Cleanup(func() { c.kill(i) })
 	}
-	st.Eventually(t, "JetStream", func() bool {
+	c.await()
+	return c
+}
+
+func (c *natsCluster) await() {
+	st.Eventually(c.t, "JetStream", func() bool {
 		conn, err := nats.Connect(c.urls[0], nats.UserInfo("whoasked.core", c.password))
 		if err != nil {
 			return false
 		}
 		defer conn.Close()
 		js, _ := jetstream.New(conn)
-		_, err = js.AccountInfo(t.Context())
+		_, err = js.AccountInfo(c.t.Context())
 		return err == nil
 	})
-	return c
 }
 
 func (c *natsCluster) writeAccounts(args ...string) {
@@ -152,7 +156,10 @@ func TestFaultExternalNATSRestarts(t *testing.T) {
 func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 	servers := startNATS(t, 3)
 	settings := servers.config(fmt.Sprintf("clickhouse: {dsn: %q}\nagents: [{name: careful, profile: strict}]", startClickHouse(t).DSN()))
-	workers := []*st.Process{st.Serve(t, settings), st.Serve(t, settings), st.Serve(t, settings)}
+	workers := []*st.Process{st.Serve(t, settings), st.Serve(t, settings), st.Serve(t, strings.Replace(settings, ", replicas: 3", "", 1))}
+	for _, stream := range servers.streams() {
+		same(t, "replicas of "+stream.Name+" after a worker without the setting", stream.Replicas, 3)
+	}
 	share := func(alive ...*st.Process) {
 		st.Eventually(t, "the partitions to be shared out", func() bool {
 			total := 0

@@ -98,14 +98,10 @@ func selectionsOf(r *record.Record) (selections pipeline.Selection) {
 	return selections
 }
 
-// errFenced means that another worker has written to the partition since this one last did.
-var errFenced = errors.New("another worker has taken over")
-
 // writeCommit appends to a partition's journal, unless its last commit is no
 // longer h. With coversAll, h's checkpoint holds the effect of every commit so far.
 func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, coversAll bool) (head, error) {
 	msg := nats.NewMsg(journalSubject(partition))
-	setNumber(msg.Header, jetstream.ExpectedLastSubjSeqHeader, h.sequence)
 	setNumber(msg.Header, positionHeader, h.position)
 	setNumber(msg.Header, checkpointHeader, h.checkpoint)
 	setNumber(msg.Header, selectionsHeader, uint64(b.selections))
@@ -120,10 +116,7 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 		msg.Data = nil
 		setNumber(msg.Header, overflowHeader, name)
 	}
-	sequence, err := n.store(ctx, msg)
-	if problem, ok := errors.AsType[*jetstream.APIError](err); ok && problem.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-		return h, errFenced
-	}
+	sequence, err := n.storeAfter(ctx, h.sequence, msg)
 	if err != nil {
 		return h, fmt.Errorf("writing the journal: %w", err)
 	}

@@ -126,10 +126,11 @@ func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.C
 	return s, err
 }
 
+const storeTimeout = 10 * time.Second
+
 // store publishes to a stream and waits until the message is durable.
 func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
-	const timeout = 10 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	// A cluster that is electing a leader has no responder, and has stored nothing.
 	ack, err := n.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(100), jetstream.WithRetryWait(100*time.Millisecond))

@@ -10,11 +10,15 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/mod/semver"
 
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
 )
+
+// oldestNATS brought streams their metadata and subject transforms.
+const oldestNATS = "2.10"
 
 func (s *Service) openNATS(ctx context.Context) (err error) {
 	settings := s.options.Config.NATS
@@ -93,6 +97,11 @@ func (s *Service) dialNATS(settings config.NATS, options []nats.Option) error {
 	}
 	if s.conn, err = nats.Connect(settings.URL, options...); err != nil {
 		return fmt.Errorf("connecting to NATS at %s: %w", s.Connection.NATS, err)
+	}
+	// An older server would make the streams without the settings that it does not know.
+	if version := s.conn.ConnectedServerVersion(); semver.Compare(semver.MajorMinor("v"+version), "v"+oldestNATS) < 0 {
+		s.conn.Close()
+		return fmt.Errorf("the NATS server at %s is version %s; whoasked needs %s or newer", s.Connection.NATS, version, oldestNATS)
 	}
 	if s.conn.MaxPayload() < embeddednats.MaxPayload {
 		s.options.Log.Warn("the NATS server's max_payload is below 9MB, so larger events will be refused", "max_payload", s.conn.MaxPayload())
