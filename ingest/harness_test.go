@@ -27,6 +27,8 @@ type rig struct {
 	server *embeddednats.Server
 	rules  *policy.Policy
 	stuck  atomic.Bool
+	// judging stops the workers at their next event while it is locked.
+	judging sync.RWMutex
 
 	dir        string
 	keys       *keyring.Keyring
@@ -91,7 +93,7 @@ func (r *rig) start() error {
 	conn, err := r.server.Connect()
 	must(r.t, err)
 	started, err := Start(r.t.Context(), pipeline.Options{
-		Conn: conn, Policy: func() *policy.Policy { return r.rules }, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
+		Conn: conn, Policy: r.policy, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Followers: []pipeline.Follower{{Name: "keeper", Run: r.keep}}, AcceptLoss: r.acceptLoss,
 		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {},
 	})
@@ -99,6 +101,12 @@ func (r *rig) start() error {
 		conn.Close()
 	}
 	return err
+}
+
+func (r *rig) policy() *policy.Policy {
+	r.judging.RLock()
+	defer r.judging.RUnlock()
+	return r.rules
 }
 
 func (r *rig) keep(ctx context.Context, feed record.Feed) error {

@@ -37,7 +37,8 @@ type node struct {
 
 	workers  [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
 	assigned [pipeline.Partitions]atomic.Bool
-	members  atomic.Int64 // 0 until duties are first assigned
+	oldest   [pipeline.Partitions]atomic.Pointer[oldest] // nil while nothing waits
+	members  atomic.Int64                                // 0 until duties are first assigned
 	// The journal is over its limit, or within journalMargin of it.
 	journalFull, journalTight atomic.Bool
 
@@ -72,6 +73,7 @@ func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, er
 		return nil, err
 	}
 	n.running.Go(func() { n.watchJournalSize(life) })
+	n.running.Go(func() { n.watchProgress(life) })
 	n.running.Go(func() { n.supervise(life, n.duties()) })
 	return n, nil
 }
@@ -99,6 +101,9 @@ func (n *node) Ready() error {
 		return errors.New("looking for other workers")
 	case n.journalFull.Load():
 		return pipeline.ErrFull
+	}
+	if stuck := n.stuckPartitions(); len(stuck) > 0 {
+		return fmt.Errorf("partition %d is stuck: its next event has waited for over %s", stuck[0], stuckAfter)
 	}
 	for number := range n.workers {
 		if n.assigned[number].Load() && n.workers[number].Load() == nil {

@@ -40,7 +40,10 @@ func (w *worker) listen(ctx context.Context) (<-chan *nats.Msg, error) {
 }
 
 func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
-	if lastToken(request.Subject) == takenToken {
+	switch lastToken(request.Subject) {
+	case urgentToken:
+		return w.serveUrgent(ctx, request)
+	case takenToken:
 		if number(request.Header, positionHeader) > w.head.sequence {
 			return errFenced
 		}

@@ -132,15 +132,27 @@ func (n *node) Command(ctx context.Context, partition int, command gate.Command)
 	if msg.Data, err = json.Marshal(command, lenient); err != nil {
 		return result, errors.New("the command could not be encoded")
 	}
-	if _, err := n.store(ctx, msg); err != nil {
+	if urgent(command) && n.journalFull.Load() {
+		return n.overtake(ctx, partition, msg.Data)
+	}
+	if _, err := n.store(ctx, msg); urgent(command) && errors.Is(err, pipeline.ErrFull) {
+		return n.overtake(ctx, partition, msg.Data)
+	} else if err != nil {
 		return result, err
 	}
-	select {
-	case data := <-answer:
-		err = json.Unmarshal(data, &result, lenient)
-		return result, err
-	case <-ctx.Done():
-		return result, context.Cause(ctx)
+	for {
+		select {
+		case data := <-answer:
+			err = json.Unmarshal(data, &result, lenient)
+			return result, err
+		case <-ctx.Done():
+			return result, context.Cause(ctx)
+		case <-time.After(heartbeat):
+			// The journal may fill while the command waits. A revocation that comes twice counts once.
+			if urgent(command) && n.journalFull.Load() {
+				return n.overtake(ctx, partition, msg.Data)
+			}
+		}
 	}
 }
 

@@ -44,7 +44,7 @@ func (n *node) watchJournalSize(ctx context.Context) {
 }
 
 func (n *node) Status(ctx context.Context) (record.Status, error) {
-	status := record.Status{Workers: int(n.members.Load()), Followers: map[string]record.Backlog{}}
+	status := record.Status{Workers: int(n.members.Load()), Stuck: len(n.stuckPartitions()), Followers: map[string]record.Backlog{}}
 	for number := range n.workers {
 		if w := n.workers[number].Load(); w != nil {
 			status.Partitions++

@@ -177,7 +177,11 @@ func (w *worker) processCommand(message delivery, replyTo string) error {
 		w.Log.Error("skipping a command that cannot be read", "sequence", message.sequence)
 		return nil //nolint:nilerr // one bad message must not stop its partition
 	}
-	result, err := w.gate.Command(command, message.stored)
+	return w.carryOut(command, message.stored, replyTo)
+}
+
+func (w *worker) carryOut(command gate.Command, arrived time.Time, replyTo string) error {
+	result, err := w.gate.Command(command, arrived)
 	w.answers = append(w.answers, answer{to: replyTo, value: result, made: time.Now()})
 	return err
 }

@@ -811,12 +811,13 @@ components:
         truncated: {type: boolean}
     Status:
       type: object
-      required: [workers, partitions, sessions, session_bytes, lag, events_bytes, journal_bytes, followers]
+      required: [workers, partitions, sessions, session_bytes, stuck_partitions, lag, events_bytes, journal_bytes, followers]
       properties:
         workers: {type: integer}
         partitions: {type: integer}
         sessions: {type: integer}
         session_bytes: {type: integer}
+        stuck_partitions: {type: integer}
         lag: {type: integer}
         events_bytes: {type: integer}
         journal_bytes: {type: integer}

@@ -85,6 +85,7 @@ type Pipeline interface {
 	// Check publishes an event, which must have an id, and waits for its durable verdict.
 	Check(ctx context.Context, agent string, event Event) (*schema.Verdict, error)
 	// Command is carried out after all that the partition has acknowledged, and is answered once journaled.
+	// While the streams are full, a revocation goes first.
 	Command(ctx context.Context, partition int, command gate.Command) (gate.Answer, error)
 	// Broadcast returns when every partition has journaled the command.
 	Broadcast(ctx context.Context, command gate.Command) ([]gate.Answer, error)

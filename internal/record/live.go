@@ -54,6 +54,8 @@ type Status struct {
 	Partitions   int `json:"partitions"`
 	Sessions     int `json:"sessions"`
 	SessionBytes int `json:"session_bytes"`
+	// Stuck counts this process's partitions that have events waiting and do not get on.
+	Stuck int `json:"stuck_partitions"`
 	// Lag counts the stream messages that this process's partitions have yet to read.
 	Lag          uint64             `json:"lag"`
 	EventsBytes  uint64             `json:"events_bytes"`

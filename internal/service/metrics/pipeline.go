@@ -34,6 +34,7 @@ func (m *Metrics) Watch(pipe Pipeline, pingStore func(context.Context) error) {
 		gauge("store_up", "1 if ClickHouse answers.", truth(pingStore(ctx) == nil))
 		gauge("workers", "Processes that share the partitions.", float64(status.Workers))
 		gauge("partitions", "Partitions that this process works on, of 16.", float64(status.Partitions))
+		gauge("stuck_partitions", "Partitions of this process whose next event has waited for over 30 seconds.", float64(status.Stuck))
 		gauge("sessions", "Sessions that this process's partitions know of.", float64(status.Sessions))
 		gauge("session_memory_bytes", "Estimated size of the sessions in memory.", float64(status.SessionBytes))
 		gauge("consumer_lag_messages", "EVENTS messages that this process's partitions have yet to read.", float64(status.Lag))

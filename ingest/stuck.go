@@ -1,0 +1,57 @@
+package ingest
+
+import (
+	"context"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+const (
+	// stuckAfter is twice as long as anybody waits for an answer.
+	stuckAfter   = 2 * answerTimeout
+	lookForStuck = 5 * time.Second
+)
+
+// oldest is a partition's first message that is not in the journal, and since when we have seen it there.
+type oldest struct {
+	sequence uint64
+	since    time.Time
+}
+
+// watchProgress goes by the streams and not by the workers, so it sees any cause: a costly event, a lost consumer, a crash loop.
+func (n *node) watchProgress(ctx context.Context) {
+	for pause(ctx, lookForStuck) {
+		_ = n.noteOldest(ctx, time.Now()) // an outage of NATS shows by itself
+	}
+}
+
+func (n *node) noteOldest(ctx context.Context, now time.Time) error {
+	events, err := n.stateOf(ctx, eventsStream)
+	if err != nil {
+		return err
+	}
+	for partition := range pipeline.Partitions {
+		var first uint64
+		if events.Msgs > 0 && n.assigned[partition].Load() && !n.journalFull.Load() {
+			if first, err = n.firstUnjournaled(ctx, partition); err != nil {
+				return err
+			}
+		}
+		if before := n.oldest[partition].Load(); first == 0 {
+			n.oldest[partition].Store(nil)
+		} else if before == nil || before.sequence != first {
+			n.oldest[partition].Store(&oldest{first, now})
+		}
+	}
+	return nil
+}
+
+func (n *node) stuckPartitions() (stuck []int) {
+	for partition := range n.oldest {
+		if waiting := n.oldest[partition].Load(); waiting != nil && time.Since(waiting.since) > stuckAfter {
+			stuck = append(stuck, partition)
+		}
+	}
+	return stuck
+}
