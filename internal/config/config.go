@@ -34,7 +34,7 @@ const (
 type Config struct {
 	Profile      Profile      `yaml:"profile"`
 	Capture      Capture      `yaml:"capture"`
-	Retention    Duration     `yaml:"retention"`
+	Retention    Retention    `yaml:"retention"`
 	Organization Organization `yaml:"organization"`
 	Approvals    Approvals    `yaml:"approvals"`
 	Agents       []Agent      `yaml:"agents"`
@@ -127,7 +127,7 @@ func Default() Config {
 	return Config{
 		Profile:   Balanced,
 		Capture:   Evidence,
-		Retention: Duration(90 * day),
+		Retention: Retention(90 * day),
 		Approvals: Approvals{TTL: Duration(10 * time.Minute)},
 		Sessions:  Sessions{Idle: Duration(day), Memory: 192 << 20},
 		Limits:    Limits{EventsStream: 1 << 30, JournalStream: 8 << 30},

@@ -39,8 +39,14 @@ func TestTheFirstMatchingAgentOverridesTheDefaults(t *testing.T) {
 		other.Profile != Observe || other.Capture != Full || other.Approvals.TTL != Duration(10*time.Minute) {
 		t.Errorf("got %+v and %+v", support, other)
 	}
-	if c.Retention != Duration(30*day) || c.Limits.EventsStream != 2<<30 || c.Limits.JournalStream != 8<<30 || c.NATS.Replicas != 1 || !c.Fsync {
+	if c.Retention != Retention(30*day) || c.Limits.EventsStream != 2<<30 || c.Limits.JournalStream != 8<<30 || c.NATS.Replicas != 1 || !c.Fsync {
 		t.Errorf("got %+v", c)
+	}
+}
+
+func TestRetentionCanBeForever(t *testing.T) {
+	if c, err := load(t, "retention: forever"); err != nil || c.Retention != 0 {
+		t.Errorf("got %+v, %v", c, err)
 	}
 }
 

@@ -38,6 +38,19 @@ func (d *Duration) UnmarshalYAML(node ast.Node) error {
 	return At(node, err)
 }
 
+// Retention is a Duration, or zero for "forever".
+type Retention Duration
+
+// UnmarshalYAML reads a retention.
+func (r *Retention) UnmarshalYAML(node ast.Node) error {
+	text := node.GetToken().Value
+	span, err := ParseDuration(text)
+	if *r = Retention(span); err != nil && text != "forever" {
+		return At(node, errors.New(err.Error()+", or forever"))
+	}
+	return nil
+}
+
 // Size is a positive number of bytes such as 512MiB.
 type Size int64
 

@@ -25,7 +25,7 @@ func (w *writer) checkpoint(ctx context.Context) bool {
 	defer cancel()
 	w.checkpointed = w.now()
 	at := w.checkpointed.UTC().Truncate(time.Microsecond)
-	signed, err := evidence.Checkpoint{Time: at, Heads: w.state.Heads, Cut: w.state.Cut}.Sign(w.options.Signer)
+	signed, err := evidence.Checkpoint{Time: at, Heads: w.state.Heads, Expiry: w.state.Expiry}.Sign(w.options.Signer)
 	if err == nil {
 		w.witness.offer(signed)
 		err = w.insertCheckpoint(bounded, at, signed)
@@ -52,8 +52,12 @@ func (s *Store) insertCheckpoint(ctx context.Context, at time.Time, signed []byt
 // latestCheckpoint returns the newest stored checkpoint that one of our keys has signed, if any.
 func (s *Store) latestCheckpoint(ctx context.Context) (latest evidence.Checkpoint, signed []byte, err error) {
 	var body string
-	err = s.each(ctx, "SELECT body FROM checkpoints ORDER BY time DESC LIMIT 10", nil, []any{&body}, func() {
-		if checkpoint, err := evidence.OpenCheckpoint([]byte(body), s.options.PublicKeys); err == nil && checkpoint.Time.After(latest.Time) {
+	// Those from a clock that was ahead must not hide the ones since.
+	var q query
+	q.where("time <= %s", q.time(evidence.Micros(s.now().Add(time.Minute).UnixMicro())))
+	const newest = " ORDER BY time DESC LIMIT 10)"
+	err = s.each(ctx, "(SELECT body FROM checkpoints"+newest+" UNION ALL (SELECT body FROM checkpoints"+q.conditions()+newest, q.args, []any{&body}, func() {
+		if checkpoint, err := evidence.OpenCheckpoint([]byte(body), s.options.PublicKeys); err == nil && checkpoint.After(latest) {
 			latest, signed = checkpoint, []byte(body)
 		}
 	})

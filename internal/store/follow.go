@@ -37,8 +37,8 @@ const (
 
 // state is saved with the feed's position. It, not ClickHouse, says where the chains stand.
 type state struct {
-	Heads evidence.Heads  `json:"heads"`
-	Cut   evidence.Micros `json:"cut"`
+	Heads evidence.Heads `json:"heads"`
+	evidence.Expiry
 }
 
 // writer is one run of Follow.
@@ -116,7 +116,7 @@ func (w *writer) adoptTable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.state = state{Heads: signed.Heads, Cut: signed.Cut}
+	w.state = state{Heads: signed.Heads, Expiry: signed.Expiry}
 	if w.state.Heads == nil {
 		w.state.Heads = evidence.Heads{}
 	}

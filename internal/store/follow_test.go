@@ -202,6 +202,36 @@ func TestRetentionDeletesAndStillVerifies(t *testing.T) {
 	intact(t, s, 1)
 }
 
+func TestAClockThatWasAYearAheadTakesNoNewRows(t *testing.T) {
+	t.Parallel()
+	options := newOptions()
+	options.Retention = 48 * time.Hour
+	s, feed := open(t, options), &testFeed{}
+	// Each run begins with a sweep, which is over before it stores anything.
+	at := func(now time.Time, partitions ...int) {
+		s.now = func() time.Time { return now }
+		for _, partition := range partitions {
+			feed.add(record.Record{Partition: partition, Received: now, Event: schema.Event{Agent: "bot", Session: fmt.Sprint("s", len(feed.records))}})
+		}
+		drain(t, s, feed)
+	}
+	at(epoch, 0, 1, 2)
+	for range 11 { // more checkpoints than latestCheckpoint looks at
+		at(epoch.AddDate(1, 0, 0), 0)
+	}
+	intact(t, s, 11)
+	at(epoch.Add(time.Hour), 0, 1, 3)
+	at(epoch.Add(2*time.Hour), 1)
+	intact(t, s, 15)
+	if _, err := s.Export(t.Context(), "bot", "s17"); err != nil {
+		t.Error(err)
+	}
+	exec(t, s, "ALTER TABLE records DELETE WHERE session IN ('s15', 's16')")
+	if got := problems(t, s); got != "removed 2 s17, cut off 1" {
+		t.Error("removing new rows gave:", got)
+	}
+}
+
 func TestASlowOrFailingWitnessDelaysNothing(t *testing.T) {
 	t.Parallel()
 	options, release := newOptions(), make(chan struct{})

@@ -14,11 +14,14 @@ const sweepEvery = 10 * time.Minute
 // expire deletes the days that have passed retention. The cut is committed and
 // signed first, so that a verifier can tell retention from removal.
 func (w *writer) expire(ctx context.Context) error {
+	if err := w.withdrawFutureCut(ctx); err != nil {
+		return err
+	}
 	if w.options.Retention <= 0 || len(w.state.Heads) == 0 || w.now().Sub(w.swept).Abs() < sweepEvery {
 		return nil
 	}
 	w.swept = w.now()
-	// The cut never goes back, so a clock that jumps ahead must not carry it past the newest row's day.
+	// A clock that jumps ahead must not carry the cut past the newest row's day.
 	var newest evidence.Micros
 	for _, head := range w.state.Heads {
 		newest = max(newest, head.Received)
@@ -47,6 +50,20 @@ func (w *writer) expire(ctx context.Context) error {
 	if err != nil && ctx.Err() == nil {
 		w.log.Warn("expired rows were not deleted; trying again later", "error", err)
 	}
+	return nil
+}
+
+// withdrawFutureCut undoes the work of a clock that was ahead and has come back. Its cut would take every new row.
+func (w *writer) withdrawFutureCut(ctx context.Context) error {
+	if !w.state.Cut.Time().After(w.now()) {
+		return nil
+	}
+	w.log.Warn("retention has run with a clock that was ahead, and may have deleted rows early", "cut", w.state.Cut.Time())
+	w.state.Withdraw(w.state.Heads)
+	if err := w.commit(ctx); err != nil {
+		return err
+	}
+	w.checkpoint(ctx)
 	return nil
 }
 

@@ -48,7 +48,7 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		if err = s.scan(ctx, nil, verifier.Row); err != nil {
 			break
 		}
-		report, cut := verifier.Report(), verifier.Cut()
+		report, expiry := verifier.Report(), verifier.Expiry()
 		if report.OK {
 			return report, nil
 		}
@@ -57,7 +57,7 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		}
 		// We look again if that has come meanwhile, or if retention has moved the cut and taken the rows.
 		verifier, err = load()
-		if err == nil && verifier.Cut() <= cut && (report.Checkpoints > 0 || verifier.Report().Checkpoints == 0) {
+		if err == nil && !verifier.Expiry().After(expiry) && (report.Checkpoints > 0 || verifier.Report().Checkpoints == 0) {
 			return report, nil
 		}
 	}

@@ -56,7 +56,7 @@ func (c *chain) add(row *Row) bool {
 	return !linked
 }
 
-func (c *chain) problems(cut Micros) []Problem {
+func (c *chain) problems(partition uint64, expiry Expiry) []Problem {
 	runs, problems := c.placeBroken()
 	slices.SortStableFunc(runs, func(a, b *run) int { return cmp.Compare(a.first.Seq, b.first.Seq) })
 	var before *run
@@ -65,7 +65,7 @@ func (c *chain) problems(cut Micros) []Problem {
 			from := min(max(r.agreed+1, r.first.Seq), r.disputed.Seq)
 			problems = append(problems, r.disputed.problem(Changed, from, r.disputed.Seq, "the chain was rewritten here: it differs from a signed checkpoint"))
 		}
-		if problem := seam(before, r, cut); problem.Kind != "" {
+		if problem := seam(before, r, partition, expiry); problem.Kind != "" {
 			problems = append(problems, problem)
 		}
 		if before == nil || r.last.Seq > before.last.Seq {
@@ -76,7 +76,7 @@ func (c *chain) problems(cut Micros) []Problem {
 	if before != nil {
 		last = before.last
 	}
-	if c.signed.Seq > last.Seq && c.signed.Received >= cut {
+	if c.signed.Seq > last.Seq && !expiry.covers(partition, c.signed.Seq, c.signed.Received) {
 		problems = append(problems, last.problem(CutOff, last.Seq+1, c.signed.Seq, "a checkpoint covers these rows, and the table ends before them"))
 	}
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Seq, b.Seq) })
@@ -84,11 +84,11 @@ func (c *chain) problems(cut Micros) []Problem {
 }
 
 // seam explains why r does not simply go on from the run before it, if there is one.
-func seam(before, r *run, cut Micros) Problem {
+func seam(before, r *run, partition uint64, expiry Expiry) Problem {
 	const twice = "two rows claim this place"
 	switch first := r.first; {
-	case before == nil && (first.Seq == 1 || cut > 0 && first.prevReceived < cut):
-	case before == nil && cut > 0:
+	case before == nil && (first.Seq == 1 || expiry.covers(partition, first.Seq-1, first.prevReceived)):
+	case before == nil && expiry.After(Expiry{}):
 		return first.problem(Removed, first.Seq-1, 0, "this row, and perhaps earlier ones, went before retention was due")
 	case before == nil:
 		return first.problem(Removed, 1, first.Seq-1, "the oldest rows are missing")

@@ -81,8 +81,25 @@ func (e envelope) open(keys []ed25519.PublicKey, content any) error {
 type Checkpoint struct {
 	Time  time.Time `json:"time"`
 	Heads Heads     `json:"heads"`
-	// Cut says that retention may have deleted the rows received before it.
-	Cut Micros `json:"cut"`
+	Expiry
+}
+
+// After reports whether c was signed later than other. Time comes last, since a clock can go back.
+func (c Checkpoint) After(other Checkpoint) bool {
+	var ahead int64
+	for _, head := range c.Heads {
+		ahead += int64(head.Seq)
+	}
+	for _, head := range other.Heads {
+		ahead -= int64(head.Seq)
+	}
+	switch {
+	case ahead != 0:
+		return ahead > 0
+	case c.Expiry.After(other.Expiry) || other.Expiry.After(c.Expiry):
+		return c.Expiry.After(other.Expiry)
+	}
+	return c.Time.After(other.Time)
 }
 
 // Sign returns the checkpoint as one line of signed JSON.

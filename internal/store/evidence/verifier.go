@@ -17,7 +17,9 @@ const (
 type Verifier struct {
 	keys   []ed25519.PublicKey
 	chains map[uint64]*chain
-	cut    Micros
+	// newest is the last checkpoint, and expiry the last that any has stated.
+	newest Checkpoint
+	expiry Expiry
 	pieces int
 	report Report
 	// rejected counts checkpoints by what is wrong with them.
@@ -37,9 +39,11 @@ func (v *Verifier) Checkpoint(from string, data []byte) {
 		return
 	}
 	v.report.Checkpoints++
-	v.cut = max(v.cut, checkpoint.Cut)
-	if checkpoint.Time.After(v.report.Signed) {
-		v.report.Signed = checkpoint.Time
+	if checkpoint.Expiry.After(v.expiry) {
+		v.expiry = checkpoint.Expiry
+	}
+	if checkpoint.After(v.newest) {
+		v.newest, v.report.Signed = checkpoint, checkpoint.Time
 	}
 	for partition, head := range checkpoint.Heads {
 		c := v.chain(partition)
@@ -52,8 +56,8 @@ func (v *Verifier) Checkpoint(from string, data []byte) {
 	}
 }
 
-// Cut is the time before which the checkpoints say that rows have expired.
-func (v *Verifier) Cut() Micros { return v.cut }
+// Expiry is what the checkpoints say about the rows that may be gone.
+func (v *Verifier) Expiry() Expiry { return v.expiry }
 
 // Only forgets the other partitions, whose rows must then be left out.
 func (v *Verifier) Only(partitions []uint64) {
@@ -69,7 +73,7 @@ func (v *Verifier) chain(partition uint64) *chain {
 
 // Row takes the next row.
 func (v *Verifier) Row(row *Row) {
-	if v.cut > 0 && row.Received < v.cut {
+	if cut := v.expiry.Cut; cut > 0 && row.Received < cut {
 		v.report.Expired++
 		return
 	}
@@ -97,7 +101,7 @@ func (v *Verifier) Report() Report {
 		report.Problems = append(report.Problems, Problem{Kind: Unsigned, Detail: "there is no checkpoint, so anyone could have written these rows"})
 	}
 	for _, partition := range slices.Sorted(maps.Keys(v.chains)) {
-		for _, problem := range v.chains[partition].problems(v.cut) {
+		for _, problem := range v.chains[partition].problems(partition, v.expiry) {
 			if problem.Partition = partition; problem.Kind != CutOff || !report.Truncated {
 				report.Problems = append(report.Problems, problem)
 			}
@@ -106,8 +110,8 @@ func (v *Verifier) Report() Report {
 	if len(report.Problems) > maxProblems {
 		report.Problems, report.Truncated = report.Problems[:maxProblems], true
 	}
-	if v.cut > 0 {
-		report.Cut = v.cut.Time()
+	if v.expiry.Cut > 0 {
+		report.Cut = v.expiry.Cut.Time()
 	}
 	report.OK = len(report.Problems) == 0 && !report.Truncated
 	return report
