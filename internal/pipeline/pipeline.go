@@ -15,8 +15,8 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// Partitions is part of the stored format: another count would move sessions.
-const Partitions = 16
+// Partitions is how many workers share the sessions.
+const Partitions = record.Partitions
 
 // Errors that tell a publisher what to do. Nothing that got one was acknowledged.
 var (

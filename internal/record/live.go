@@ -48,6 +48,9 @@ type Incident struct {
 	Revocations []string `json:"revocations,omitempty"`
 }
 
+// Partitions is part of the stored format: another count would move sessions.
+const Partitions = 16
+
 // Status is the pipeline's health, as one process sees it.
 type Status struct {
 	Workers      int `json:"workers"`

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/ed25519"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/store/evidence"
@@ -49,15 +50,15 @@ func (s *Store) insertCheckpoint(ctx context.Context, at time.Time, signed []byt
 	return batch.Send()
 }
 
-// latestCheckpoint returns the newest stored checkpoint that one of our keys has signed, if any.
-func (s *Store) latestCheckpoint(ctx context.Context) (latest evidence.Checkpoint, signed []byte, err error) {
+// latestCheckpoint returns the newest stored checkpoint that one of keys has signed, if any.
+func (s *Store) latestCheckpoint(ctx context.Context, keys []ed25519.PublicKey) (latest evidence.Checkpoint, signed []byte, err error) {
 	var body string
 	// Those from a clock that was ahead must not hide the ones since.
 	var q query
 	q.where("time <= %s", q.time(evidence.Micros(s.now().Add(time.Minute).UnixMicro())))
 	const newest = " ORDER BY time DESC LIMIT 10)"
 	err = s.each(ctx, "(SELECT body FROM checkpoints"+newest+" UNION ALL (SELECT body FROM checkpoints"+q.conditions()+newest, q.args, []any{&body}, func() {
-		if checkpoint, err := evidence.OpenCheckpoint([]byte(body), s.options.PublicKeys); err == nil && checkpoint.After(latest) {
+		if checkpoint, err := evidence.OpenCheckpoint([]byte(body), keys); err == nil && checkpoint.After(latest) {
 			latest, signed = checkpoint, []byte(body)
 		}
 	})

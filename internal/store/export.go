@@ -79,7 +79,7 @@ func (s *Store) locate(ctx context.Context, agent, session string) (string, map[
 
 func (s *Store) awaitCheckpoint(ctx context.Context, newest map[uint64]uint64) (evidence.Checkpoint, []byte, error) {
 	for giveUp := time.Now().Add(4 * s.checkpointEvery); ; {
-		checkpoint, signed, err := s.latestCheckpoint(ctx)
+		checkpoint, signed, err := s.latestCheckpoint(ctx, s.options.PublicKeys)
 		covered := true
 		for partition, seq := range newest {
 			covered = covered && seq <= checkpoint.Heads[partition].Seq

@@ -112,7 +112,7 @@ func (w *writer) begin(ctx context.Context) error {
 
 // adoptTable continues the chains that the table has, when the journal is new and the table is not.
 func (w *writer) adoptTable(ctx context.Context) error {
-	signed, _, err := w.latestCheckpoint(ctx)
+	signed, _, err := w.latestCheckpoint(ctx, w.options.PublicKeys)
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,7 @@ type Store struct {
 	now             func() time.Time
 	checkpointEvery time.Duration
 	trickleWait     time.Duration
+	signingWait     time.Duration
 }
 
 // ClickHouse's error codes.
@@ -86,15 +87,16 @@ func Open(options Options) (*Store, error) {
 		client.DialContext = dialPolitely(client.DialTimeout)
 	}
 	client.MaxOpenConns = max(client.MaxOpenConns, 16)
-	client.Settings["async_insert"] = 0
-	if options.Cluster != "" {
-		maps.Copy(client.Settings, clickhouse.Settings{"insert_quorum": "auto", "insert_quorum_parallel": 0, "select_sequential_consistency": 1})
-	}
+	// A store that only reads changes no setting, since a readonly user may not.
 	if options.Signer != nil {
+		client.Settings["async_insert"] = 0
+		if options.Cluster != "" {
+			maps.Copy(client.Settings, clickhouse.Settings{"insert_quorum": "auto", "insert_quorum_parallel": 0, "select_sequential_consistency": 1})
+		}
 		options.PublicKeys = append(slices.Clone(options.PublicKeys), options.Signer.Public().(ed25519.PublicKey))
 	}
 	s := &Store{options: options, client: *client, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		now: time.Now, checkpointEvery: 3 * time.Second, trickleWait: trickleWait}
+		now: time.Now, checkpointEvery: 3 * time.Second, trickleWait: trickleWait, signingWait: 20 * time.Second}
 	if s.conn, err = clickhouse.Open(client); err != nil {
 		return nil, failed("opening", err)
 	}

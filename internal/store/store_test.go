@@ -36,6 +36,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	defer server.Close()
+	if err := addUsers(dir); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
 
@@ -54,7 +57,7 @@ func newOptions() Options {
 func open(t testing.TB, options Options) *Store {
 	s, err := Open(options)
 	must(t, err)
-	s.checkpointEvery = 100 * time.Millisecond
+	s.checkpointEvery, s.signingWait = 100*time.Millisecond, time.Minute
 	t.Cleanup(func() { s.Close() })
 	return s
 }

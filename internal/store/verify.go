@@ -50,7 +50,9 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		}
 		report, expiry := verifier.Report(), verifier.Expiry()
 		if report.OK {
-			return report, nil
+			report.Problems, err = s.backdated(ctx, verifier, keys)
+			report.OK = err == nil && len(report.Problems) == 0
+			return report, failed("reading", err)
 		}
 		if report.Checkpoints == 0 {
 			time.Sleep(s.checkpointEvery / 3) // a new log's first checkpoint closely follows its first rows
@@ -62,6 +64,21 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		}
 	}
 	return Report{}, failed("reading", err)
+}
+
+// backdated waits for the writer to sign the old rows that no checkpoint covers. One that
+// works off a backlog does so within seconds. It never signs a row that it did not write.
+func (s *Store) backdated(ctx context.Context, verifier *evidence.Verifier, keys []ed25519.PublicKey) ([]Problem, error) {
+	problems := verifier.Backdated(evidence.Checkpoint{})
+	for giveUp := time.Now().Add(s.signingWait); len(problems) > 0 && time.Now().Before(giveUp); {
+		time.Sleep(s.checkpointEvery / 20) // the next query notices if ctx has ended
+		latest, _, err := s.latestCheckpoint(ctx, keys)
+		if err != nil {
+			return nil, err
+		}
+		problems = verifier.Backdated(latest)
+	}
+	return problems, nil
 }
 
 // scan visits rows in the table's order, as they stood when it began. With
@@ -77,7 +94,13 @@ func (s *Store) scan(ctx context.Context, partitions []uint64, visit func(*evide
 		return err
 	}
 	// One day at a time and in small blocks, which bounds memory on both sides.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 2048, "max_threads": 2}))
+	var readonly uint8
+	if err := s.conn.QueryRow(ctx, "SELECT toUInt8(getSetting('readonly'))").Scan(&readonly); err != nil {
+		return err
+	}
+	if readonly != 1 { // an auditor may change no setting
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 2048, "max_threads": 2}))
+	}
 	var row evidence.Row
 	for _, id := range slices.Compact(days) {
 		var q query

@@ -61,6 +61,36 @@ func TestVerifyNamesThePlace(t *testing.T) {
 	}
 }
 
+func TestVerifyFindsBackdatedRowsWhoseHashesFit(t *testing.T) {
+	t.Parallel()
+	s := filled(t, numbered(1, 4, 2)...)
+	s.signingWait = time.Millisecond // the writer has stopped
+	signed, _, err := s.latestCheckpoint(t.Context(), keys)
+	must(t, err)
+	for partition, want := range map[int]string{99: "inserted 1 s5", 7: "unsigned 1 s5", 1: "unsigned 3 s5"} {
+		forged := numbered(5, 5, 1)[0]
+		forged.Partition = partition
+		row := rowOf(&forged)
+		signed.Heads.Append(&row)
+		must(t, s.insert(t.Context(), []evidence.Row{row}))
+		if got := problems(t, s); got != want {
+			t.Errorf("in partition %d: got %q, want %q", partition, got, want)
+		}
+		exec(t, s, "ALTER TABLE records DELETE WHERE session = 's5'")
+	}
+}
+
+func TestAReadonlyUserCanVerify(t *testing.T) {
+	t.Parallel()
+	writer := filled(t, numbered(1, 4, 2)...)
+	auditor := open(t, Options{DSN: as("auditor", writer.options.DSN), Cluster: "main"})
+	intact(t, auditor, 4)
+	exec(t, writer, "ALTER TABLE records DELETE WHERE id = 'e1'")
+	if got := problems(t, auditor); got != "removed 1 s3" {
+		t.Error(got)
+	}
+}
+
 func TestOnlyAWitnessShowsThatRowsAndTheirCheckpointsWereCutOff(t *testing.T) {
 	t.Parallel()
 	options := newOptions()

@@ -85,6 +85,12 @@ func placeOf(row *Row) place {
 	return place{Head{row.Seq, row.Received, row.Hash}, row.PrevHash, row.PrevReceived, row.Agent, row.Session}
 }
 
+func (p place) problemIn(partition uint64, kind Kind, detail string) Problem {
+	problem := p.problem(kind, p.Seq, 0, detail)
+	problem.Partition = partition
+	return problem
+}
+
 func (p place) problem(kind Kind, from, to uint64, detail string) Problem {
 	// A forged row may hold anything, and the report must still be valid JSON.
 	printable := func(text string) string { return strings.ToValidUTF8(text[:min(len(text), 256)], "\ufffd") }

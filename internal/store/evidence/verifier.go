@@ -4,12 +4,17 @@ import (
 	"crypto/ed25519"
 	"maps"
 	"slices"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 const (
 	maxProblems = 1000
 	// maxPieces bounds memory when a table is damaged throughout.
 	maxPieces = 100_000
+	// signedWithin is longer than a row takes from its arrival to a checkpoint, unless the writer is behind.
+	signedWithin = time.Minute
 )
 
 // Verifier checks rows against checkpoints. Give it all checkpoints, then the rows
@@ -24,11 +29,13 @@ type Verifier struct {
 	report Report
 	// rejected counts checkpoints by what is wrong with them.
 	rejected map[string]int
+	// overdue has each partition's first row that is older than the last checkpoint, and not in it.
+	overdue map[uint64]place
 }
 
 // NewVerifier trusts the checkpoints that one of keys has signed.
 func NewVerifier(keys []ed25519.PublicKey) *Verifier {
-	return &Verifier{keys: keys, chains: map[uint64]*chain{}, rejected: map[string]int{}}
+	return &Verifier{keys: keys, chains: map[uint64]*chain{}, rejected: map[string]int{}, overdue: map[uint64]place{}}
 }
 
 // Checkpoint takes a signed checkpoint. from says where it was kept, for the report.
@@ -73,6 +80,13 @@ func (v *Verifier) chain(partition uint64) *chain {
 
 // Row takes the next row.
 func (v *Verifier) Row(row *Row) {
+	if row.Partition >= record.Partitions {
+		v.report.Rows++
+		if len(v.report.Problems) <= maxProblems {
+			v.report.Problems = append(v.report.Problems, placeOf(row).problemIn(row.Partition, Inserted, "there is no such partition"))
+		}
+		return
+	}
 	if cut := v.expiry.Cut; cut > 0 && row.Received < cut {
 		v.report.Expired++
 		return
@@ -85,10 +99,23 @@ func (v *Verifier) Row(row *Row) {
 	c := v.chain(row.Partition)
 	if row.Seq > c.signed.Seq {
 		v.report.Unsigned++
+		if _, noted := v.overdue[row.Partition]; !noted && row.Received.Time().Add(signedWithin).Before(v.newest.Time) {
+			v.overdue[row.Partition] = placeOf(row)
+		}
 	}
 	if c.add(row) {
 		v.pieces++
 	}
+}
+
+// Backdated returns the rows that the checkpoints should have covered by their time, and that a later one does not cover either.
+func (v *Verifier) Backdated(later Checkpoint) (problems []Problem) {
+	for _, partition := range slices.Sorted(maps.Keys(v.overdue)) {
+		if row := v.overdue[partition]; later.Heads[partition].Seq < row.Seq {
+			problems = append(problems, row.problemIn(partition, Unsigned, "the row is dated before a checkpoint that does not have it"))
+		}
+	}
+	return problems
 }
 
 // Report ends the verification.
