@@ -51,7 +51,10 @@ func (s *Service) openStore(ctx context.Context) (err error) {
 	// The gate works without ClickHouse, so an outage must not keep it from starting.
 	reach, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if err := s.store.Migrate(reach); errors.Is(err, store.ErrNewerSchema) {
+	if err = s.store.Check(reach); !errors.Is(err, store.ErrUnfit) {
+		err = s.store.Migrate(reach)
+	}
+	if errors.Is(err, store.ErrUnfit) || errors.Is(err, store.ErrNewerSchema) {
 		return err
 	} else if err != nil {
 		s.options.Log.Warn("ClickHouse cannot be used; records wait in the journal until it can", "error", err)

@@ -294,7 +294,7 @@ func TestTheReplicatedSchemaParses(t *testing.T) {
 	for _, statement := range statements {
 		var formatted string
 		must(t, s.conn.QueryRow(t.Context(), "SELECT formatQuery({sql:String})", clickhouse.Named("sql", statement)).Scan(&formatted))
-		if !strings.Contains(formatted, "ON CLUSTER main") || !strings.Contains(formatted, "ReplicatedMergeTree") {
+		if !strings.Contains(formatted, "ON CLUSTER main") || !strings.Contains(formatted, "ReplicatedMergeTree") || strings.Contains(formatted, "{replica}") {
 			t.Error(formatted)
 		}
 	}

@@ -31,11 +31,13 @@ func (l layout) OnCluster() string {
 	return "ON CLUSTER `" + l.cluster + "`"
 }
 
-func (l layout) Engine(table string) string {
+// Engine leaves the Keeper path to the server, since ClickHouse Cloud and Replicated databases refuse one that is written out.
+// Migrations name the table, which that path once needed.
+func (l layout) Engine(string) string {
 	if l.cluster == "" {
 		return "MergeTree"
 	}
-	return fmt.Sprintf("ReplicatedMergeTree('/clickhouse/tables/{shard}/%s/%s', '{replica}')", l.database, table)
+	return "ReplicatedMergeTree"
 }
 
 func (s *Store) layout() layout { return layout{s.options.Cluster, s.client.Auth.Database} }
@@ -49,12 +51,9 @@ func (s *Store) Migrate(ctx context.Context) error {
 	return failed("migrating", err)
 }
 
-// ensureDatabase logs in without naming the database, since naming one that is missing aborts the embedded engine.
-// It looks before it creates, so that a user without that right will do once the database exists.
+// ensureDatabase looks before it creates, so that a user without that right will do once the database exists.
 func (s *Store) ensureDatabase(ctx context.Context) error {
-	client := s.client
-	client.Auth.Database = ""
-	conn, err := clickhouse.Open(&client)
+	conn, err := s.openServer()
 	if err != nil {
 		return err
 	}
