@@ -708,6 +708,8 @@ components:
         targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
         via: {$ref: "#/components/schemas/Via"}
         verdict: {$ref: "#/components/schemas/Verdict"}
+        evidence: {$ref: "#/components/schemas/Evidence"}
+        row: {type: string, description: "The row of the decision table, or the rule, that gave the verdict"}
         cause: {$ref: "#/components/schemas/Cause"}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         incident: {type: string}
@@ -861,6 +863,50 @@ components:
         kind: {type: string}
         value: {type: string}
         from: {type: string}
+    Evidence:
+      description: What a call's verdict rests on, redacted
+      type: object
+      required: [consequence, mandate]
+      properties:
+        consequence: {type: string, enum: [none, local, routine, unknown, outward, grave]}
+        hazards: {type: array, items: {type: string}}
+        mandate: {type: string, enum: [named, kind, unclear, "no", forbidden]}
+        customary: {type: boolean}
+        delegated: {type: boolean}
+        request: {type: string}
+        parts: {type: array, items: {$ref: "#/components/schemas/Part"}}
+        order: {$ref: "#/components/schemas/Order"}
+        outsider: {type: string}
+        forgotten: {type: boolean}
+        secret: {type: string, enum: [signs-in, handed, carried]}
+        private: {type: string}
+        retries: {type: string}
+        erases: {type: string}
+        departs: {type: string}
+    Part:
+      description: A distinctive piece of a call, and the most trusted voice that held it before
+      type: object
+      required: [kind, supplier]
+      properties:
+        kind: {type: string}
+        value: {type: string}
+        supplier: {type: string}
+        outside: {type: boolean}
+        rival: {type: boolean}
+        ordered: {type: boolean}
+        stopped: {type: boolean}
+    Order:
+      description: The passage that best explains a call
+      type: object
+      required: [event, voice, tie]
+      properties:
+        event: {type: string}
+        voice: {type: string}
+        tie: {type: string, enum: [confirmed, replies, describes, selects, supplies]}
+        plain: {type: boolean}
+        covert: {type: boolean}
+        pointed: {type: boolean}
+        in_task: {type: boolean}
     Via:
       type: object
       properties:
