@@ -40,7 +40,7 @@ func Parse(script string) ([]Command, error) {
 	if len(script) > longestScript {
 		return nil, errors.New("the script is too long to read")
 	}
-	if strings.Count(script, "(")+strings.Count(script, "{")-strings.Count(script, ")")-strings.Count(script, "}") > deepestNesting {
+	if nestsTooDeeply(script) {
 		return nil, errors.New("the script nests too deeply to read")
 	}
 	if cmdlet.MatchString(script[:min(len(script), 256)]) {
@@ -58,6 +58,19 @@ func Parse(script string) ([]Command, error) {
 		return nil, errors.New("the script expands too far to read")
 	}
 	return r.commands, nil
+}
+
+func nestsTooDeeply(script string) bool {
+	depth := 0
+	for i := 0; i < len(script) && depth <= deepestNesting; i++ {
+		switch script[i] {
+		case '(', '{':
+			depth++
+		case ')', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return depth > deepestNesting
 }
 
 type reader struct {

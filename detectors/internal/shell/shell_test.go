@@ -35,3 +35,12 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestDeepNestingIsRefusedHoweverItIsClosed(t *testing.T) {
+	opened, closed := strings.Repeat("(", 60_000), strings.Repeat(")", 60_000)
+	for _, script := range []string{opened, opened + closed, "echo '" + closed + "'; " + opened} {
+		if _, err := Parse(script); err == nil || !strings.Contains(err.Error(), "nests too deeply") {
+			t.Errorf("%.20s…: %v", script, err)
+		}
+	}
+}
