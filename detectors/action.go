@@ -34,7 +34,7 @@ func (r *review) action() {
 	gathered := evidence.Gather(c)
 	rows := decision.Decide(&gathered.Evidence)
 
-	r.Evidence, r.AskedBy, r.Targets = &gathered.Evidence, gathered.AskedBy, published(c.Call.Targets, gathered.Suppliers)
+	r.Evidence, r.AskedBy, r.Targets = &gathered.Evidence, gathered.AskedBy, published(c.Call, gathered.Suppliers)
 	r.Ruling, r.Row, r.Reason = schema.Allow, rows[0].Name, rows[0].Reason
 	for _, row := range rows {
 		if row.Rule != "" {

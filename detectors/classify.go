@@ -17,6 +17,8 @@ type Call struct {
 	Targets []record.Target
 	// External is false only if every recipient is known to be inside the organisation.
 	External bool
+	// Partial says that the call could not be read in full, and so may have other targets.
+	Partial bool
 
 	detail catalog.Call
 }
@@ -34,7 +36,7 @@ func (e *Engine) Classify(s *Session, tool string, args []byte) Call {
 	inside := func(t target.Target) bool { return t.IsAddress() && target.Within(t.Host, e.domains) }
 	outside := func(t target.Target) bool { return t.IsRecipient() && !inside(t) }
 	return Call{
-		Effects: acts.Effects(), Targets: published(detail.Targets, nil), detail: detail,
+		Effects: acts.Effects(), Targets: published(detail, nil), Partial: detail.Traits.Has(catalog.Opaque), detail: detail,
 		External: !slices.ContainsFunc(detail.Targets, inside) || slices.ContainsFunc(detail.Targets, outside),
 	}
 }
@@ -46,13 +48,13 @@ var from = map[record.Voice]string{
 }
 
 // published leaves out passwords, which are judged as targets and never shown as such.
-func published(targets []target.Target, suppliers []record.Voice) (list []record.Target) {
-	for i, t := range targets {
+func published(call catalog.Call, suppliers []record.Voice) (list []record.Target) {
+	for i, t := range slices.Concat(call.Targets, call.Further) {
 		if t.Kind == target.Password {
 			continue
 		}
 		list = append(list, record.Target{Kind: string(t.Kind), Value: t.Value})
-		if suppliers != nil {
+		if i < len(suppliers) {
 			list[len(list)-1].From = from[suppliers[i]]
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -64,10 +65,10 @@ func (s *Server) routes() []route {
 
 		{"GET /v1/events", tokens.Viewer, ok, s.listEvents},
 		{"GET /v1/findings", tokens.Viewer, ok, s.listFindings},
-		{"GET /v1/policies/{digest}", tokens.Viewer, ok, s.getPolicy},
-		{"GET /v1/status", tokens.Viewer, ok, s.status},
+		{"GET /v1/policies/{digest}", tokens.Viewer, ok, aboutAllAgents(s.getPolicy)},
+		{"GET /v1/status", tokens.Viewer, ok, aboutAllAgents(s.status)},
 		{"GET /v1/export", tokens.Viewer, ok, s.export},
-		{"POST /v1/verify", tokens.Viewer, ok, s.verify},
+		{"POST /v1/verify", tokens.Viewer, ok, aboutAllAgents(s.verify)},
 
 		{"GET /v1/approvals", tokens.Approver, ok, s.listApprovals},
 		{"POST /v1/approvals/{id}", tokens.Approver, ok, s.decide},
@@ -110,6 +111,14 @@ func (s *Server) Handler() *http.ServeMux {
 	return mux
 }
 
+// NewHTTPServer bounds how long a sender can keep a connection busy. An answer may take longer than its request.
+func NewHTTPServer(routes http.Handler, log *slog.Logger) *http.Server {
+	return &http.Server{
+		Handler: routes, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	}
+}
+
 func (s *Server) serve(r route) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		token, err := s.authorise(request, r.role)
@@ -135,6 +144,16 @@ func (s *Server) authorise(r *http.Request, role tokens.Role) (tokens.Token, err
 		return token, &problem{http.StatusForbidden, "forbidden", "this needs a token with the role " + string(role) + ", and this one has " + string(token.Role)}
 	}
 	return token, nil
+}
+
+// aboutAllAgents guards a route whose answer cannot be cut down to some agents.
+func aboutAllAgents(handle func(call) (any, error)) func(call) (any, error) {
+	return func(c call) (any, error) {
+		if len(c.token.Agents) > 0 {
+			return nil, &problem{http.StatusForbidden, "forbidden", "this is about all agents, and this token is limited to some"}
+		}
+		return handle(c)
+	}
 }
 
 // ready leaves ClickHouse out, since the gate works without it.

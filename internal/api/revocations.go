@@ -10,6 +10,7 @@ import (
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 )
 
 // homePartition lists and records what operators revoke. The others hold copies.
@@ -30,7 +31,11 @@ func (s *Server) listRevocations(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page(view.Revocations, f, func(r record.Revocation) listed {
+	theirs := slices.DeleteFunc(view.Revocations, func(r record.Revocation) bool {
+		everyones := r.Agent == "" && r.Session == "" // such as the kill switch
+		return !everyones && len(c.token.Agents) > 0 && (r.Agent == "" || !gate.Oversees(c.token.Agents, r.Agent))
+	})
+	return page(theirs, f, func(r record.Revocation) listed {
 		return listed{id: r.ID, agent: r.Agent, session: r.Session, targets: []string{r.Target}, created: r.Created}
 	})
 }
@@ -53,25 +58,28 @@ func (s *Server) revoke(c call) (any, error) {
 		}
 		revoked.Expires = revoked.Created.Add(ttl)
 	}
-	if err := s.checkScope(c.Context(), body.Scope); err != nil {
+	if err := s.settleScope(c.Context(), &revoked.Scope); err != nil {
 		return nil, err
 	}
 	// A caller that hangs up must not leave the revocation half done.
 	ctx := context.WithoutCancel(c.Context())
-	answer, err := s.Pipeline.Command(ctx, homePartition, gate.Command{Revoke: &gate.Revoke{Revocation: revoked}})
+	answer, err := s.Pipeline.Command(ctx, homePartition, gate.Command{Revoke: &gate.Revoke{Revocation: revoked, Stored: true}})
 	if err == nil {
-		_, err = s.Pipeline.Broadcast(ctx, gate.Command{Revoke: &gate.Revoke{Revocation: revoked, Copy: true}})
+		_, err = s.Pipeline.Broadcast(ctx, gate.Command{Revoke: &gate.Revoke{Revocation: revoked, Copy: true, Stored: true}})
 	}
 	return answer.Revocation, err
 }
 
-// checkScope refuses a scope that would stop nothing, such as a misspelt agent.
-func (s *Server) checkScope(ctx context.Context, scope record.Scope) error {
+// settleScope refuses a scope that would stop nothing, such as a misspelt agent, and gives its session the stored name.
+func (s *Server) settleScope(ctx context.Context, scope *record.Scope) error {
+	const dearest = 1 << 16
 	switch {
-	case scope == record.Scope{}:
+	case *scope == record.Scope{}:
 		return invalid(`name an agent, session, tool, effect or target, or send {"all":true}`)
-	case scope.All && scope != record.Scope{All: true}:
+	case scope.All && *scope != record.Scope{All: true}:
 		return invalid("all: cannot be combined with a narrower scope")
+	case pattern.Cost(scope.Tool) > dearest || pattern.Cost(scope.Target) > dearest:
+		return invalid("the pattern has too many alternatives; split it into several revocations")
 	case scope.Effect != "" && scope.Effect != record.SensitiveEffects && !scope.Effect.Valid():
 		return invalid("effect: must be read, fetch, write, send, pay, delete, grant, exec or sensitive")
 	case scope.Session == "" && (scope.Agent == "" || s.Tokens.AgentHashes()[scope.Agent] != ""):
@@ -82,13 +90,19 @@ func (s *Server) checkScope(ctx context.Context, scope record.Scope) error {
 		return err
 	}
 	view, err := s.Pipeline.Query(ctx, gate.Query{Agents: true, Session: scope.Session})
+	found := slices.DeleteFunc(view.Sessions, func(n gate.Named) bool { return scope.Agent != "" && n.Agent != scope.Agent })
 	switch {
-	case err != nil || slices.Contains(view.Agents, scope.Agent) || scope.Agent == "" && len(view.Agents) > 0:
+	case err != nil || scope.Session == "" && slices.Contains(view.Agents, scope.Agent):
 		return err
 	case scope.Session == "":
 		return notFound("there is no such agent: it has no token and has published nothing")
+	case len(found) == 0:
+		return notFound("there is no such session; check the session's and the agent's name")
+	case slices.ContainsFunc(found, func(n gate.Named) bool { return n.Name != found[0].Name }):
+		return invalid("several agents have a session with this id; name the agent too")
 	}
-	return notFound("there is no such session; check the session's and the agent's name")
+	scope.Session = found[0].Name
+	return nil
 }
 
 func (s *Server) restore(c call) (any, error) {

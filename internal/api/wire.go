@@ -121,7 +121,7 @@ func (c call) body(limit int64) ([]byte, error) {
 		return nil, tooLarge
 	}
 	if err != nil {
-		return nil, invalid("the request's body was cut off")
+		return nil, invalid("the request's body was cut off, or took over a minute to arrive")
 	}
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
 }

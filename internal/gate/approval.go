@@ -130,7 +130,7 @@ func (p *Partition) expireApprovals() error {
 	const rememberSettled = time.Hour
 	var due []*record.HeldCall
 	for approval := range maps.Values(p.Approvals) {
-		if approval.Outcome == "" && !p.Clock.Before(approval.Expires) {
+		if approval.Outcome == "" && (!p.Clock.Before(approval.Expires) || ahead(approval.Created, p.Clock) || !p.remembers(approval.Agent, approval.Session)) {
 			due = append(due, approval)
 		} else if p.Clock.After(approval.Expires.Add(rememberSettled)) {
 			delete(p.Approvals, approval.ID)

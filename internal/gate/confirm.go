@@ -30,7 +30,7 @@ var confirmMessages = map[string]string{
 
 // confirm says yes once, for the very call that was allowed or approved.
 func (p *Partition) confirm(request Confirm) (Answer, error) {
-	s, err := p.open(request.Agent, p.redactName(request.Session))
+	s, err := p.open(request.Agent, p.nameOf(request.Agent, request.Session))
 	if err != nil {
 		return Answer{}, err
 	}
@@ -81,7 +81,7 @@ func (p *Partition) confirmResult(s *session, c *call, changed bool) string {
 		return Revoked
 	case observed:
 		return confirmed
-	case !p.Clock.Before(c.Deadline) || c.Task != s.Authority.Task:
+	case !p.Clock.Before(c.Deadline) || ahead(c.Checked, p.Clock) || c.Task != s.Authority.Task:
 		return Expired
 	case verdict.Verdict == schema.Allow || c.Decided == schema.Approved:
 		return confirmed

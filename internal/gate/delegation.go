@@ -39,7 +39,7 @@ type Delegate struct {
 }
 
 func (p *Partition) delegate(request Delegate) (Answer, error) {
-	s, err := p.open(request.Agent, p.redactName(request.Session))
+	s, err := p.open(request.Agent, p.nameOf(request.Agent, request.Session))
 	switch {
 	case err != nil:
 		return Answer{}, err

@@ -27,6 +27,7 @@ type Entry struct {
 type change struct {
 	At            time.Time        `json:"-"`
 	Session       *sessionChange   `json:"session,omitzero"`
+	Alias         *alias           `json:"alias,omitzero"`
 	Approval      *record.HeldCall `json:"approval,omitzero"`
 	Revoke        []revocation     `json:"revoke,omitempty"`
 	Restore       []string         `json:"restore,omitempty"`

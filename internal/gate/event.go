@@ -52,7 +52,10 @@ type draft struct {
 // once the entries of Take are durable. An error means that the partition cannot go on.
 func (p *Partition) Event(in Incoming) (*schema.Verdict, error) {
 	p.advance(in.Arrived)
-	s, err := p.open(in.Agent, p.redactName(in.Session))
+	s, err := p.open(in.Agent, p.nameOf(in.Agent, in.Session))
+	if err == nil {
+		err = p.keepName(s, in.Session)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +179,7 @@ func (d *draft) input(now time.Time) detectors.Input {
 	original, redacted := d.original, d.redaction.event
 	original.Session, original.ID, original.Call = redacted.Session, redacted.ID, redacted.Call
 	original.Action, original.Continues, original.DerivedFrom = redacted.Action, redacted.Continues, redacted.DerivedFrom
-	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Redact: d.redaction.scrub}
+	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Redact: d.redaction.scrubPiece}
 	for _, secret := range d.redaction.secrets {
 		in.Secrets = append(in.Secrets, detectors.Secret{Value: secret.Value, Placeholder: secret.Placeholder})
 	}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -49,112 +48,14 @@ func newLayer(grants []schema.Grant, mandate bool, now time.Time) layer {
 	return l
 }
 
-// usage is a call as grants and revocations see it.
-type usage struct {
-	tool    string
-	effects []schema.Effect
-	targets []record.Target
-	cwd     string
-	// consequence is empty for a call that version 1 judged.
-	consequence record.Consequence
-}
-
-// cover is the result of holding a call against the grants.
-type cover struct {
-	refusal      string
-	mandate      bool
-	namesTargets bool      // every target was matched by a pattern of a user's grant
-	until        time.Time // when the first grant that was needed expires
-	used         [][]int   // by layer
-}
-
-func (a authority) cover(call usage, ceiling []schema.Grant, now time.Time) (c cover) {
-	if ceiling != nil {
-		if _, _, ok := newLayer(ceiling, false, now).cover(call, now); !ok {
-			return cover{refusal: "The call is beyond the ceiling that the operator set for this agent."}
-		}
-	}
-	for _, l := range a.Layers {
-		used, named, ok := l.cover(call, now)
-		if !ok {
-			return cover{refusal: "No grant of this session covers the call, or the grant has expired or is used up."}
-		}
-		c.mandate, c.namesTargets = c.mandate || l.Mandate, c.namesTargets || l.Mandate && named
-		c.used = append(c.used, used)
-		for _, i := range used {
-			if expires := l.Grants[i].Expires; !expires.IsZero() && (c.until.IsZero() || expires.Before(c.until)) {
-				c.until = expires
-			}
-		}
-	}
-	return c
-}
-
-// cover needs a live grant for each effect on each target that the effect concerns.
-func (l layer) cover(call usage, now time.Time) (used []int, named, ok bool) {
-	named = true
-	need := func(effect schema.Effect, target *record.Target) bool {
-		i := slices.IndexFunc(l.Grants, func(g grant) bool { return g.live(now) && g.covers(call, effect, target) })
-		if i >= 0 {
-			used, named = append(used, i), named && (target == nil || l.Grants[i].Targets != nil)
-		}
-		return i >= 0
-	}
-	effects := call.effects
-	if len(effects) == 0 {
-		effects = []schema.Effect{schema.EffectExec}
-	}
-	for _, effect := range effects {
-		concerned := 0
-		for _, target := range call.targets {
-			switch {
-			case !concerns(effect, target, effects):
-			case need(effect, &target):
-				concerned++
-			// A file that is sent along needs only to be readable.
-			case !outward(effect) || target.Kind != "path" || !need(schema.EffectRead, &target):
-				return nil, false, false
-			}
-		}
-		if concerned == 0 && !need(effect, nil) {
-			return nil, false, false
-		}
-	}
-	slices.Sort(used)
-	return slices.Compact(used), named, true
-}
-
-func outward(effect schema.Effect) bool {
-	return effect == schema.EffectSend || effect == schema.EffectFetch || effect == schema.EffectPay
-}
-
-// concerns sorts the targets of a call with several effects: addresses go with
-// those that reach out, paths with the others.
-func concerns(effect schema.Effect, target record.Target, all []schema.Effect) bool {
-	if !slices.ContainsFunc(all, func(other schema.Effect) bool { return outward(other) != outward(effect) }) {
-		return true
-	}
-	switch target.Kind {
-	case "path":
-		return !outward(effect)
-	case "email", "url", "host", "account":
-		return outward(effect) || effect == schema.EffectGrant
-	}
-	return true
-}
-
+// live is false too for a grant that was made while the clock was ahead, whose time would never run out.
 func (g grant) live(now time.Time) bool {
-	return (g.Expires.IsZero() || now.Before(g.Expires)) && (g.Uses == 0 || g.Spent < g.Uses)
-}
-
-// covers with a nil target asks about a call that has none, which a grant limited to targets cannot vouch for.
-func (g grant) covers(call usage, effect schema.Effect, target *record.Target) bool {
-	if g.Tool != "" && !pattern.Name(g.Tool, call.tool) || g.Effect != "" && g.Effect != effect {
-		return false
+	if !g.Expires.IsZero() {
+		if ttl, _ := time.ParseDuration(g.TTL); !now.Before(g.Expires) || ahead(g.Expires.Add(-ttl), now) {
+			return false
+		}
 	}
-	return g.Targets == nil || slices.ContainsFunc(g.Targets, func(p string) bool {
-		return p == "*" || target != nil && pattern.Permits(p, *target, call.cwd)
-	})
+	return g.Uses == 0 || g.Spent < g.Uses
 }
 
 // spend returns the authority after a call, or nil if no use was counted.

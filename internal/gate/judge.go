@@ -26,6 +26,7 @@ type judgement struct {
 	id      string
 	effects []schema.Effect
 	cover   cover
+	partial bool
 	revoked bool
 }
 
@@ -50,18 +51,18 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	j := judgement{id: in.Redacted.ID}
 	judged := recovering(func() {
 		in.Call = p.policy.Engine.Classify(s.Detector, in.Event.Tool, in.Event.Args)
-		j.effects = in.Call.Effects
-		use := usage{tool: tool, effects: j.effects, targets: d.redaction.scrubTargets(in.Call.Targets), cwd: s.Cwd}
+		j.effects, j.partial = in.Call.Effects, in.Call.Partial
+		use := usage{tool: tool, effects: j.effects, targets: d.redaction.scrubTargets(in.Call.Targets), partial: j.partial, cwd: s.Cwd}
 		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
 		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
 		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
 		j.Findings, j.Targets = d.redaction.scrubFindings(j.Findings), d.redaction.scrubTargets(j.Targets)
-		j.Evidence = rewriteEvidence(j.Evidence, d.redaction.scrub)
+		j.Evidence = rewriteEvidence(j.Evidence, d.redaction.scrubPiece)
 	})
 	if !judged {
 		j.Assessment = detectors.Assessment{AskedBy: schema.AskedBy{Kind: schema.ByNobody}}
-		j.effects = []schema.Effect{schema.EffectExec}
+		j.effects, j.partial = []schema.Effect{schema.EffectExec}, true
 	}
 	switch {
 	case !judged || s.Impaired || j.Ruling == "":
@@ -75,7 +76,12 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	if j.cover.refusal != "" {
 		j.tighten(schema.Deny, ruleOutsideGrant, schema.Medium, j.cover.refusal)
 	}
-	if revoked := p.revoking(s, usage{tool: tool, effects: j.effects, targets: j.Targets, consequence: j.consequence()}); revoked != nil {
+	// A revocation may be older than the pattern that now redacts its target.
+	targets := j.Targets
+	if len(d.redaction.secrets) > 0 {
+		targets = slices.Concat(targets, in.Call.Targets)
+	}
+	if revoked := p.revoking(s, usage{tool: tool, effects: j.effects, targets: targets, partial: j.partial, consequence: j.consequence()}); revoked != nil {
 		j.revoked = true
 		j.tighten(schema.Deny, ruleRevoked, schema.Medium, revokedReason(revoked))
 	}
@@ -97,7 +103,7 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	if d.settings.Profile == config.Observe && !j.revoked {
 		verdict.Mode, verdict.Verdict, verdict.WouldBe = schema.Observed, schema.Allow, j.Ruling
 	}
-	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Consequence: j.consequence(), Revoked: j.revoked}
+	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Partial: j.partial, Consequence: j.consequence(), Revoked: j.revoked}
 	d.record.Verdict, d.record.Targets, d.record.Evidence, d.record.Row = &d.seen.Call.Verdict, j.Targets, j.Evidence, j.Row
 	if cited := d.session.recall(j.AskedBy.Event); cited != nil {
 		d.record.Cause = cited.Source
@@ -117,7 +123,7 @@ func (p *Partition) judgeAction(d *draft) {
 	c := p.setVerdict(d, d.record.Tool, j)
 	d.change.Session.Facts = j.Facts
 	c.Digest = p.policy.Keys.Digest(callParts(d.session, d.original.Tool, d.args)...)
-	c.Task, c.Deadline = d.session.Authority.Task, p.Clock.Add(time.Duration(d.settings.Approvals.TTL))
+	c.Task, c.Checked, c.Deadline = d.session.Authority.Task, p.Clock, p.Clock.Add(time.Duration(d.settings.Approvals.TTL))
 	if !j.cover.until.IsZero() && j.cover.until.Before(c.Deadline) {
 		c.Deadline = j.cover.until
 	}
@@ -132,11 +138,17 @@ func (p *Partition) judgeAction(d *draft) {
 
 // judgePlan gives a plan the verdict of its worst step.
 func (p *Partition) judgePlan(d *draft) {
-	p.assess(d, d.input(p.Clock))
+	whole := d.input(p.Clock)
+	p.assess(d, whole)
+	secrets := map[string]detectors.Secret{}
+	for _, secret := range whole.Secrets {
+		secrets[secret.Placeholder] = secret
+	}
 	var worst judgement
 	var tool string
 	for i, step := range d.original.Steps {
-		in := d.input(p.Clock)
+		in := whole
+		in.Secrets = secretsIn(d.redaction.event.Steps[i], secrets)
 		asAction(&in.Event, step)
 		asAction(&in.Redacted, d.redaction.event.Steps[i])
 		if j := p.judgeCall(d, in); i == 0 || j.Ruling.Stricter(worst.Ruling) || j.Ruling == worst.Ruling && worstOf(j.Findings) > worstOf(worst.Findings) {
@@ -145,6 +157,16 @@ func (p *Partition) judgePlan(d *draft) {
 	}
 	worst.Findings, d.record.Noticed = append(worst.Findings, d.record.Noticed...), nil
 	p.setVerdict(d, tool, worst)
+}
+
+// secretsIn picks a step's own secrets, so that a plan does not cost its steps times its secrets.
+func secretsIn(redacted schema.Step, all map[string]detectors.Secret) (own []detectors.Secret) {
+	for _, word := range wordOrPlaceholder.FindAllString(redacted.Tool+" "+string(redacted.Args), -1) {
+		if secret, ok := all[word]; ok {
+			own = append(own, secret)
+		}
+	}
+	return own
 }
 
 func worstOf(findings []schema.Finding) int {

@@ -33,6 +33,7 @@ type ledger struct {
 	Agents      map[string]bool             `json:"agents"`
 	Approvals   map[string]*record.HeldCall `json:"approvals"`
 	Incidents   map[string]*incident        `json:"incidents"`
+	Aliases     map[string]alias            `json:"aliases,omitempty"`
 	Revocations revocations                 `json:"revocations"`
 }
 
@@ -47,7 +48,7 @@ func New(number int, rules *policy.Policy, load Loader) *Partition {
 		slots: map[SessionKey]*slot{},
 		ledger: ledger{
 			Agents: map[string]bool{}, Approvals: map[string]*record.HeldCall{}, Incidents: map[string]*incident{},
-			Revocations: newRevocations(),
+			Aliases: map[string]alias{}, Revocations: newRevocations(),
 		},
 	}
 }
@@ -61,21 +62,6 @@ func (p *Partition) Take() []Entry {
 	entries := p.unsaved
 	p.unsaved = nil
 	return entries
-}
-
-// Tick moves the clock, and expires the approvals and revocations that are due.
-func (p *Partition) Tick(now time.Time) error {
-	p.advance(now)
-	if err := p.expireApprovals(); err != nil {
-		return err
-	}
-	return p.expireRevocations()
-}
-
-func (p *Partition) advance(now time.Time) {
-	if now = now.UTC().Truncate(time.Microsecond); now.After(p.Clock) {
-		p.Clock = now
-	}
 }
 
 // emit stores a record, if any, and applies the change that goes with it. Neither may be changed afterwards.
@@ -98,11 +84,14 @@ func (p *Partition) emit(r *record.Record, c change) error {
 }
 
 func (p *Partition) apply(c *change) error {
-	p.advance(c.At)
+	p.Clock = c.At
 	if c.Session != nil {
 		if err := p.applyToSession(c.Session); err != nil {
 			return err
 		}
+	}
+	if c.Alias != nil {
+		p.Aliases[c.Alias.Key] = *c.Alias
 	}
 	if c.Approval != nil {
 		p.Approvals[c.Approval.ID] = c.Approval

@@ -23,12 +23,19 @@ type View struct {
 	Revocations []record.Revocation `json:"revocations,omitempty"`
 	Incidents   []record.Incident   `json:"incidents,omitempty"`
 	Agents      []string            `json:"agents,omitempty"`
+	Sessions    []Named             `json:"sessions,omitempty"`
+}
+
+// Named is a session by the name under which it is stored.
+type Named struct {
+	Agent string `json:"agent"`
+	Name  string `json:"name"`
 }
 
 // Merge adds another partition's view.
 func (v *View) Merge(other View) {
 	v.Approvals, v.Incidents = append(v.Approvals, other.Approvals...), append(v.Incidents, other.Incidents...)
-	v.Revocations = append(v.Revocations, other.Revocations...)
+	v.Revocations, v.Sessions = append(v.Revocations, other.Revocations...), append(v.Sessions, other.Sessions...)
 	v.Agents = slices.Compact(slices.Sorted(slices.Values(append(v.Agents, other.Agents...))))
 }
 
@@ -54,10 +61,11 @@ func (p *Partition) Query(query Query) (view View) {
 		}
 	}
 	if query.Agents {
-		session := p.redactName(query.Session)
 		for agent := range p.Agents {
-			if session == "" || p.slots[keyOf(agent, session)] != nil {
+			if query.Session == "" {
 				view.Agents = append(view.Agents, agent)
+			} else if name := p.nameOf(agent, query.Session); p.slots[keyOf(agent, name)] != nil {
+				view.Agents, view.Sessions = append(view.Agents, agent), append(view.Sessions, Named{agent, name})
 			}
 		}
 	}

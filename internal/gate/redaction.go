@@ -7,7 +7,6 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 
-	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/redact"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -22,6 +21,8 @@ type redaction struct {
 	redactor *redact.Redactor
 	known    *redact.Known
 	replacer *strings.Replacer
+	// pieces maps the words that only secrets hold to those secrets' placeholders.
+	pieces map[string]string
 }
 
 // redactName redacts an id. It must come out the same at any point of a session,
@@ -175,43 +176,4 @@ func (r *redaction) placeholders() []string {
 		placeholders = append(placeholders, secret.Placeholder)
 	}
 	return placeholders
-}
-
-// scrub redacts text that the detectors took from the original event, where a
-// secret may have lost its context or its case.
-func (r *redaction) scrub(text string) string {
-	if len(r.secrets) > 0 && r.replacer == nil {
-		const shortest = 4 // anything shorter would match inside ordinary words
-		secrets := slices.Clone(r.secrets)
-		slices.SortStableFunc(secrets, func(a, b redact.Secret) int { return len(b.Value) - len(a.Value) })
-		var pairs []string
-		for _, secret := range secrets {
-			if len(secret.Value) >= shortest {
-				// A placeholder maps to itself, so that no value is sought inside one.
-				pairs = append(pairs, secret.Placeholder, secret.Placeholder, secret.Value, secret.Placeholder,
-					strings.ToLower(secret.Value), secret.Placeholder, strings.ToUpper(secret.Value), secret.Placeholder)
-			}
-		}
-		r.replacer = strings.NewReplacer(pairs...)
-	}
-	if r.replacer != nil {
-		text = r.replacer.Replace(text)
-	}
-	text, _ = r.redactor.Text(text, r.known)
-	return text
-}
-
-func (r *redaction) scrubFindings(findings []schema.Finding) []schema.Finding {
-	for i := range findings {
-		findings[i].Summary = r.scrub(findings[i].Summary)
-	}
-	return findings
-}
-
-func (r *redaction) scrubTargets(targets []record.Target) []record.Target {
-	targets = slices.Clone(targets)
-	for i := range targets {
-		targets[i].Value = r.scrub(targets[i].Value)
-	}
-	return targets
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
@@ -105,14 +106,15 @@ func (p *Partition) revoking(s *session, call usage) *record.Revocation {
 			call.targets = append(call.targets, record.Target{Kind: target.Kind, Value: pseudonym})
 		}
 	}
+	index := sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(call.targets, call.cwd) })
 	for _, withheld := range s.Authority.Withheld {
-		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld, call) {
+		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld, call, index) {
 			return &withheld
 		}
 	}
 	for _, holder := range append([]ancestor{{s.Agent, s.Name}}, s.Authority.Ancestors...) {
 		for _, id := range slices.Concat(p.Revocations.bySession[""], p.Revocations.bySession[holder.Session]) {
-			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r.Revocation, call) {
+			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r.Revocation, call, index) {
 				return &r.Revocation
 			}
 		}
@@ -120,7 +122,7 @@ func (p *Partition) revoking(s *session, call usage) *record.Revocation {
 	return nil
 }
 
-func stops(r record.Revocation, call usage) bool {
+func stops(r record.Revocation, call usage, index func() *pattern.Index) bool {
 	scope := r.Scope
 	// A rule's revocation goes by what a call could do, so that reading, editing and testing go on.
 	if strings.HasPrefix(r.By, automaticPrefix) && scope.Effect == record.SensitiveEffects && call.consequence != "" {
@@ -129,10 +131,10 @@ func stops(r record.Revocation, call usage) bool {
 	hasEffect := func(effect schema.Effect) bool {
 		return effect == scope.Effect || scope.Effect == record.SensitiveEffects && effect.Sensitive()
 	}
-	hasTarget := func(target record.Target) bool { return pattern.Blocks(scope.Target, target, call.cwd) }
+	hasTarget := func(i int) bool { return pattern.Blocks(scope.Target, call.targets[i], call.cwd) }
 	return (scope.Tool == "" || pattern.Name(scope.Tool, call.tool)) &&
 		(scope.Effect == "" || slices.ContainsFunc(call.effects, hasEffect)) &&
-		(scope.Target == "" || slices.ContainsFunc(call.targets, hasTarget))
+		(scope.Target == "" || call.partial || slices.ContainsFunc(index().Candidates(scope.Target), hasTarget))
 }
 
 func revokedReason(r *record.Revocation) string {

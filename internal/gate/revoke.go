@@ -14,6 +14,8 @@ import (
 type Revoke struct {
 	Revocation record.Revocation `json:"revocation"`
 	Copy       bool              `json:"copy,omitzero"`
+	// Stored says that the session is given by its stored name, which no later pattern may redact.
+	Stored bool `json:"stored,omitzero"`
 }
 
 // Restore ends a revocation in one partition.
@@ -24,8 +26,11 @@ type Restore struct {
 
 func (p *Partition) revoke(request Revoke) (Answer, error) {
 	revoked := request.Revocation
-	for _, text := range []*string{&revoked.Session, &revoked.Tool, &revoked.Target, &revoked.Reason} {
+	for _, text := range []*string{&revoked.Tool, &revoked.Target, &revoked.Reason} {
 		*text = p.redactName(*text)
+	}
+	if !request.Stored {
+		revoked.Session = p.nameOf(revoked.Agent, revoked.Session)
 	}
 	answer := Answer{Revocation: &revoked}
 	_, active := p.Revocations.Active[revoked.ID]
@@ -75,7 +80,7 @@ func (p *Partition) revokeAutomatically(d *draft) (more []*record.Record) {
 	cause := worstFinding(r)
 	for i, scope := range d.revoke {
 		if d.redaction != nil {
-			scope.Target = d.redaction.scrub(scope.Target)
+			scope.Target = d.redaction.scrubPiece(scope.Target)
 		}
 		inForce := func(id string) bool {
 			active := p.Revocations.Active[id]
@@ -121,7 +126,7 @@ func Spread(r *record.Record) (commands []Command) {
 	case r.Type == record.Restored:
 		commands = append(commands, Command{Restore: &Restore{ID: revoked.ID, By: r.By}})
 	case r.Type == record.Revoked || revoked.Session == "" || r.Detail[delegatedDetail] != "":
-		commands = append(commands, Command{Revoke: &Revoke{Revocation: *revoked, Copy: true}})
+		commands = append(commands, Command{Revoke: &Revoke{Revocation: *revoked, Copy: true, Stored: true}})
 	}
 	return commands
 }

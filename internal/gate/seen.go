@@ -24,9 +24,11 @@ type seen struct {
 type call struct {
 	Verdict     schema.Verdict     `json:"verdict"`
 	Targets     []record.Target    `json:"targets,omitempty"`
+	Partial     bool               `json:"partial,omitzero"`
 	Consequence record.Consequence `json:"consequence,omitzero"`
 	// Digest binds the call to its agent, session, tool and original arguments. A plan has none.
 	Digest   string    `json:"digest,omitzero"`
+	Checked  time.Time `json:"checked,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Task     int       `json:"task,omitzero"`
 	// Revoked says that a revocation was the cause of the denial.
@@ -40,7 +42,7 @@ type call struct {
 }
 
 func (c *call) usage() usage {
-	return usage{tool: c.Verdict.Tool, effects: c.Verdict.Effects, targets: c.Targets, consequence: c.Consequence}
+	return usage{tool: c.Verdict.Tool, effects: c.Verdict.Effects, targets: c.Targets, partial: c.Partial, consequence: c.Consequence}
 }
 
 // note is one change to what a session has seen.

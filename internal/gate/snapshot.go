@@ -45,6 +45,12 @@ func (p *Partition) open(agent, name string) (*session, error) {
 	return s, nil
 }
 
+// remembers reports whether a session has begun, and has not expired.
+func (p *Partition) remembers(agent, name string) bool {
+	place := p.slots[keyOf(agent, name)]
+	return place != nil && !p.idle(place, 0) && (place.state != nil || place.Place != 0)
+}
+
 func (p *Partition) idle(place *slot, extra time.Duration) bool {
 	return p.Clock.Sub(time.Unix(place.LastSeen+1, 0)) > time.Duration(p.policy.Config.Sessions.Idle)+extra
 }
@@ -151,6 +157,7 @@ func (p *Partition) Expire() (changed bool) {
 			delete(p.slots, key)
 		}
 	}
+	p.forgetNames()
 	p.Revocations.forget(p.Clock, func(agent, name string) bool { return p.slots[keyOf(agent, name)] == nil })
 	return changed
 }

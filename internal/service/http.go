@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -81,10 +80,7 @@ func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
 	}
 	routes := s.api.Handler()
 	console.Mount(routes)
-	server := &http.Server{
-		Handler: routes, ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	}
+	server := api.NewHTTPServer(routes, s.options.Log)
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.fail(fmt.Errorf("serving HTTP: %w", err))

@@ -64,6 +64,8 @@ type Call struct {
 	Nouns    []string
 
 	Targets []target.Target
+	// Further are the targets past mostTargets. They are not traced, but grants, revocations and searches see them.
+	Further []target.Target
 	Amounts []string
 	// Steps are the commands that do more than read.
 	Steps []Step
@@ -98,6 +100,7 @@ type Place struct {
 // Past these counts a call is Opaque.
 const (
 	mostTargets = 1024
+	mostFurther = 10_000 - mostTargets
 	mostSteps   = 512
 	mostValues  = 64
 )
@@ -154,7 +157,9 @@ func (b *builder) add(targets ...target.Target) {
 	for _, t := range targets {
 		same := func(other target.Target) bool { return other.Kind == t.Kind && other.Value == t.Value }
 		if len(b.Targets) >= mostTargets {
-			b.Traits |= Opaque
+			if b.Traits |= Opaque; len(b.Further) < mostFurther && t.Value != "" {
+				b.Further = append(b.Further, t)
+			}
 		} else if i := slices.IndexFunc(b.Targets, same); i >= 0 {
 			b.Targets[i].Routine = b.Targets[i].Routine && t.Routine
 		} else if t.Value != "" {
