@@ -65,11 +65,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestASecretFilesLinesMayEndInCR(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "literals.txt")
+	if err := os.WriteFile(name, []byte("one\rtwo\r\nthree\r"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := Secret(name, ""); err != nil || got != "one\ntwo\r\nthree" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestErrorsNameTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"profile: strict\nretension: 9d\n":            `line 2: unknown field "retension"`,
-		"nats:\n  url: x\n  pasword: hunter\n":        `line 3: unknown field "pasword"`,
-		"\nprofile: strickt\n":                        "line 2: profile must be one of [balanced strict observe]",
+		"profile: strict\nretension: 9d\n":         `line 2: unknown field "retension"`,
+		"nats:\n  url: x\n  pasword: hunter\n":     `line 3: unknown field "pasword"`,
+		"\nprofile: strickt\n":                     "line 2: profile must be one of [balanced strict observe]",
+		"capture: full\nprofile:\nretention: 9d\n": "line 2: profile is empty",
+		"profile: ~": "line 1: profile is empty",
+		"agents:\n  - name: a\n    profile: # later\n": "line 3: agents[0].profile is empty",
 		"retention: 90\n":                             "line 1: retention must be a positive duration",
 		"profile: strict\nprofile: observe\n":         "line 2",
 		"profile: strict\n---\nprofile: observe\n":    "second YAML document",

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -42,14 +43,18 @@ func Load(name string) (*Config, error) {
 }
 
 // ReadText reads a file that a person saved, with or without a byte-order mark.
+// A line that ends in a lone CR ends in LF instead.
 func ReadText(name string) ([]byte, error) {
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
+	return []byte(loneCR.Replace(string(data))), err
 }
+
+// CRLF stays, since the policy's digest covers the bytes of rule files.
+var loneCR = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
 func (c *Config) decode(data []byte) error {
 	file, err := parser.ParseBytes(data, 0)
@@ -67,7 +72,21 @@ func (c *Config) decode(data []byte) error {
 		if err := yaml.NodeToValue(document.Body, c, yaml.Strict()); err != nil {
 			return withLine(err)
 		}
+		if err := checkProfiles(document.Body); err != nil {
+			return err
+		}
 		decoded = true
+	}
+	return nil
+}
+
+// checkProfiles refuses a profile without a value, such as a template leaves when its variable is
+// unset. The library skips it, and the default may be weaker than what was meant.
+func checkProfiles(body ast.Node) error {
+	for _, node := range ast.Filter(ast.MappingValueType, body) {
+		if pair := node.(*ast.MappingValueNode); pair.Key.GetToken().Value == "profile" && pair.Value.Type() == ast.NullType {
+			return At(pair.Key, errors.New("is empty; write balanced, strict or observe, or remove the key"))
+		}
 	}
 	return nil
 }
