@@ -7,11 +7,13 @@
 package alerts
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/whoasked/whoasked/alerts/internal/alert"
@@ -33,7 +35,7 @@ type Options struct {
 	// PublicURL is where links lead.
 	PublicURL string
 	Log       *slog.Logger
-	// Count hears of each attempt: delivered, failed or dropped. Like Log, only Follow uses it.
+	// Count hears of each attempt: delivered, failed or dropped. Only Follow uses it.
 	Count func(receiver, result string)
 }
 
@@ -58,6 +60,9 @@ func Open(options Options) ([]*Receiver, error) {
 		r := &Receiver{Name: options.Config.ReceiverName(i), options: options, settings: settings}
 		if err := r.readSecret(); err != nil {
 			return nil, fmt.Errorf("alert receiver %s: %w", r.Name, err)
+		}
+		if slices.ContainsFunc(r.keys, webhook.Unusual) {
+			cmp.Or(options.Log, slog.Default()).Warn("a webhook's secret is not 24 to 64 bytes long, as Standard Webhooks asks, so its receiver may refuse it", "receiver", r.Name)
 		}
 		receivers = append(receivers, r)
 	}

@@ -119,8 +119,10 @@ func TestPagerDuty(t *testing.T) {
 	t.Parallel()
 	j, in := followPagerDuty(t)
 	r := hostileHijack()
-	j.play(r, r, ranAnyway(r), closing(r))
-	expect(t, in.all(), pagerEvent.gist, "trigger in-hostile error", "trigger in-hostile critical", "resolve in-hostile")
+	j.play(r, r, ranAnyway(r))
+	j.restart()
+	j.play(closing(r))
+	expect(t, in.all(), pagerEvent.gist, "trigger in-hostile error", "trigger in-hostile-escalated critical", "resolve in-hostile", "resolve in-hostile-escalated")
 	payload := in.all()[0].Payload
 	assertInert(t, payload.Summary)
 	for _, key := range []string{"request", "asked_by", "call", "targets", "revoked"} {

@@ -1,6 +1,8 @@
 package alerts_test
 
 import (
+	"encoding/base64"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -198,6 +200,30 @@ func TestOCSF(t *testing.T) {
 		want := finding{Category: 2, Class: 2004, Activity: i + 1, Type: 200401 + i, Severity: severity, Time: records[i].Received.UnixMilli()}
 		if want.Info.UID = r.Incident; in.all()[i] != want {
 			t.Errorf("got %+v, want %+v", in.all()[i], want)
+		}
+	}
+}
+
+func TestOCSFNamesTheCallInItsOwnFields(t *testing.T) {
+	t.Parallel()
+	in := listen(t, func(http.ResponseWriter, *http.Request, []byte, *map[string]any) int { return http.StatusOK })
+	r := hijack("s1")
+	follow(t, config.Receiver{Type: config.Webhook, URL: in.URL, Format: "ocsf"}).play(r, ranAnyway(r))
+	expect(t, in.all(), func(f map[string]any) string {
+		return fmt.Sprint(f["evidences"], f["resources"], f["authorizations"], f["action_id"], f["disposition_id"], " ", f["unmapped"].(map[string]any)["agent"])
+	},
+		"[map[actor:map[app_name:mail-bot session:map[uid:s1] user:map[name:dana]] api:map[operation:send_email]]] "+
+			"[map[name:audit@elsewhere.example type:email]] [map[decision:deny]] 2 2 mail-bot",
+		"[map[actor:map[app_name:mail-bot session:map[uid:s1]] api:map[operation:send_email]]] <nil> <nil> 3 15 mail-bot")
+}
+
+func TestASecretOfAnUnusualLengthDrawsAWarning(t *testing.T) {
+	t.Parallel()
+	for size, want := range map[int]bool{23: true, 24: false, 64: false, 65: true} {
+		secret := "whsec_" + base64.StdEncoding.EncodeToString(make([]byte, size))
+		j := follow(t, config.Receiver{Type: config.Webhook, URL: "http://receiver.test", SecretFile: secretFile(t, secret)})
+		if j.stop(); strings.Contains(j.log.String(), "24 to 64 bytes") != want || strings.Contains(j.log.String(), secret) {
+			t.Errorf("%d bytes: the log has %q", size, j.log.String())
 		}
 	}
 }

@@ -54,6 +54,8 @@ type Alert struct {
 	Since time.Time `json:"-"`
 	// Was is the incident's severity before this alert raised it.
 	Was schema.Severity `json:"-"`
+	// Escalated says that this alert or an earlier one raised it.
+	Escalated bool `json:"-"`
 
 	Summary    string              `json:"summary"`
 	Incident   string              `json:"incident,omitzero"`
@@ -68,6 +70,7 @@ type Alert struct {
 	Action     string              `json:"action,omitzero"`
 	Tool       string              `json:"tool,omitzero"`
 	Targets    []record.Target     `json:"targets"`
+	Verdict    schema.Ruling       `json:"verdict,omitzero"`
 	State      State               `json:"state,omitzero"`
 	Revoked    []record.Revocation `json:"revoked"`
 	Restored   []record.Revocation `json:"restored,omitempty"`

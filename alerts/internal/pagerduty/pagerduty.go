@@ -23,9 +23,13 @@ const (
 	maxSummary = 1024
 )
 
+// After a 429, PagerDuty asks for three retries 30 seconds apart, and prefers a backoff of a few minutes.
+var throttled = []time.Duration{30 * time.Second, 30 * time.Second, 30 * time.Second, 2 * time.Minute}
+
 var severities = map[schema.Severity]string{schema.Critical: "critical", schema.High: "error", schema.Medium: "warning"}
 
-// Sender uses the incident's id as the dedup key, so a repeat pages nobody again.
+// Sender uses the incident's id as the dedup key, so a repeat pages nobody again. PagerDuty
+// only logs a trigger under a key that is open, so an escalation gets a key of its own.
 type Sender struct {
 	endpoint   post.Endpoint
 	routingKey string
@@ -36,6 +40,7 @@ func New(endpoint post.Endpoint, routingKey string) *Sender {
 	endpoint.URL = cmp.Or(endpoint.URL, defaultURL)
 	endpoint.Pace = rate.NewLimiter(rate.Every(time.Minute/(perMinute-Batch)), Batch)
 	endpoint.Final = []int{http.StatusBadRequest}
+	endpoint.Throttled = throttled
 	return &Sender{endpoint, routingKey}
 }
 
@@ -43,13 +48,20 @@ func New(endpoint post.Endpoint, routingKey string) *Sender {
 func (s *Sender) Send(ctx context.Context, alerts []alert.Alert) error {
 	for i := range alerts {
 		a := &alerts[i]
+		keys := []string{a.Key}
+		if a.Escalated {
+			keys = append(keys, a.Key+"-escalated")
+		}
 		if !a.Type.Ends() {
-			if err := s.send(ctx, "trigger", a.Key, trigger(a)); err != nil {
+			if err := s.send(ctx, "trigger", keys[len(keys)-1], trigger(a)); err != nil {
 				return err
 			}
 		}
-		if a.Type.Ends() || a.Type == alert.Test {
-			if err := s.send(ctx, "resolve", a.Key, map[string]any{}); err != nil {
+		if !a.Type.Ends() && a.Type != alert.Test {
+			continue
+		}
+		for _, key := range keys {
+			if err := s.send(ctx, "resolve", key, map[string]any{}); err != nil {
 				return err
 			}
 		}

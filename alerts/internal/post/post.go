@@ -59,6 +59,8 @@ type Endpoint struct {
 	// Final are the statuses that refuse a message for good, once they have come Doubts+1 times.
 	Final  []int
 	Doubts int
+	// Throttled are the pauses after each 429 without a Retry-After. The last one repeats.
+	Throttled []time.Duration
 	// Once makes a single attempt, and returns its error.
 	Once bool
 	// Report hears of every attempt.
@@ -86,7 +88,7 @@ func (e *Endpoint) Send(ctx context.Context, message any, headers func(h http.He
 	if e.Once {
 		return nil, e.attempt(ctx, body, headers)
 	}
-	refusals := 0
+	refusals, throttles := 0, 0
 	err = retry.Do(ctx, firstPause, longestPause, func() error {
 		err := e.attempt(ctx, body, headers)
 		if ctx.Err() != nil {
@@ -107,6 +109,10 @@ func (e *Endpoint) Send(ctx context.Context, message any, headers func(h http.He
 		e.Report(Failed, err)
 		if answered && status.retryAfter > firstPause {
 			return backoff.RetryAfter(min(status.retryAfter, longestWish), err)
+		}
+		if answered && status.Code == http.StatusTooManyRequests && len(e.Throttled) > 0 {
+			throttles++
+			return backoff.RetryAfter(e.Throttled[min(throttles, len(e.Throttled))-1], err)
 		}
 		return err
 	})

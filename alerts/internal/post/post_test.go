@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -51,6 +52,31 @@ func TestWhenAMessageIsRepeatedOrDropped(t *testing.T) {
 			}
 		})
 	}
+}
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t(r) }
+
+// The clock is synctest's, so nothing waits.
+func TestAThrottledMessageWaitsAsTheReceiverAsks(t *testing.T) {
+	defer func(real *http.Client) { web = real }(web)
+	synctest.Test(t, func(t *testing.T) {
+		var attempts []time.Duration
+		began := time.Now()
+		web = &http.Client{Transport: transport(func(*http.Request) (*http.Response, error) {
+			answer := &http.Response{StatusCode: http.StatusTooManyRequests, Body: http.NoBody}
+			if attempts = append(attempts, time.Since(began)); len(attempts) == 4 {
+				answer.StatusCode = http.StatusAccepted
+			}
+			return answer, nil
+		})}
+		endpoint := Endpoint{URL: "http://receiver.test", Throttled: []time.Duration{time.Minute, time.Hour}, Report: func(Result, error) {}}
+		_, err := endpoint.Send(t.Context(), "hello", nil)
+		if want := []time.Duration{0, time.Minute, time.Minute + time.Hour, time.Minute + 2*time.Hour}; err != nil || !slices.Equal(attempts, want) {
+			t.Errorf("attempts at %v, want %v (%v)", attempts, want, err)
+		}
+	})
 }
 
 func TestSendEndsWithItsContext(t *testing.T) {

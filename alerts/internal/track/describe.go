@@ -54,6 +54,7 @@ func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.
 	}
 	if v := r.Verdict; v != nil {
 		a.Tool, a.AskedBy, a.Approval, a.Expires = v.Tool, v.AskedBy, v.Approval, v.Expires
+		a.Verdict = v.Verdict
 		a.AskedBy.Origin, a.AskedBy.Excerpt = alert.Cut(v.AskedBy.Origin, maxText), alert.Cut(v.AskedBy.Excerpt, maxText)
 		if v.Approval != "" {
 			a.Links.Approval = t.link("approvals", url.Values{"id": {v.Approval}})

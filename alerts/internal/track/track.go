@@ -30,6 +30,8 @@ type open struct {
 	Since    int64           `json:"t"`
 	Rule     string          `json:"r,omitzero"`
 	Severity schema.Severity `json:"s,omitzero"`
+	// Escalated says that Severity has risen since it opened.
+	Escalated bool `json:"u,omitzero"`
 	// Call is a digest of the id of the action whose State was last told.
 	Call  string      `json:"c,omitzero"`
 	State alert.State `json:"e,omitzero"`
@@ -102,9 +104,9 @@ func (t *Tracker) findings(r *record.Record) []alert.Alert {
 	}
 	a := t.describe(kind, r.Incident, r)
 	if worst.Severity.Rank() > incident.Severity.Rank() {
-		a.Was, incident.Severity = incident.Severity, worst.Severity
+		a.Was, incident.Severity, incident.Escalated = incident.Severity, worst.Severity, true
 	}
-	incident.Call, incident.State = call, state
+	incident.Call, incident.State, a.Escalated = call, state, incident.Escalated
 	a.Rule, a.Severity, a.Since = incident.Rule, incident.Severity, time.Unix(incident.Since, 0)
 	return []alert.Alert{a}
 }
@@ -133,6 +135,7 @@ func (t *Tracker) closure(r *record.Record) []alert.Alert {
 	}
 	a := t.about(alert.Closed, r.Incident, r)
 	a.Rule, a.Severity, a.Since = incident.Rule, incident.Severity, time.Unix(incident.Since, 0)
+	a.Escalated = incident.Escalated || t.Forgot // what was forgotten may have been
 	a.FalseAlarm, a.Note, a.Restored = r.Closure.FalseAlarm, alert.Cut(r.Closure.Note, maxText), r.Closure.Restored
 	return t.end(a)
 }

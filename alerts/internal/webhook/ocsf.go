@@ -1,6 +1,9 @@
 package webhook
 
-import "github.com/whoasked/whoasked/alerts/internal/alert"
+import (
+	"github.com/whoasked/whoasked/alerts/internal/alert"
+	"github.com/whoasked/whoasked/schema"
+)
 
 const (
 	findingsCategory = 2
@@ -9,6 +12,11 @@ const (
 
 	create, update, closed      = 1, 2, 3 // activity_id
 	fresh, inProgress, resolved = 1, 2, 4 // status_id
+
+	actionUnknown, actionAllowed, actionDenied, actionObserved = 0, 1, 2, 3
+
+	dispositionUnknown, dispositionAllowed, dispositionBlocked   = 0, 1, 2
+	dispositionApproved, dispositionDelayed, dispositionDetected = 8, 14, 15
 )
 
 // detectionFinding puts an alert in OCSF's class 2004. The whole alert is under unmapped.
@@ -23,10 +31,57 @@ func detectionFinding(a *alert.Alert) map[string]any {
 	if a.Rule != "" {
 		info["analytic"] = map[string]any{"type_id": ruleAnalytic, "name": a.Rule}
 	}
-	return map[string]any{
+	finding := map[string]any{
 		"category_uid": findingsCategory, "class_uid": detectionClass, "activity_id": activity, "type_uid": detectionClass*100 + activity,
 		"severity_id": max(a.Severity.Rank(), 1), "status_id": status, "time": a.Time.UnixMilli(), "message": a.Summary,
 		"finding_info": info, "unmapped": a,
-		"metadata": map[string]any{"version": "1.8.0", "uid": a.ID, "product": map[string]any{"name": "whoasked", "vendor_name": "whoasked"}},
+		"metadata": map[string]any{"version": "1.8.0", "uid": a.ID, "profiles": []string{"security_control"}, "product": map[string]any{"name": "whoasked", "vendor_name": "whoasked"}},
 	}
+	finding["action_id"], finding["disposition_id"] = disposition(a)
+	if a.Verdict != "" {
+		finding["authorizations"] = []any{map[string]any{"decision": a.Verdict}}
+	}
+	if a.Agent != "" {
+		finding["evidences"] = []any{evidence(a)}
+	}
+	var resources []any
+	for _, target := range a.Targets {
+		resources = append(resources, map[string]any{"name": target.Value, "type": target.Kind})
+	}
+	if resources != nil {
+		finding["resources"] = resources
+	}
+	return finding
+}
+
+// evidence says who made which call.
+func evidence(a *alert.Alert) map[string]any {
+	actor := map[string]any{"app_name": a.Agent}
+	if a.User != "" {
+		actor["user"] = map[string]any{"name": a.User}
+	}
+	if a.Session != "" {
+		actor["session"] = map[string]any{"uid": a.Session}
+	}
+	if a.Tool == "" {
+		return map[string]any{"actor": actor}
+	}
+	return map[string]any{"actor": actor, "api": map[string]any{"operation": a.Tool}}
+}
+
+// disposition goes by what became of the call, so one that was denied and ran is not called blocked.
+func disposition(a *alert.Alert) (actionID, dispositionID int) {
+	switch {
+	case a.State == "":
+		return actionUnknown, dispositionUnknown
+	case a.State == alert.Stopped:
+		return actionDenied, dispositionBlocked
+	case a.State == alert.Held:
+		return actionUnknown, dispositionDelayed
+	case a.Outcome == schema.Approved:
+		return actionAllowed, dispositionApproved
+	case a.Verdict == schema.Allow:
+		return actionAllowed, dispositionAllowed
+	}
+	return actionObserved, dispositionDetected
 }

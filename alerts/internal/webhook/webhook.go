@@ -33,12 +33,15 @@ func Keys(secrets string) (keys [][]byte, err error) {
 	for secret := range strings.FieldsSeq(secrets) {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, secretPrefix))
 		if err != nil || len(key) < 16 {
-			return nil, errors.New("the secret must be whsec_ and the base64 of at least 16 random bytes")
+			return nil, errors.New("the secret must be whsec_ and the base64 of 24 to 64 random bytes")
 		}
 		keys = append(keys, key)
 	}
 	return keys, nil
 }
+
+// Unusual reports whether a key is outside the 24 to 64 bytes of the standard, which some receivers enforce.
+func Unusual(key []byte) bool { return len(key) < 24 || len(key) > 64 }
 
 // Sender signs with every key.
 type Sender struct {
