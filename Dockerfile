@@ -17,4 +17,5 @@ USER 65532:65532
 VOLUME /data
 EXPOSE 7480 7422
 ENTRYPOINT ["/usr/local/bin/whoasked"]
-CMD ["serve", "--data", "/data"]
+# A published port does not reach the container's loopback. With tls in a configuration, both ports use it.
+CMD ["serve", "--data", "/data", "--http", "0.0.0.0:7480", "--nats-listen", "0.0.0.0:7422", "--allow-plaintext"]

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/config"
@@ -43,6 +44,9 @@ func serveCommand() *cobra.Command {
 		}
 		defer running.Close()
 		log.Info("ready", "http", running.Connection.HTTP, "nats", running.Connection.NATS, "data", *dir)
+		if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
+			log.Warn("systemd could not be told that the service is ready", "error", err)
+		}
 		select {
 		case err = <-running.Failed():
 		case <-ctx.Done():

@@ -27,6 +27,9 @@ until accounts=$(whoasked nats accounts 2>/dev/null); do
 	sleep 1
 done
 printf '%s\n' "$accounts" >accounts.conf
+# NATS lets a new agent log in after one reload, and publish only after a second. The pause keeps the signals apart.
+docker compose exec -T nats kill -HUP 1
+sleep 1
 docker compose exec -T nats kill -HUP 1
 
 if ! grep -q '^GRAFANA_VIEWER_TOKEN=' .env; then
