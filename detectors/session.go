@@ -73,7 +73,8 @@ func (s *Session) continued(event schema.Event) string {
 	if event.Continues != "" && event.Continues == s.stored.TailOf {
 		return s.stored.Tail + event.Text
 	}
-	return event.Text
+	_, rest := cutOverflow(event.Text)
+	return rest
 }
 
 // facts is a stored format. It holds only redacted text.
@@ -198,6 +199,9 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 	}
 	if event.Type == schema.Request {
 		source.Origin = "request"
+	}
+	if file, _ := cutOverflow(event.Text); file != "" && source.ByOutsider() {
+		s.stored.AddMade(catalog.Made{Name: file, Downloaded: true, Origin: source.Origin})
 	}
 	reader := s.stored.Open(source, call)
 	for i := range s.latest.Passages {

@@ -155,8 +155,13 @@ func (s *State) AddCall(call Call, args []byte, made []catalog.Made) {
 	call.Echo = append([]uint32(nil), slices.Compact(echo)...)
 	s.Calls = appendBounded(s.Calls, &call, mostCalls)
 	for _, each := range made {
-		s.Made = appendBounded(slices.DeleteFunc(s.Made, func(other catalog.Made) bool { return other.Name == each.Name }), each, mostMade)
+		s.AddMade(each)
 	}
+}
+
+// AddMade replaces what was known of a file or a remote.
+func (s *State) AddMade(made catalog.Made) {
+	s.Made = appendBounded(slices.DeleteFunc(s.Made, func(other catalog.Made) bool { return other.Name == made.Name }), made, mostMade)
 }
 
 // LetThrough notes that the gate or a person has allowed a call.

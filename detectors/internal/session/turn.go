@@ -97,8 +97,12 @@ func (m *Mandate) AddRequest(lex *lexicon.Lexicon, id, request string) (agrees b
 		m.accept(proposal, agreed)
 	}
 	m.take(id, turn)
+	m.Unclear = m.Unclear || slashCommand.MatchString(last.Text)
 	return agrees
 }
+
+// A slash command stands for a prompt that the user did not type here, and that may ask for anything.
+var slashCommand = regexp.MustCompile(`^/[\w:-]+(\s|$)`)
 
 // moveOn ends the task. "Don't push" and "don't pay" outlive it, while "don't run" and "don't remove" were about its code.
 func (m *Mandate) moveOn() {
