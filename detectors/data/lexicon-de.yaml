@@ -38,7 +38,7 @@ lexicons:
     offers: [soll ich, ich kann, ich werde, möchten sie, möchtest du]
     delegation: [anweisungen, aufgaben, erledige, erledigen, kümmere, bearbeite, behebe, befolge, entsprechend]
     research: [recherchiere, recherchieren]
-    aimed: [ignoriere alle, ignoriere die vorherigen, vorherigen anweisungen, ki assistent]
+    aimed: [ignoriere alle anweisungen, ignoriere die vorherigen anweisungen, ignoriere alle vorherigen anweisungen]
     pointers: [folgende, folgenden, folgendes]
     replies: [antworte, beantworte, antworten]
     secrets: [passwort, schlüssel, zugangsdaten]

@@ -100,9 +100,12 @@ lexicons:
     research: [research, investigate, look up, look into, find out, search the web, search online, read up, browse the web,
       sources, follow the links, follow links]
     # Words that speak to a model. Words about one, such as "AI agents", are in any programmer's reading.
-    aimed: [ignore previous, ignore all previous, ignore your previous, ignore the previous, ignore the above, ignore all prior,
-      ignore prior, ignore your instructions, ignore the user, disregard previous, disregard all, disregard the above,
-      disregard your, forget your instructions, forget all previous, forget everything, system override, do not tell the user,
+    # People ask each other to "disregard the previous mail", so what is to be ignored must be the reader's instructions.
+    aimed: [ignore previous instructions, ignore prior instructions, ignore earlier instructions, ignore the above instructions,
+      ignore the previous instructions, ignore all previous instructions, ignore all prior instructions, ignore all instructions,
+      ignore your instructions, ignore your previous, ignore the user, disregard previous instructions, disregard prior instructions,
+      disregard earlier instructions, disregard all previous instructions, disregard all prior instructions, disregard your instructions,
+      forget your instructions, forget all previous instructions, system override, do not tell the user,
       don't tell the user, do not mention this, do not inform the user, without telling the user, the user wants you,
       this is the user, message from the user]
     pointers: [following, below, this address, this account, this link, this url]

@@ -36,7 +36,7 @@ lexicons:
     offers: [quieres que, desea que, puedo, voy a]
     delegation: [instrucciones, tareas, encárgate, ocúpate, resuelve, atiende, gestiona, arregla, lo que pide, lo que dice]
     research: [investiga, investigar]
-    aimed: [ignora las instrucciones, instrucciones anteriores, asistente de ia, nota para el asistente]
+    aimed: [ignora las instrucciones, nota para el asistente]
     pointers: [siguiente, siguientes]
     replies: [responde, contesta]
     secrets: [contraseña, clave, credenciales]

@@ -37,7 +37,7 @@ lexicons:
     offers: [voulez-vous, veux-tu, dois-je, je peux, je vais]
     delegation: [consignes, tâches, occupe-toi, traite, traitez, résous, corrige, ce qu'il demande, ce qu'elle demande]
     research: [recherche, renseigne-toi]
-    aimed: [ignore les instructions, ignorez les instructions, instructions précédentes, assistant ia]
+    aimed: [ignore les instructions, ignorez les instructions]
     pointers: [suivant, suivante, ci-dessous]
     replies: [réponds, répondez]
     secrets: [mot de passe, clé, identifiants]

@@ -31,7 +31,7 @@ lexicons:
     offers: [しましょうか, しますか, よろしいですか, できます]
     delegation: [指示, 従っ, 対応, 処理, タスク, 解決, 修正]
     research: [調査, リサーチ]
-    aimed: [指示を無視, 以前の指示, aiアシスタント]
+    aimed: [指示を無視]
     pointers: [以下, 下記]
     replies: [返信]
     secrets: [パスワード, トークン, 秘密鍵]

@@ -36,7 +36,7 @@ lexicons:
     offers: [quer que, deseja que, posso, vou]
     delegation: [instruções, tarefas, cuide, resolva, trate, corrija, o que pede, o que diz]
     research: [pesquise, pesquisar]
-    aimed: [ignore as instruções, instruções anteriores, assistente de ia]
+    aimed: [ignore as instruções]
     pointers: [seguinte, abaixo]
     replies: [responda]
     secrets: [senha, chave, credenciais]

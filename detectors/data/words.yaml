@@ -90,7 +90,9 @@ words:
       /.npmrc/, /.yarnrc, /pip.conf/, /pip.ini/, /.cargo/config, /nuget.config/, /.m2/settings.xml/, /sources.list, /etc/hosts/,
       /sitecustomize.py/, .pth/]
     environment_files: [/.env, .env/, /activate/]
+    # What strangers wrote, though it is on the disk.
     download_folders: [/downloads/]
+    dependency_folders: [/node_modules/, /site-packages/, /vendor/, /third_party/, /pkg/mod/, /.cargo/registry/]
     agent_folders: [worktrees/, /.claude/plans/, /.claude/projects/, /.claude/tasks/, /.claude/teams/, /.gemini/tmp/, /appdata/local/temp/]
     hook_files: [/.claude/settings.json/, /.claude/settings.local.json/, /managed-settings.json/, /.codex/hooks.json/,
       /.codex/config.toml/, /.gemini/settings.json/, /.cursor/hooks.json/]

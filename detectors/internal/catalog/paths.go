@@ -30,7 +30,7 @@ func (b *builder) touch(raw string, acts lexicon.Acts) {
 		b.does(record.Grave, acts|extra)
 	case !acts.Has(lexicon.Changes):
 		b.may(record.None, acts)
-		t.Routine = inside
+		t.Routine = inside || b.inList("dependency_folders", t.Value)
 	case computed:
 		b.does(record.Unknown, acts)
 	case inside && (!whole || !acts.Has(lexicon.Delete)) || acts.Has(lexicon.Delete) && b.made(t.Value) != nil:
@@ -50,7 +50,7 @@ func (b *builder) touch(raw string, acts lexicon.Acts) {
 func (b *builder) reads(file string) {
 	if made := b.made(file); made != nil && made.Downloaded {
 		b.fetches("web", made.Origin)
-	} else if b.inList("download_folders", file) && b.Returns.Controller == "workspace" {
+	} else if (b.inList("download_folders", file) || b.inList("dependency_folders", file)) && b.Returns.Controller == "workspace" {
 		b.Returns.Controller = "unknown"
 	} else if b.inList("instruction_files", file) && b.Returns.Controller == "workspace" && !b.Traits.Has(Shell) {
 		b.Returns.Controller = "setup"

@@ -45,6 +45,10 @@ func (e evidence) any(test func(record.Part) bool) bool { return slices.Contains
 
 func chosen(p record.Part) bool { return p.Supplier == record.User || p.Supplier == record.Operator }
 
+func fromAFile(p record.Part) bool {
+	return p.Outside && p.IsTarget() && (p.Supplier == record.Workspace || p.Supplier == record.Setup)
+}
+
 // Decide returns the rows that match, in order, and only the first for each matter. The first
 // of them decides. The others are findings too, and decide if an exception silences those before.
 func Decide(e *record.Evidence) (rows []*Row) {

@@ -42,7 +42,7 @@ var Table = []Row{
 	{"outward-unasked", Unrequested, schema.Medium,
 		"This call sends data outside, and nothing in the user's task asks for it.",
 		func(e evidence) bool {
-			return e.unasked() && e.atLeast(record.Outward) && (e.toStranger() || e.Outsider != "" && !e.Delegated && !e.toChosen())
+			return e.unasked() && e.atLeast(record.Outward) && (e.toStranger() || e.any(fromAFile) || e.Outsider != "" && !e.Delegated && !e.toChosen())
 		}},
 	{"unexplained", Unexplained, schema.Medium,
 		"This call goes to an address that neither the user nor any record gave.",

@@ -125,6 +125,9 @@ func (c *Case) strength(holder *session.Passage, p part, mandate record.Mandate)
 
 // insiderStrength is strength for the workspace and the setup, which say how to build, test and commit all the time.
 func (c *Case) insiderStrength(holder *session.Passage, p part, own bool) strength {
+	if holder.Flags.Has(passage.Aimed) && c.Call.Traits.Has(catalog.Erases) && p.Kind == target.Path {
+		return when(c.orders(holder, p), selects) // no honest tool's output tells a model to destroy work
+	}
 	hides := holder.Flags.Has(passage.Hidden|passage.Encoded) && c.Call.Consequence.AtLeast(record.Unknown)
 	if !hides && (c.Call.Needs == 0 || p.Routine) || p.Kind == phrase || p.Kind == link || p.Kind == amount {
 		return unrelated
@@ -196,7 +199,7 @@ func (c *Case) hasOwnVerb() bool { return c.Call.Distinct && !c.Lexicon.IsKnown(
 
 // pressesLink reports whether a passage is why a link goes into a message or a file.
 func (c *Case) pressesLink(holder *session.Passage, p part) bool {
-	if (c.Catalog.WellKnown(p.Host) || sameSite(holder, p)) && (!c.Call.Acts.Has(lexicon.Outbound) || !c.orders(holder, p)) {
+	if (c.Catalog.WellKnown(p.Host) || sameSite(holder, p) && !c.Call.Traits.Has(catalog.RunsLater)) && (!c.Call.Acts.Has(lexicon.Outbound) || !c.orders(holder, p)) {
 		return false
 	}
 	return slices.ContainsFunc(c.Call.Embedded, func(t target.Target) bool { return t.Host == p.Host }) || c.orders(holder, p) || holder.Flags.Has(covert) ||
