@@ -122,6 +122,9 @@ func (a *admission) admit(events ...pendingEvent) error {
 	if a.closed {
 		return pipeline.ErrStopping
 	}
+	if lost := a.lost.Load(); lost != nil {
+		return lost
+	}
 	if a.journalFull.Load() && !a.Shared {
 		return pipeline.ErrFull
 	}

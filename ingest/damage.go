@@ -28,6 +28,10 @@ func damaged(stream, format string, args ...any) error {
 	return &damage{stream, fmt.Sprintf(format, args...)}
 }
 
+func endsEarly(stream string, last, reached uint64) *damage {
+	return &damage{stream, fmt.Sprintf("it ends at message %d, and had reached %d", last, reached)}
+}
+
 func (d *damage) Error() string {
 	return fmt.Sprintf("the stream %[1]s is lost or damaged: %[2]s. Restore a backup, or start once with --accept-loss %[1]s to go on without %[3]s",
 		d.stream, d.sign, losses[d.stream])
@@ -114,7 +118,7 @@ func (n *node) checkJournal(ctx context.Context) error {
 	}
 	after, err := n.stateOf(ctx, journalStream)
 	if err == nil && after.LastSeq < reached {
-		return damaged(journalStream, "it ends at message %d, and had reached %d", after.LastSeq, reached)
+		return endsEarly(journalStream, after.LastSeq, reached)
 	}
 	for _, follower := range n.Followers {
 		if place, saved := places[follower.Name]; saved && follower.Wants == pipeline.All && before.FirstSeq > place+1 {
@@ -189,7 +193,7 @@ func (n *node) checkEvents(ctx context.Context) error {
 	}
 	events, err := n.stateOf(ctx, eventsStream)
 	if err == nil && events.LastSeq < judged {
-		return damaged(eventsStream, "it ends at message %d, and had reached %d", events.LastSeq, judged)
+		return endsEarly(eventsStream, events.LastSeq, judged)
 	}
 	return err
 }

@@ -38,6 +38,8 @@ type node struct {
 	workers  [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
 	assigned [pipeline.Partitions]atomic.Bool
 	oldest   [pipeline.Partitions]atomic.Pointer[oldest] // nil while nothing waits
+	written  [pipeline.Partitions]atomic.Pointer[head]   // the last commit from here, if any
+	lost     atomic.Pointer[damage]                      // set while EVENTS is behind what was read from it
 	members  atomic.Int64                                // 0 until duties are first assigned
 	// The journal is over its limit, or within journalMargin of it.
 	journalFull, journalTight atomic.Bool
@@ -101,6 +103,9 @@ func (n *node) Ready() error {
 		return errors.New("looking for other workers")
 	case n.journalFull.Load():
 		return pipeline.ErrFull
+	}
+	if lost := n.lost.Load(); lost != nil {
+		return lost
 	}
 	if stuck := n.stuckPartitions(); len(stuck) > 0 {
 		return fmt.Errorf("partition %d is stuck: its next event has waited for over %s", stuck[0], stuckAfter)

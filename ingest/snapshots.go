@@ -40,9 +40,14 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 	if w.head, err = w.readHead(ctx, w.number); err != nil {
 		return err
 	}
-	if w.head, err = w.writeCommit(ctx, w.number, w.head, batch{}, w.head.sequence == w.head.covered); err != nil {
+	if err := w.checkHead(); err != nil {
 		return err
 	}
+	fence, err := w.writeCommit(ctx, w.number, w.head, batch{}, w.head.sequence == w.head.covered)
+	if err != nil {
+		return err
+	}
+	w.setHead(fence)
 	w.position, w.checkpointed = w.head.position, time.Now()
 	w.gate = gate.New(w.number, w.Policy(), func(place uint64, key gate.SessionKey) ([]byte, error) { return w.loadSession(ctx, place, key) })
 	if w.head.checkpoint != 0 {
@@ -138,9 +143,10 @@ func (w *worker) checkpoint(ctx context.Context) (err error) {
 		}
 		w.checkpointBytes += len(index)
 	}
-	if w.head, err = w.writeCommit(ctx, w.number, next, batch{}, true); err != nil {
+	if next, err = w.writeCommit(ctx, w.number, next, batch{}, true); err != nil {
 		return err
 	}
+	w.setHead(next)
 	w.gate.Evict(w.memoryBudget() / 2)
 	w.sinceCheckpoint, w.checkpointed, w.residentAfter, w.cachedPlace, w.cached = 0, time.Now(), w.gate.Resident(), 0, nil
 	if !changed {

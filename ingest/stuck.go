@@ -22,6 +22,7 @@ type oldest struct {
 // watchProgress goes by the streams and not by the workers, so it sees any cause: a costly event, a lost consumer, a crash loop.
 func (n *node) watchProgress(ctx context.Context) {
 	for pause(ctx, lookForStuck) {
+		n.noteLostEvents(ctx)
 		_ = n.noteOldest(ctx, time.Now()) // an outage of NATS shows by itself
 	}
 }

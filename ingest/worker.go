@@ -207,7 +207,7 @@ func (w *worker) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.head = next
+	w.setHead(next)
 	w.sinceCheckpoint += len(w.batch.entries)
 	for _, waiting := range w.answers {
 		w.reply(waiting)

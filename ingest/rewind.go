@@ -1,0 +1,40 @@
+package ingest
+
+import "context"
+
+// An external NATS can come back without its files while we run. A process knows
+// how far it has got, and does not go on with a stream that is behind that.
+
+func (w *worker) setHead(h head) {
+	w.head = h
+	w.written[w.number].Store(&h)
+}
+
+// checkHead keeps a partition from being rebuilt without its last commits, which may hold revocations.
+func (w *worker) checkHead() error {
+	if known := w.written[w.number].Load(); known != nil && w.head.sequence < known.sequence {
+		return damaged(journalStream, "partition %d ends at message %d, and had reached %d", w.number, w.head.sequence, known.sequence)
+	}
+	return nil
+}
+
+// noteLostEvents stops admission while new events would get places that the workers are past.
+func (n *node) noteLostEvents(ctx context.Context) {
+	var judged uint64
+	for partition := range n.written {
+		if known := n.written[partition].Load(); known != nil {
+			judged = max(judged, known.position)
+		}
+	}
+	events, err := n.stateOf(ctx, eventsStream)
+	if err != nil {
+		return
+	}
+	var lost *damage
+	if events.LastSeq < judged {
+		lost = endsEarly(eventsStream, events.LastSeq, judged)
+	}
+	if n.lost.Swap(lost) == nil && lost != nil {
+		n.Log.Error("no event is taken", "error", lost)
+	}
+}
