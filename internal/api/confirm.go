@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"time"
@@ -51,7 +52,7 @@ func (s *Server) confirmWithin(c call, wait time.Duration, request gate.Confirm)
 		if _, err := s.authorise(c.Request, c.token.Role); err != nil {
 			return gate.Answer{}, err
 		}
-		return s.Pipeline.Command(c.Context(), s.Pipeline.PartitionOf(request.Agent, request.Session), gate.Command{Confirm: &request})
+		return s.confirmOnce(c.Context(), request)
 	}
 	answer, err := ask()
 	if err != nil || answer.Error != gate.Pending || wait == 0 {
@@ -74,6 +75,25 @@ func (s *Server) confirmWithin(c call, wait time.Duration, request gate.Confirm)
 			return answer, c.Context().Err()
 		}
 	}
+}
+
+// confirmOnce first takes a use of each grant that the session shares with its parent, in the parent's partition.
+func (s *Server) confirmOnce(ctx context.Context, request gate.Confirm) (gate.Answer, error) {
+	partition := s.Pipeline.PartitionOf(request.Agent, request.Session)
+	answer, err := s.Pipeline.Command(ctx, partition, gate.Command{Confirm: &request})
+	if err != nil || len(answer.Spends) == 0 {
+		return answer, err
+	}
+	var spent gate.Answer
+	for _, spend := range answer.Spends {
+		if spent, err = s.Pipeline.Command(ctx, spend.Share.Partition, gate.Command{Spend: &spend}); err != nil {
+			return spent, err
+		} else if spent.Error != "" {
+			break
+		}
+	}
+	request.Spent = &spent
+	return s.Pipeline.Command(ctx, partition, gate.Command{Confirm: &request})
 }
 
 func (s *Server) delegate(c call) (any, error) {

@@ -12,6 +12,7 @@ import (
 type Command struct {
 	Confirm  *Confirm  `json:"confirm,omitzero"`
 	Delegate *Delegate `json:"delegate,omitzero"`
+	Spend    *Spend    `json:"spend,omitzero"`
 	Decide   *Decide   `json:"decide,omitzero"`
 	Revoke   *Revoke   `json:"revoke,omitzero"`
 	Restore  *Restore  `json:"restore,omitzero"`
@@ -40,6 +41,7 @@ type Answer struct {
 	Approval   *record.HeldCall   `json:"approval,omitzero"`
 	Revocation *record.Revocation `json:"revocation,omitzero"`
 	Closure    *record.Closure    `json:"closure,omitzero"`
+	Spends     []Spend            `json:"spends,omitempty"`
 	Token      string             `json:"token,omitzero"`
 	Expires    time.Time          `json:"expires,omitzero"`
 }
@@ -54,6 +56,8 @@ func (p *Partition) Command(command Command, arrived time.Time) (Answer, error) 
 		return p.confirm(*command.Confirm)
 	case command.Delegate != nil:
 		return p.delegate(*command.Delegate)
+	case command.Spend != nil:
+		return p.spend(*command.Spend)
 	case command.Decide != nil:
 		if err := p.expireApprovals(); err != nil {
 			return Answer{}, err

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/whoasked/whoasked/internal/record"
@@ -14,6 +15,8 @@ type Confirm struct {
 	Action  string          `json:"action"`
 	Tool    string          `json:"tool"`
 	Args    json.RawMessage `json:"args"`
+	// Spent is the answer to the Spends of an earlier try: the first refusal, or else an empty one.
+	Spent *Answer `json:"spent,omitzero"`
 }
 
 const confirmed = "confirmed"
@@ -44,6 +47,12 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	var answer Answer
 	if result != confirmed {
 		answer = refusal(result, confirmMessages[result])
+	}
+	if result == confirmed && len(c.Shares) > 0 && c.Verdict.Mode != schema.Observed {
+		if request.Spent == nil {
+			return Answer{Error: Pending, Spends: c.spends(s)}, nil
+		}
+		answer, result = *request.Spent, cmp.Or(request.Spent.Error, confirmed)
 	}
 	if result == Pending {
 		answer.Approval, answer.Expires = &record.HeldCall{ID: c.Verdict.Approval}, c.Deadline

@@ -52,7 +52,7 @@ func (p *Partition) delegate(request Delegate) (Answer, error) {
 	token := delegation{
 		Expires:   p.Clock.Add(time.Duration(p.policy.Config.Sessions.Idle)),
 		Ancestors: append(slices.Clone(own.Ancestors), ancestor{s.Agent, s.Name}),
-		Layers:    slices.Clone(own.Layers),
+		Layers:    p.shared(s),
 		Withheld:  slices.Concat(own.Withheld, p.Revocations.automatic(s.Agent, s.Name)),
 	}
 	if ceiling := p.policy.Config.For(s.Agent).Ceiling; ceiling != nil {

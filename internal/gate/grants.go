@@ -34,6 +34,8 @@ type grant struct {
 	schema.Grant
 	Expires time.Time `json:"expires,omitzero"`
 	Spent   int       `json:"spent,omitzero"`
+	// Share is set if an ancestor counts the uses.
+	Share *Share `json:"share,omitzero"`
 }
 
 func newLayer(grants []schema.Grant, mandate bool, now time.Time) layer {

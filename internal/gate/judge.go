@@ -129,7 +129,7 @@ func (p *Partition) judgeAction(d *draft) {
 	}
 	d.record.Digest = c.Digest
 	if j.Ruling != schema.Deny {
-		d.change.Session.Authority = d.session.Authority.spend(j.cover)
+		d.change.Session.Authority, c.Shares = d.session.Authority.spend(j.cover), d.session.Authority.shares(j.cover)
 	}
 	if waits {
 		p.requestApproval(d, c)

@@ -31,6 +31,8 @@ type call struct {
 	Checked  time.Time `json:"checked,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Task     int       `json:"task,omitzero"`
+	// Shares are the ancestors' grants of which running the call takes a use.
+	Shares []Share `json:"shares,omitempty"`
 	// Revoked says that a revocation was the cause of the denial.
 	Revoked bool `json:"revoked,omitzero"`
 
