@@ -95,6 +95,8 @@ func BenchmarkRedactWorstCase(b *testing.B) {
 		{"jwt", "eyJ"}, {"names", "key="}, {"prose", "password for "}, {"quotes", `password="`}, {"urls", "://a:"}, {"commands", "curl -u mysql "},
 		{"begin", "-----BEGIN PRIVATE KEY-----"}, {"end", hex + "\n-----END PRIVATE KEY-----"}, {"cookies", "cookie=a=b;"}, {"bearer", "bearer+"},
 		{"percent", "%252541 "}, {"backslashes", `key\\\\`}, {"base64", nested + " "}, {"placeholders", "token=[REDACTED:token:0123456789abcdef:9]"},
+		{"manifests", "kind: Secret\ndata:\n  a: b1\n"}, {"brackets", `{"kind":"Secret","data":[`}, {"blocks", "type: secret\nvalue: |\n "}, {"escaped manifests", `kind: Secret\n\\n'`},
+		{"headers", "password,token,\"\n"}, {"one header", "password,"}, {"typed rows", "\tSecureString"}, {"markup", "<tr><th>password</th><"}, {"labels", "name: password\n"}, {"open quotes", "kind: Secret \\\" \\' "}, {"languages", "Passwort ist 密码是"},
 		{"secrets", distinct.String()},
 	} {
 		for _, size := range []int{1 << 20, 8 << 20} {

@@ -16,6 +16,7 @@ func pieces(f fake) []string {
 		"password", "api_key", "token", "key", "Cookie", "Authorization", "Bearer ", "Basic ", "--password", "curl ", " -u ", "mysql", " -p", "login(",
 		"=", ":", ": ", " ", " ", " is ", " to ", "\n", `\n`, `"`, `\"`, "'", "`", ",", ";", "&", "@", ".", "(", ")", "<", ">", "$(", "%20", "%", `\`, `\/`, "://", "“", "”", "é", "\xff",
 		"word", "value", "a", "12", "[REDACTED:", "[REDACTED:token:0123456789abcdef:9]", "]", begin, end, "ghp_", "eyJ", "AKIA", "adobe",
+		"kind: Secret\n", "data:\n  ", "sensitive", "true", "SecureString", "{", "}", "[", "|", "- ", "\t", "\n---\n", "Passwort ist ", "密码", "是", "«", "<tr>", "<th>", "</", "name", "--from-literal", ") FROM stdin;", " VALUES ",
 		f.github(), f.aws(), f.password(), f.alnum(64), "cGFzc3dvcmQ9aHVudGVyMg==",
 	}
 }

@@ -22,7 +22,7 @@ import (
 func (r *Redactor) JSON(data []byte, known *Known) ([]byte, []Secret, error) {
 	j := r.start(known)
 	for range maxPasses {
-		next, changed, err := rewrite(data, j.field)
+		next, changed, err := rewrite(data, find.Declared(string(data)), j.field)
 		if err != nil {
 			j.finish()
 			return nil, nil, err
@@ -106,7 +106,8 @@ type coder struct {
 var coders = sync.Pool{New: func() any { return new(coder) }}
 
 // rewrite passes each key, string and number of data through edit, with the name that it stands under.
-func rewrite(data []byte, edit func(name, text string) string) (out []byte, changed bool, err error) {
+// A value in which one of the declared spans lies stands under the name of that span's kind.
+func rewrite(data []byte, declared []find.Span, edit func(name, text string) string) (out []byte, changed bool, err error) {
 	c := coders.Get().(*coder)
 	defer coders.Put(c)
 	decoder, encoder, buffer := &c.decoder, &c.encoder, bytes.NewBuffer(make([]byte, 0, len(data)+1))
@@ -134,6 +135,9 @@ func rewrite(data []byte, edit func(name, text string) string) (out []byte, chan
 					name = top.name
 				}
 				top.saw(original)
+				for ; len(declared) > 0 && int64(declared[0].End) <= decoder.InputOffset(); declared = declared[1:] {
+					name = declared[0].Kind
+				}
 			}
 			// U+FFFD may stand for bytes that a strict reader would refuse.
 			if text = edit(name, original); text != original || strings.ContainsRune(text, utf8.RuneError) {

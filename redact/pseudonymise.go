@@ -17,7 +17,7 @@ func (r *Redactor) PseudonymiseJSON(data []byte) ([]byte, error) {
 	if len(r.personal) == 0 {
 		return data, nil
 	}
-	data, _, err := rewrite(data, r.pseudonymise)
+	data, _, err := rewrite(data, nil, r.pseudonymise)
 	return data, err
 }
 

@@ -31,6 +31,10 @@ func (s *scan) named(at, keywordEnd int) int {
 	}
 	name := text[start:end]
 	how, from := linkAfter(text, start, end)
+	if how == unlinked {
+		s.column(start, end)
+		s.label(start, end)
+	}
 	if how == unlinked && (!shape.Blank.At(text, end) || !mayLeadProse(name)) {
 		return end
 	}

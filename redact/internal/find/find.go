@@ -71,6 +71,9 @@ var load = sync.OnceValue(func() *index {
 		}, rule.Keywords...)
 	}
 	add((*scan).named, nameKeywords...)
+	add((*scan).foreignProse, passwordKeywords()...)
+	add((*scan).declaration, declarationKeywords...)
+	add((*scan).literal, "--from-literal")
 	add((*scan).userinfo, "://")
 	add((*scan).goDSN, "@tcp(")
 	add((*scan).bearer, "bearer")
@@ -88,8 +91,12 @@ var load = sync.OnceValue(func() *index {
 // IsKind reports whether a search can give this kind.
 func IsKind(kind string) bool { return load().kinds[kind] }
 
-// contextRank ranks after every format.
-const contextRank = 1 << 20
+const (
+	// contextRank ranks after every format.
+	contextRank = 1 << 20
+	// surroundingsRank is for what a document's other fields or a table's header give away.
+	surroundingsRank = contextRank - 1
+)
 
 // block is how much text is searched for keywords at a time, which bounds the memory for their matches.
 const block = 4096
@@ -105,6 +112,11 @@ type scan struct {
 	// past the text resets all of them at no cost to a short search.
 	asleep []int
 	epoch  int
+
+	outlined     []int // the places that call for the text's outline
+	tableEnd     int   // of the lines that were read as a table
+	typedEnd     int   // of the last line that was read as a typed row
+	escapedLines []Span
 }
 
 var scans = sync.Pool{New: func() any { return new(scan) }}
@@ -130,6 +142,13 @@ func search(text string, open bool, caller Caller, depth int) []Span {
 			}
 		}
 	}
+	if len(s.outlined) > 0 {
+		slices.Sort(s.outlined)
+		s.declared()
+	}
+	for _, line := range s.escapedLines {
+		s.searchEscapedLine(line.Start, line.End)
+	}
 	spans := slices.DeleteFunc(caller.More(s.spans, text, open), func(span Span) bool {
 		return caller.Exempt(text[span.Start:span.End])
 	})
@@ -148,6 +167,10 @@ func (s *scan) add(start, end int, kind string) {
 	if start < end {
 		s.spans = append(s.spans, Span{start, end, kind, contextRank})
 	}
+}
+
+func (s *scan) addSurrounded(start, end int, kind string) {
+	s.spans = append(s.spans, Span{start, end, kind, surroundingsRank})
 }
 
 // cut reports whether the end of the text may have cut short what ends at end.

@@ -56,7 +56,7 @@ func (l list) has(word string) bool {
 
 const (
 	// Words at the end of a name that do not change what it holds.
-	neutral list = " value val b64 base64 plain plaintext confirm confirmation again new old prod production dev staging "
+	neutral list = " value val string b64 base64 plain plaintext confirm confirmation again new old prod production dev staging "
 	// Words before "key" or "token".
 	secretKeys list = " api secret private access signing encryption master account app application license subscription auth session shared admin service "
 	publicKeys list = " public pub cache primary foreign partition sort idempotency object row routing host issue project dedup unique lookup react "
@@ -71,6 +71,9 @@ const (
 func RoleOf(name string) Role {
 	if len(name) > maxName {
 		name = name[len(name)-maxName:]
+	}
+	if namesPassword(name) {
+		return HoldsPassword
 	}
 	rest, last := lastWord(name)
 	for neutral.has(last) && rest != "" {
