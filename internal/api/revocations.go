@@ -85,10 +85,17 @@ func (s *Server) settleScope(ctx context.Context, scope *record.Scope) error {
 	case scope.Session == "" && (scope.Agent == "" || s.Tokens.AgentHashes()[scope.Agent] != ""):
 		return nil
 	}
-	// The session's first events may be acknowledged and not yet judged.
+	if s.findSession(ctx, scope) == nil {
+		return nil
+	}
+	// The session's first events may be acknowledged and not yet judged. Waiting for them fails while the journal is full.
 	if _, err := s.Pipeline.Broadcast(ctx, gate.Command{}); err != nil {
 		return err
 	}
+	return s.findSession(ctx, scope)
+}
+
+func (s *Server) findSession(ctx context.Context, scope *record.Scope) error {
 	view, err := s.Pipeline.Query(ctx, gate.Query{Agents: true, Session: scope.Session})
 	found := slices.DeleteFunc(view.Sessions, func(n gate.Named) bool { return scope.Agent != "" && n.Agent != scope.Agent })
 	switch {
