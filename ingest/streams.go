@@ -28,7 +28,7 @@ const (
 	cursorsStream   = "KV_" + cursorsBucket
 
 	formatKey     = "whoasked_format"
-	streamsFormat = 1
+	streamsFormat = 2
 
 	// An agent's event has two tokens after its partition, so it can never pass for one of these.
 	commandToken = "command"
