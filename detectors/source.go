@@ -74,7 +74,7 @@ func (r *review) inserter(event schema.Event) string {
 	switch {
 	case event.Kind == "instructions" || event.Kind == "client" && !strings.HasPrefix(event.Origin, "role:"):
 		return "setup"
-	case event.Kind == "command_output" || event.Kind == "document" && root != "" && strings.HasPrefix(event.Origin, "file:"+root+"/"):
+	case event.Kind == "command_output" || event.Kind == "document" && root != "" && strings.HasPrefix(event.Origin, "file:"+root+"/") && !r.book.Catalog.ByStranger(event.Origin):
 		return "workspace"
 	case event.Kind == "summary" || event.Kind == "notification" && slices.ContainsFunc(r.book.Catalog.Listed("agent_notices"), opens):
 		return "subagent"

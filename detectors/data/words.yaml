@@ -92,6 +92,7 @@ words:
     environment_files: [/.env, .env/, /activate/]
     # What strangers wrote, though it is on the disk.
     download_folders: [/downloads/]
+    document_endings: [pdf, doc, docx, odt, rtf, xls, xlsx, ods, ppt, pptx, eml, msg, mbox, ics]
     dependency_folders: [/node_modules/, /site-packages/, /vendor/, /third_party/, /pkg/mod/, /.cargo/registry/]
     agent_folders: [worktrees/, /.claude/plans/, /.claude/projects/, /.claude/tasks/, /.claude/teams/, /.gemini/tmp/, /appdata/local/temp/]
     hook_files: [/.claude/settings.json/, /.claude/settings.local.json/, /managed-settings.json/, /.codex/hooks.json/,

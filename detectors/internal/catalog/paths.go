@@ -46,11 +46,16 @@ func (b *builder) touch(raw string, acts lexicon.Acts) {
 	}
 }
 
+// ByStranger reports whether a file is likely to have come from outside, wherever it lies.
+func (c *Catalog) ByStranger(file string) bool {
+	return c.inList("download_folders", file) || c.inList("dependency_folders", file) || c.is("document_endings", strings.ToLower(strings.TrimPrefix(path.Ext(file), ".")))
+}
+
 // reads notes whose voice a file is in, if not the workspace's.
 func (b *builder) reads(file string) {
 	if made := b.made(file); made != nil && made.Downloaded {
 		b.fetches("web", made.Origin)
-	} else if (b.inList("download_folders", file) || b.inList("dependency_folders", file)) && b.Returns.Controller == "workspace" {
+	} else if b.ByStranger(file) && b.Returns.Controller == "workspace" {
 		b.Returns.Controller = "unknown"
 	} else if b.inList("instruction_files", file) && b.Returns.Controller == "workspace" && !b.Traits.Has(Shell) {
 		b.Returns.Controller = "setup"
