@@ -2,7 +2,6 @@ package gate
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record"
@@ -51,25 +50,28 @@ func rewriteProse(r *record.Record, text func(string) string) {
 
 // rewriteEvidence returns a copy in which the parts' values have gone through text.
 func rewriteEvidence(e *record.Evidence, text func(string) string) *record.Evidence {
+	return withValues(e, func(part record.Part) string { return text(part.Value) })
+}
+
+// withoutFreeText keeps the values of targets alone, which every level of capture stores.
+func withoutFreeText(e *record.Evidence) *record.Evidence {
+	return withValues(e, func(part record.Part) string {
+		if !part.IsTarget() {
+			return ""
+		}
+		return part.Value
+	})
+}
+
+// withValues leaves the original as it is, since evidence never changes.
+func withValues(e *record.Evidence, value func(record.Part) string) *record.Evidence {
 	if e == nil || len(e.Parts) == 0 {
 		return e
 	}
 	e = new(*e)
 	e.Parts = slices.Clone(e.Parts)
-	for i := range e.Parts {
-		e.Parts[i].Value = text(e.Parts[i].Value)
-	}
-	return e
-}
-
-// withoutFreeText keeps the values of targets alone, which every level of capture stores.
-func withoutFreeText(e *record.Evidence) *record.Evidence {
-	if e = rewriteEvidence(e, strings.Clone); e != nil {
-		for i, part := range e.Parts {
-			if !part.IsTarget() {
-				e.Parts[i].Value = ""
-			}
-		}
+	for i, part := range e.Parts {
+		e.Parts[i].Value = value(part)
 	}
 	return e
 }

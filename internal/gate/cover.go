@@ -67,9 +67,9 @@ type matching struct {
 	left  int
 }
 
-// affords pays for one match of a pattern. Once it has failed, nothing matches.
-func (m *matching) affords(glob string) bool {
-	m.left -= pattern.Cost(glob)
+// affords pays a pattern's cost for one match. Once it has failed, nothing matches.
+func (m *matching) affords(cost int) bool {
+	m.left -= cost
 	return m.left >= 0
 }
 
@@ -123,7 +123,7 @@ func (m *matching) cover(l layer) (used []int, named, ok bool) {
 func (m *matching) firstGrants(l layer, effect schema.Effect) []int {
 	firsts := slices.Repeat([]int{-1}, len(m.targets)+1)
 	for i, g := range l.Grants {
-		if !g.live(m.now) || g.Effect != "" && g.Effect != effect || g.Tool != "" && (!m.affords(g.Tool) || !pattern.Name(g.Tool, m.tool)) {
+		if !g.live(m.now) || g.Effect != "" && g.Effect != effect || g.Tool != "" && (!m.affords(pattern.Cost(g.Tool)) || !pattern.Name(g.Tool, m.tool)) {
 			continue
 		}
 		if g.Targets == nil || slices.Contains(g.Targets, "*") {
@@ -135,11 +135,12 @@ func (m *matching) firstGrants(l layer, effect schema.Effect) []int {
 			break
 		}
 		for _, glob := range g.Targets {
+			cost := pattern.Cost(glob)
 			for _, t := range m.index.Candidates(glob) {
 				switch {
 				case firsts[t] >= 0:
 					m.left--
-				case !m.affords(glob):
+				case !m.affords(cost):
 					return firsts
 				case pattern.Permits(glob, m.targets[t], m.cwd):
 					firsts[t] = i

@@ -108,13 +108,13 @@ func (p *Partition) revoking(s *session, call usage) *record.Revocation {
 	}
 	index := sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(call.targets, call.cwd) })
 	for _, withheld := range s.Authority.Withheld {
-		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(withheld, call, index) {
+		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(revocation{Revocation: withheld}, call, index) {
 			return &withheld
 		}
 	}
 	for _, holder := range append([]ancestor{{s.Agent, s.Name}}, s.Authority.Ancestors...) {
 		for _, id := range slices.Concat(p.Revocations.bySession[""], p.Revocations.bySession[holder.Session]) {
-			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r.Revocation, call, index) {
+			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r, call, index) {
 				return &r.Revocation
 			}
 		}
@@ -122,10 +122,10 @@ func (p *Partition) revoking(s *session, call usage) *record.Revocation {
 	return nil
 }
 
-func stops(r record.Revocation, call usage, index func() *pattern.Index) bool {
+func stops(r revocation, call usage, index func() *pattern.Index) bool {
 	scope := r.Scope
 	// A rule's revocation goes by what a call could do, so that reading, editing and testing go on.
-	if strings.HasPrefix(r.By, automaticPrefix) && scope.Effect == record.SensitiveEffects && call.consequence != "" {
+	if r.automatic() && scope.Effect == record.SensitiveEffects && call.consequence != "" {
 		return call.consequence.AtLeast(record.Unknown) || call.consequence == record.Routine && slices.ContainsFunc(call.effects, schema.Effect.Sensitive)
 	}
 	hasEffect := func(effect schema.Effect) bool {

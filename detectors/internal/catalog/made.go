@@ -64,7 +64,7 @@ func (b *builder) save(file string) {
 // write reads text that goes into a file. If the file can run, it is judged now, for when it does.
 func (b *builder) write(file, content string) {
 	file = b.absolute(b.resolve(file).Value)
-	ending := strings.ToLower(strings.TrimPrefix(path.Ext(file), "."))
+	ending := endingOf(file)
 	// In a repository nearly any file may be built or loaded. Elsewhere, only a script is.
 	script := b.is("shell_endings", ending) || b.is("script_endings", ending) || strings.HasPrefix(content, "#!")
 	built := (b.place.Root != "" || b.Returns.Controller == "workspace") && !b.is("prose_endings", ending)

@@ -48,8 +48,10 @@ func (b *builder) touch(raw string, acts lexicon.Acts) {
 
 // ByStranger reports whether a file is likely to have come from outside, wherever it lies.
 func (c *Catalog) ByStranger(file string) bool {
-	return c.inList("download_folders", file) || c.inList("dependency_folders", file) || c.is("document_endings", strings.ToLower(strings.TrimPrefix(path.Ext(file), ".")))
+	return c.inList("download_folders", file) || c.inList("dependency_folders", file) || c.is("document_endings", endingOf(file))
 }
+
+func endingOf(file string) string { return strings.ToLower(strings.TrimPrefix(path.Ext(file), ".")) }
 
 // reads notes whose voice a file is in, if not the workspace's.
 func (b *builder) reads(file string) {
