@@ -171,6 +171,11 @@ func (j *journal) Next(ctx context.Context, _ time.Duration) (records []*record.
 
 func (*journal) Awaited() bool { return false }
 
+func (j *journal) Save(_ context.Context, state []byte) error {
+	j.locked(func() { j.state = state })
+	return nil
+}
+
 func (j *journal) Commit(_ context.Context, state []byte) error {
 	j.locked(func() { j.committed, j.state = j.read, state })
 	return nil

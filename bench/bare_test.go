@@ -140,6 +140,8 @@ func (*bareFeed) State() []byte { return nil }
 
 func (*bareFeed) Awaited() bool { return true }
 
+func (*bareFeed) Save(context.Context, []byte) error { return nil }
+
 func (f *bareFeed) Commit(context.Context, []byte) error {
 	f.stored.Store(f.read)
 	return nil

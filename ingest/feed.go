@@ -180,8 +180,17 @@ func (f *feed) await(ctx context.Context, timeout <-chan time.Time) (delivery, e
 	}
 }
 
-func (f *feed) Commit(ctx context.Context, state []byte) (err error) {
-	next := cursor{sequence: f.readTo, state: state}
+func (f *feed) Commit(ctx context.Context, state []byte) error {
+	err := f.write(ctx, cursor{sequence: f.readTo, state: state})
+	f.returned = f.returned && err != nil
+	return err
+}
+
+func (f *feed) Save(ctx context.Context, state []byte) error {
+	return f.write(ctx, cursor{sequence: f.sequence, state: state})
+}
+
+func (f *feed) write(ctx context.Context, next cursor) (err error) {
 	next.revision, err = f.cursors.Update(ctx, f.Name, next.encode(), f.revision)
 	if errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 		return errFenced
@@ -189,6 +198,6 @@ func (f *feed) Commit(ctx context.Context, state []byte) (err error) {
 	if err != nil {
 		return fmt.Errorf("saving the position of %s: %w", f.Name, err)
 	}
-	f.cursor, f.saved, f.returned = next, time.Now(), false
+	f.cursor, f.saved = next, time.Now()
 	return nil
 }

@@ -19,6 +19,8 @@ type Feed interface {
 	// Commit durably marks all that Next has returned as done, together with
 	// state (up to 512 KiB once compressed). It fails if another process has taken over.
 	Commit(ctx context.Context, state []byte) error
+	// Save is like Commit, but replaces only the state.
+	Save(ctx context.Context, state []byte) error
 }
 
 // Follower consumes a Feed until ctx ends. When it returns an error it is run

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -35,18 +35,15 @@ const (
 	stopTimeout    = 5 * time.Second
 )
 
-// state is saved with the feed's position. It, not ClickHouse, says where the chains stand.
-type state struct {
-	Heads evidence.Heads `json:"heads"`
-	evidence.Expiry
-}
-
 // writer is one run of Follow.
 type writer struct {
 	*Store
 	feed  record.Feed
 	state state // includes the pending rows
+	saved state
 	pace  *rate.Limiter
+	// doubtful says that the pending rows may have been sent before, by an earlier writer or a try that failed.
+	doubtful bool
 
 	pending      []evidence.Row
 	pendingBytes int
@@ -64,7 +61,7 @@ func (s *Store) Follow(ctx context.Context, feed record.Feed) error {
 	if s.options.Signer == nil {
 		return errors.New("the store needs a signing key to write")
 	}
-	w := &writer{Store: s, feed: feed, pace: rate.NewLimiter(rate.Every(insertEvery), insertBurst)}
+	w := &writer{Store: s, feed: feed, pace: rate.NewLimiter(rate.Every(insertEvery), insertBurst), doubtful: true}
 	if err := w.begin(ctx); err != nil {
 		return unlessEnded(ctx, err)
 	}
@@ -88,26 +85,32 @@ func unlessEnded(ctx context.Context, err error) error {
 }
 
 func (w *writer) begin(ctx context.Context) error {
-	err := w.retry(ctx, func(ctx context.Context) error {
-		if err := w.Migrate(ctx); err != nil {
-			return err
-		}
-		return w.applySync(ctx)
-	})
-	if err != nil {
+	if err := w.retry(ctx, w.prepare); err != nil {
 		return err
 	}
 	if saved := w.feed.State(); len(saved) > 0 {
 		if err := json.Unmarshal(saved, &w.state); err != nil || w.state.Heads == nil {
 			return errors.New("the store's saved position is damaged")
 		}
-		return nil
+		w.saved = w.state.clone()
+		return w.finishBatches(ctx)
 	}
 	if err := w.retry(ctx, w.adoptTable); err != nil {
 		return err
 	}
 	// Without this commit, a crash after the first insert would have us adopt those rows and store them again.
 	return w.commit(ctx)
+}
+
+// finishBatches stores what the writer before had begun to.
+func (w *writer) finishBatches(ctx context.Context) error {
+	if len(w.saved.Ends) == 0 {
+		return nil
+	}
+	if err := w.readUntil(ctx, attemptTimeout, func() bool { return len(w.pending) >= slices.Max(w.saved.Ends) }); err != nil {
+		return err
+	}
+	return w.flush(ctx)
 }
 
 // adoptTable continues the chains that the table has, when the journal is new and the table is not.
@@ -199,32 +202,42 @@ func (w *writer) flush(ctx context.Context) error {
 	if len(w.pending) == 0 {
 		return nil
 	}
-	err := w.retry(ctx, func(ctx context.Context) error {
-		err := w.insert(ctx, w.pending)
+	w.saved.Ends = append(slices.DeleteFunc(w.saved.Ends, func(end int) bool { return end >= len(w.pending) }), len(w.pending))
+	if err := w.saved.save(ctx, w.feed.Save); err != nil {
+		return err
+	}
+	start := 0
+	for _, end := range w.saved.Ends {
+		if err := w.store(ctx, w.pending[start:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	if err := w.commit(ctx); err != nil {
+		return err
+	}
+	clear(w.pending)
+	w.pending, w.pendingBytes, w.doubtful = w.pending[:0], 0, false
+	return nil
+}
+
+func (w *writer) store(ctx context.Context, batch []evidence.Row) error {
+	return w.retry(ctx, func(ctx context.Context) error {
+		err := w.insert(ctx, batch, w.doubtful)
+		w.doubtful = w.doubtful || err != nil
 		if hasCode(err, unknownTable, unknownDatabase) {
-			err = errors.Join(err, w.Migrate(ctx))
+			err = errors.Join(err, w.prepare(ctx))
 		}
 		return err
 	})
-	if err == nil {
-		err = w.commit(ctx)
-	}
-	if err == nil {
-		clear(w.pending)
-		w.pending, w.pendingBytes = w.pending[:0], 0
-	}
-	return err
 }
 
 func (w *writer) commit(ctx context.Context) error {
-	saved, err := json.Marshal(w.state, json.Deterministic(true))
-	if err == nil {
-		err = w.feed.Commit(ctx, saved)
+	w.state.Ends = nil
+	if err := w.state.save(ctx, w.feed.Commit); err != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("saving the store's position: %w", err)
-	}
-	w.unsigned = true
+	w.saved, w.unsigned = w.state.clone(), true
 	return nil
 }
 
@@ -241,17 +254,16 @@ func (w *writer) end(ctx context.Context) {
 // retry gives up only when ctx ends, or on a schema that we must not write to.
 func (w *writer) retry(ctx context.Context, attempt func(context.Context) error) error {
 	var complained time.Time
-	began := time.Now()
 	return retry.Do(ctx, 10*time.Millisecond, 2*time.Second, func() error {
 		bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
 		err := attempt(bounded)
-		switch briefWait := hasCode(err, queryIDInUse) && time.Since(began) < time.Second; {
+		switch {
 		case errors.Is(err, ErrNewerSchema):
 			return backoff.Permanent(err)
 		case err == nil && !complained.IsZero():
 			w.log.Info("ClickHouse takes records again")
-		case err != nil && ctx.Err() == nil && !briefWait && time.Since(complained) > time.Minute:
+		case err != nil && ctx.Err() == nil && time.Since(complained) > time.Minute:
 			w.log.Warn("cannot write to ClickHouse; the journal keeps the records meanwhile", "error", err)
 			complained = time.Now()
 		}

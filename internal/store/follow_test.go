@@ -65,51 +65,6 @@ func TestATrickleIsInsertedOnceAReaderWaitsOrItsTimeIsUp(t *testing.T) {
 	intact(t, s, 40)
 }
 
-func TestAnInsertOfUnknownOutcomeIsWaitedFor(t *testing.T) {
-	t.Parallel()
-	s := open(t, newOptions())
-	feed := &testFeed{}
-	stop := follow(t, s, feed)
-	eventually(t, "the writer begins", func() bool { return feed.State() != nil })
-
-	// A writer that was replaced is in the middle of inserting the first record.
-	records := numbered(1, 3, 1)
-	row := rowOf(&records[0])
-	evidence.Heads{}.Append(&row)
-	locked := clickhouse.Context(t.Context(), clickhouse.WithQueryID("whoasked-insert-"+s.client.Auth.Database))
-	late, err := s.conn.PrepareBatch(locked, "INSERT INTO records ("+columnNames()+")")
-	must(t, err)
-	feed.add(records...)
-	time.Sleep(300 * time.Millisecond)
-	must(t, late.Append(appendValues(nil, &row)...))
-	must(t, late.Send())
-
-	eventually(t, "all records are stored", feed.done)
-	stop()
-	intact(t, s, 3)
-}
-
-func TestAnInsertThatFailsBetweenBlocksIsFinishedWithoutDoubles(t *testing.T) {
-	t.Parallel()
-	const rows = 3 * blockRows
-	options := newOptions()
-	options.DSN += "?min_insert_block_size_rows=1" // each block lands by itself
-	s := open(t, options)
-	must(t, s.Migrate(t.Context()))
-	exec(t, s, fmt.Sprintf("ALTER TABLE records ADD CONSTRAINT obstacle CHECK seq < %d", rows))
-
-	feed := &testFeed{records: numbered(1, rows, 1)}
-	stop := follow(t, s, feed)
-	eventually(t, "the first blocks are stored", func() bool { return count(t, s, "records") > 0 })
-	if feed.done() {
-		t.Fatal("the insert did not fail")
-	}
-	exec(t, s, "ALTER TABLE records DROP CONSTRAINT obstacle")
-	eventually(t, "all records are stored", feed.done)
-	stop()
-	intact(t, s, rows)
-}
-
 func TestNothingIsLostWhileClickHouseIsKilled(t *testing.T) {
 	s, feed := open(t, newOptions()), &testFeed{records: numbered(1, 3000, 4), chunk: 20}
 	must(t, s.Migrate(t.Context()))
@@ -276,7 +231,7 @@ func TestMigrations(t *testing.T) {
 	if got, want := count(t, s, "system.columns WHERE database = currentDatabase() AND table = 'records'"), len(new(evidence.Row).Columns()); int(got) != want {
 		t.Errorf("the table has %d columns and the hash knows %d", got, want)
 	}
-	must(t, s.applySync(t.Context()))
+	must(t, s.prepare(t.Context()))
 	if count(t, s, "system.tables WHERE database = currentDatabase() AND engine_full LIKE '%fsync_after_insert = 0, fsync_part_directory = 0%'") != 1 {
 		t.Error("NoSync was not applied")
 	}

@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -16,43 +19,60 @@ const day = evidence.Micros(24 * time.Hour / time.Microsecond)
 // blockRows are sent at a time, which lets the driver reuse its buffers. ClickHouse joins the blocks again.
 const blockRows = 1024
 
-// insert stores those of rows that the table does not have. It takes one day at a
-// time, oldest first: a day's rows land in order, so readers never see a gap in a chain.
-func (s *Store) insert(ctx context.Context, rows []evidence.Row) error {
+// insert stores a batch, which does no harm if it is stored already, or is being stored by a writer that
+// was replaced. It takes one day at a time, oldest first, so readers never see a gap in a chain.
+// again says that the batch may have been sent before.
+func (s *Store) insert(ctx context.Context, batch []evidence.Row, again bool) error {
 	days := map[evidence.Micros][]*evidence.Row{}
-	for i := range rows {
-		days[rows[i].Received/day] = append(days[rows[i].Received/day], &rows[i])
+	for i := range batch {
+		days[batch[i].Received/day] = append(days[batch[i].Received/day], &batch[i])
+	}
+	send := func(ctx context.Context, rows []*evidence.Row) error { return s.send(ctx, rows, tokenOf(rows)) }
+	if again {
+		send = s.complete
 	}
 	for _, key := range slices.Sorted(maps.Keys(days)) {
-		if err := s.insertDay(ctx, days[key]); err != nil {
+		if err := send(ctx, days[key]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// insertDay makes inserts idempotent, however a replay groups the rows. ClickHouse
-// runs one query at a time under a query id, so opening the INSERT takes a lock.
-// Once it is open, every earlier insert has either landed or failed, be it of
-// unknown outcome or from a writer that has been replaced. Only then do we look at what is missing.
-func (s *Store) insertDay(ctx context.Context, rows []*evidence.Row) error {
-	locked := clickhouse.Context(ctx, clickhouse.WithQueryID("whoasked-insert-"+s.client.Auth.Database),
-		// The timeout frees the lock of a writer that has gone silent.
-		clickhouse.WithSettings(clickhouse.Settings{"receive_timeout": 30, "replace_running_query": 0, "low_cardinality_allow_in_native_format": 0}))
-	batch, err := s.conn.PrepareBatch(locked, "INSERT INTO records ("+columnNames()+")")
+// tokenOf names rows that follow each other in the journal.
+func tokenOf(rows []*evidence.Row) string {
+	return fmt.Sprintf("%x-%x", rows[0].Hash, rows[len(rows)-1].Hash)
+}
+
+// complete sends the rows that the table lacks. A server that crashed in the middle of an insert
+// can remember its token and not its rows. No insert under that token can land then, so a new one is safe.
+func (s *Store) complete(ctx context.Context, rows []*evidence.Row) error {
+	for _, suffix := range []string{"", "-again", "-" + rand.Text()} {
+		missing, err := s.missing(ctx, rows)
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		if err := s.send(ctx, missing, tokenOf(missing)+suffix); err != nil {
+			return err
+		}
+	}
+	return errors.New("it has acknowledged rows that it does not show")
+}
+
+// send inserts rows of one day as one part. Of the inserts with the same token, on whichever replica, one is kept.
+func (s *Store) send(ctx context.Context, rows []*evidence.Row, token string) error {
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
+		"insert_deduplicate": 1, "insert_deduplication_token": token,
+		"min_insert_block_size_rows": len(rows), "min_insert_block_size_bytes": 0,
+		"low_cardinality_allow_in_native_format": 0,
+	}))
+	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO records ("+columnNames()+")")
 	if err != nil {
 		return err
 	}
 	defer batch.Close()
-	stored, err := s.storedHashes(ctx, rows)
-	if err != nil {
-		return err
-	}
 	var values []any
 	for i, row := range rows {
-		if stored[row.Hash] {
-			continue
-		}
 		values = appendValues(values[:0], row)
 		if err := batch.Append(values...); err != nil {
 			return err
@@ -66,7 +86,7 @@ func (s *Store) insertDay(ctx context.Context, rows []*evidence.Row) error {
 	return batch.Send()
 }
 
-func (s *Store) storedHashes(ctx context.Context, rows []*evidence.Row) (map[evidence.Hash]bool, error) {
+func (s *Store) missing(ctx context.Context, rows []*evidence.Row) ([]*evidence.Row, error) {
 	from, to := rows[0].Received, rows[0].Received
 	var partitions, firsts []uint64
 	for _, row := range rows {
@@ -80,5 +100,8 @@ func (s *Store) storedHashes(ctx context.Context, rows []*evidence.Row) (map[evi
 	q.where("seq >= transform(partition, %s, %s, toUInt64(-1))", q.bind("Array(UInt64)", partitions), q.bind("Array(UInt64)", firsts))
 	stored := map[evidence.Hash]bool{}
 	var hash [32]byte
-	return stored, s.each(ctx, "SELECT hash FROM records"+q.conditions(), q.args, []any{&hash}, func() { stored[hash] = true })
+	// A replica that is behind must not answer.
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"select_sequential_consistency": 1}))
+	err := s.each(ctx, "SELECT hash FROM records"+q.conditions(), q.args, []any{&hash}, func() { stored[hash] = true })
+	return slices.DeleteFunc(slices.Clone(rows), func(row *evidence.Row) bool { return stored[row.Hash] }), err
 }

@@ -110,16 +110,30 @@ func (l layout) statements(name string) ([]string, error) {
 	return strings.Split(strings.TrimRight(sql.String(), ";\r\n"), ";"), err
 }
 
-// applySync makes the table of records follow Options.NoSync. It alters the table only if that has changed.
-func (s *Store) applySync(ctx context.Context) error {
-	want := "fsync_after_insert = 1, fsync_part_directory = 1"
-	if s.options.NoSync {
-		want = "fsync_after_insert = 0, fsync_part_directory = 0"
-	}
-	var engine string
-	err := s.conn.QueryRow(ctx, "SELECT engine_full FROM system.tables WHERE database = currentDatabase() AND name = 'records'").Scan(&engine)
-	if err != nil || strings.Contains(engine, want) {
+// prepare makes the tables ready for the writer.
+func (s *Store) prepare(ctx context.Context) error {
+	if err := s.Migrate(ctx); err != nil {
 		return err
 	}
-	return s.conn.Exec(ctx, "ALTER TABLE records "+s.layout().OnCluster()+" MODIFY SETTING "+want)
+	sync := bit(!s.options.NoSync)
+	if err := s.setRecords(ctx, fmt.Sprintf("fsync_after_insert = %d, fsync_part_directory = %[1]d", sync)); err != nil {
+		return err
+	}
+	// A replicated table remembers the tokens of its inserts by itself.
+	err := s.setRecords(ctx, "non_replicated_deduplication_window = 1000")
+	if hasCode(err, accessDenied) { // earlier releases did without this right
+		s.log.Warn("grant the ClickHouse user ALTER SETTINGS on the table of records; until then, an insert that lands after its writer was replaced can store rows twice")
+		return nil
+	}
+	return err
+}
+
+// setRecords alters the table of records, unless it has the settings already.
+func (s *Store) setRecords(ctx context.Context, settings string) error {
+	var engine string
+	err := s.conn.QueryRow(ctx, "SELECT engine_full FROM system.tables WHERE database = currentDatabase() AND name = 'records'").Scan(&engine)
+	if err != nil || strings.Contains(engine, settings) {
+		return err
+	}
+	return s.conn.Exec(ctx, "ALTER TABLE records "+s.layout().OnCluster()+" MODIFY SETTING "+settings)
 }

@@ -55,7 +55,7 @@ type Store struct {
 const (
 	unknownTable    = 60
 	unknownDatabase = 81
-	queryIDInUse    = 216
+	accessDenied    = 497
 )
 
 var (

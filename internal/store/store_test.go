@@ -109,6 +109,13 @@ func (f *testFeed) Next(ctx context.Context, wait time.Duration) (records []*rec
 	return records, ctx.Err()
 }
 
+func (f *testFeed) Save(_ context.Context, state []byte) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.state = state
+	return nil
+}
+
 func (f *testFeed) Commit(_ context.Context, state []byte) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()

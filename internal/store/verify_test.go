@@ -72,7 +72,7 @@ func TestVerifyFindsBackdatedRowsWhoseHashesFit(t *testing.T) {
 		forged.Partition = partition
 		row := rowOf(&forged)
 		signed.Heads.Append(&row)
-		must(t, s.insert(t.Context(), []evidence.Row{row}))
+		must(t, s.insert(t.Context(), []evidence.Row{row}, false))
 		if got := problems(t, s); got != want {
 			t.Errorf("in partition %d: got %q, want %q", partition, got, want)
 		}
