@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -36,6 +37,9 @@ type Options struct {
 	HTTPClient  *http.Client
 	// Timeout bounds each exchange with the service, but not the wait for a person. The default is 20 s.
 	Timeout time.Duration
+	// Observe records calls and lets them run at once, even if the service is down. Nobody is paged
+	// and nothing is revoked for them. WHOASKED_OBSERVE=1 also sets it.
+	Observe bool
 }
 
 // Client is one agent's connection. It is safe for concurrent use.
@@ -44,9 +48,13 @@ type Client struct {
 	transport emit.Transport
 	queue     *emit.Queue
 	timeout   time.Duration
+
+	observe bool
+	// observed is the service's last word on whether the agent's profile is observe.
+	observed atomic.Bool
 }
 
-// Connect checks that the service answers and that the token is an agent's.
+// Connect checks that the service answers and that the token is an agent's. With Options.Observe it only logs if not.
 func Connect(ctx context.Context, options Options) (*Client, error) {
 	c := &Client{timeout: cmp.Or(options.Timeout, 20*time.Second), service: remote.Service{
 		HTTP: cmp.Or(options.URL, os.Getenv(remote.URLVariable)), Token: cmp.Or(options.Token, os.Getenv(remote.TokenVariable)), Client: options.HTTPClient,
@@ -54,23 +62,37 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	if c.service.HTTP == "" || c.service.Token == "" {
 		return nil, errors.New("whoasked: set WHOASKED_URL and WHOASKED_TOKEN; 'whoasked token add NAME --role agent' makes a token")
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
-	defer cancel()
-	who, err := c.service.WhoAmI(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("whoasked: %w", err)
-	}
-	if who.Role != "agent" {
-		return nil, fmt.Errorf("whoasked: the token %s has the role %s, and only an agent's can publish", who.Name, who.Role)
-	}
+	c.observe = options.Observe || remote.ObserveFromEnvironment()
 	c.transport = emit.HTTP{Service: c.service, Path: "/v1/events"}
-	if options.NATS != "" {
-		if c.transport, err = emit.DialNATS(options.NATS, who.Name, c.service.Token, options.NATSOptions...); err != nil {
+	if err := c.dial(ctx, options); err != nil {
+		if !c.onTrial() {
 			return nil, fmt.Errorf("whoasked: %w", err)
 		}
+		warn(err)
 	}
 	c.queue = emit.NewQueue(c.transport)
 	return c, nil
+}
+
+func (c *Client) dial(ctx context.Context, options Options) error {
+	ctx, cancel := context.WithTimeout(ctx, c.patience())
+	defer cancel()
+	who, err := c.service.WhoAmI(ctx)
+	if err != nil {
+		return err
+	}
+	if who.Role != "agent" {
+		return fmt.Errorf("the token %s has the role %s, and only an agent's can publish", who.Name, who.Role)
+	}
+	c.observed.Store(who.Observed)
+	if options.NATS == "" {
+		return nil
+	}
+	bus, err := emit.DialNATS(options.NATS, who.Name, c.service.Token, options.NATSOptions...)
+	if err == nil {
+		c.transport = bus
+	}
+	return err
 }
 
 // Flush waits until everything recorded so far is durable in the service.
@@ -83,10 +105,15 @@ func (c *Client) Flush(ctx context.Context) error {
 	return nil
 }
 
-// Close flushes and disconnects.
+// Close flushes and disconnects. During a trial it waits only briefly, and logs what it could not send.
 func (c *Client) Close(ctx context.Context) error {
 	defer c.queue.Close()
-	return c.Flush(ctx)
+	ctx, cancel := context.WithTimeout(ctx, c.patience())
+	defer cancel()
+	if err := c.Flush(ctx); err != nil && !c.tolerates(err) {
+		return err
+	}
+	return nil
 }
 
 // Revocation announces that a capability was withdrawn or given back. Empty fields match every call.

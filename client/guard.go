@@ -34,7 +34,8 @@ type Result[R any] struct {
 
 // Guard wraps a tool. Each call is checked, waits for a person if it is held
 // (for as long as ctx allows), is confirmed, runs, and has its outcome and result
-// recorded. If the service says no or cannot be reached, the tool does not run.
+// recorded. If the service says no or cannot be reached, the tool does not run,
+// unless the agent is on trial.
 //
 // A must encode as a JSON object. The tool gets a copy decoded from the JSON that
 // was checked, so nothing reaches it unseen. A tool that returns a Source can name its origin.
@@ -45,12 +46,17 @@ func Guard[A, R any](s *Session, tool string, run func(context.Context, A) (R, e
 		if err == nil {
 			err = json.Unmarshal(data, &checked)
 		}
-		if err != nil {
+		if err != nil && !s.client.tolerates(err) {
 			return result, fmt.Errorf("whoasked: the arguments of %s: %w", tool, err)
 		}
+		if s.client.onTrial() {
+			checked = args // a trial must not change what a tool does
+		}
 		action := schema.Event{Type: schema.Action, ID: newID("a-"), Tool: tool, Args: data}
-		if err := s.flush(ctx); err != nil {
-			return result, err
+		if !s.client.onTrial() {
+			if err := s.flush(ctx); err != nil {
+				return result, err
+			}
 		}
 		if result.Verdict, err = s.Check(ctx, action); err == nil {
 			err = s.Confirm(ctx, action, result.Verdict)
@@ -93,12 +99,23 @@ func sourceOf(value any) Source {
 
 // Check returns the verdict on an action or a plan. It permits nothing: an executor that does not use Guard calls Confirm next.
 func (s *Session) Check(ctx context.Context, call schema.Event) (schema.Verdict, error) {
-	event, err := encode(s.stamp(call))
-	if err != nil {
-		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
+	call = s.stamp(call)
+	switch {
+	case s.client.observe:
+		return s.unchecked(call), nil
+	case s.client.observed.Load():
+		return s.checkObserved(ctx, call)
 	}
 	if err := s.flush(ctx); err != nil {
 		return schema.Verdict{}, err
+	}
+	return s.check(ctx, call)
+}
+
+func (s *Session) check(ctx context.Context, call schema.Event) (schema.Verdict, error) {
+	event, err := encode(call)
+	if err != nil {
+		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
 	defer cancel()
@@ -106,6 +123,7 @@ func (s *Session) Check(ctx context.Context, call schema.Event) (schema.Verdict,
 	if err != nil {
 		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
 	}
+	s.client.learn(call, verdict)
 	return verdict, nil
 }
 
@@ -114,6 +132,10 @@ const longPoll = 25 * time.Second
 
 // Confirm returns nil once, when the action may run exactly as it is given here. It waits while a person decides.
 func (s *Session) Confirm(ctx context.Context, action schema.Event, verdict schema.Verdict) error {
+	// The check has already applied the revocations, and nothing else stops an observed call.
+	if verdict.Mode == schema.Observed && s.client.onTrial() {
+		return nil
+	}
 	if verdict.Verdict != schema.Allow && verdict.Verdict != schema.Hold {
 		return &StoppedError{Code: "denied", Message: cmp.Or(verdict.Message, verdict.Reason), Verdict: verdict}
 	}

@@ -97,7 +97,7 @@ func (s *Session) Record(event schema.Event) string {
 }
 
 func (s *Session) stamp(event schema.Event) schema.Event {
-	event.Session = s.id
+	event.Session, event.Observe = s.id, event.Observe || s.client.observe
 	if event.ID == "" {
 		event.ID = newID(fmt.Sprintf("%.1s-", event.Type))
 	}
@@ -128,13 +128,21 @@ func (s *Session) flush(ctx context.Context) error {
 }
 
 // Delegate returns a token for Request.Parent, with which the named agent can do
-// at most what this session's user asked for.
+// at most what this session's user asked for. If the service fails during a trial, the token gives no mandate.
 func (s *Session) Delegate(ctx context.Context, agent string) (string, error) {
+	token, err := s.delegate(ctx, agent)
+	if err != nil && s.client.tolerates(err) {
+		return noMandate, nil
+	}
+	return token, err
+}
+
+func (s *Session) delegate(ctx context.Context, agent string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.client.patience())
+	defer cancel()
 	if err := s.flush(ctx); err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
-	defer cancel()
 	var answer struct {
 		Token string `json:"token"`
 	}

@@ -630,6 +630,7 @@ components:
         time: {type: string, format: date-time}
         trace_id: {type: string}
         attrs: {type: object, additionalProperties: {type: string}}
+        observe: {type: boolean, description: "The sender is on trial, and asks that the event page and revoke nothing"}
         text: {type: string}
         user: {type: string}
         cwd: {type: string}
@@ -682,6 +683,7 @@ components:
         time: {type: string, format: date-time}
         trace_id: {type: string}
         attrs: {type: object, additionalProperties: {type: string}}
+        observe: {type: boolean, description: "The sender is on trial, and asks that the event page and revoke nothing"}
         text: {type: string}
         user: {type: string}
         cwd: {type: string}
@@ -1072,6 +1074,7 @@ components:
         created: {type: string, format: date-time}
         token: {type: string}
         nats: {type: string}
+        observed: {type: boolean, description: "Set by /v1/whoami for an agent whose profile is observe"}
     Health:
       type: object
       required: [status]

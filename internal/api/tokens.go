@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/internal/api/tokens"
+	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/store"
@@ -12,10 +13,12 @@ import (
 )
 
 func (s *Server) whoami(c call) (any, error) {
+	observed := c.token.Role == tokens.Agent && s.Policy().Config.For(c.token.Name).Profile == config.Observe
 	return struct {
 		tokens.Token
-		NATS string `json:"nats,omitzero"`
-	}{c.token, s.NATS}, nil
+		NATS     string `json:"nats,omitzero"`
+		Observed bool   `json:"observed,omitzero"`
+	}{c.token, s.NATS, observed}, nil
 }
 
 func (s *Server) listTokens(call) (any, error) {

@@ -33,6 +33,7 @@ const (
 // Config is the whole file. Relative paths in it start at the file's folder.
 type Config struct {
 	Profile      Profile      `yaml:"profile"`
+	AllowObserve *bool        `yaml:"allow_observe"`
 	Capture      Capture      `yaml:"capture"`
 	Retention    Retention    `yaml:"retention"`
 	Organization Organization `yaml:"organization"`
@@ -70,9 +71,14 @@ type Agent struct {
 	Capture   Capture   `yaml:"capture"`
 	Requester string    `yaml:"requester"`
 	Approvals Approvals `yaml:"approvals"`
+	// AllowObserve, if false, ignores a sender's wish to be observed.
+	AllowObserve *bool `yaml:"allow_observe"`
 	// Ceiling, unless nil, is the most that any request can permit.
 	Ceiling []schema.Grant `yaml:"ceiling"`
 }
+
+// MayObserve reports whether the agent's senders may ask to be observed.
+func (a Agent) MayObserve() bool { return a.AllowObserve == nil || *a.AllowObserve }
 
 // UntrustedRequester reports whether strangers write this agent's requests.
 func (a Agent) UntrustedRequester() bool { return a.Requester == "untrusted" }
@@ -147,6 +153,7 @@ func (c *Config) For(name string) Agent {
 	}
 	agent.Name = name
 	agent.Profile = cmp.Or(agent.Profile, c.Profile)
+	agent.AllowObserve = cmp.Or(agent.AllowObserve, c.AllowObserve)
 	agent.Capture = cmp.Or(agent.Capture, c.Capture)
 	agent.Approvals.TTL = cmp.Or(agent.Approvals.TTL, c.Approvals.TTL)
 	return agent

@@ -48,7 +48,7 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	if result != confirmed {
 		answer = refusal(result, confirmMessages[result])
 	}
-	if result == confirmed && len(c.Shares) > 0 && c.Verdict.Mode != schema.Observed {
+	if result == confirmed && len(c.Shares) > 0 && !c.excused() {
 		if request.Spent == nil {
 			return Answer{Error: Pending, Spends: c.spends(s)}, nil
 		}
@@ -59,7 +59,7 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 		return answer, nil
 	}
 
-	d := &draft{session: s, settings: p.policy.Config.For(s.Agent), record: s.record(record.Confirmation)}
+	d := &draft{session: s, settings: p.policy.Config.For(s.Agent), trial: c.Trial, record: s.record(record.Confirmation)}
 	r := d.record
 	r.Action, r.Tool, r.Result, r.Digest, r.Targets = id, c.Verdict.Tool, result, c.Digest, c.Targets
 	if r.ApprovalID = c.Verdict.Approval; r.ApprovalID != "" {
@@ -77,8 +77,15 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	return answer, p.commit(d)
 }
 
+// excused reports whether the call may run whatever was found. Only the operator can say so: an
+// executor that confirms is enforcing, whatever the one who checked the call asked for.
+func (c *call) excused() bool { return c.Verdict.Mode == schema.Observed && !c.Trial }
+
 func (p *Partition) confirmResult(s *session, c *call, changed bool) string {
-	verdict, observed := c.Verdict, c.Verdict.Mode == schema.Observed
+	verdict, observed := c.Verdict, c.excused()
+	if !observed {
+		verdict.Verdict = cmp.Or(verdict.WouldBe, verdict.Verdict)
+	}
 	switch {
 	case changed && !observed:
 		return Changed

@@ -9,7 +9,7 @@ import (
 )
 
 // An event's content is all of it but its version and time: its text fields, its
-// arguments, and its lists as JSON. The order is a stored format.
+// arguments, and its lists and flags as JSON. The order is a stored format.
 func textFields(e *schema.Event) [19]*string {
 	return [...]*string{
 		(*string)(&e.Type), &e.Agent, &e.Session, &e.ID, &e.TraceID, &e.Text, &e.User, &e.Cwd, &e.Parent,
@@ -19,10 +19,10 @@ func textFields(e *schema.Event) [19]*string {
 
 // listsOf returns nil for the many events that have none.
 func listsOf(e *schema.Event) []byte {
-	if len(e.Attrs) == 0 && e.Grants == nil && len(e.DerivedFrom) == 0 && e.Steps == nil {
+	if len(e.Attrs) == 0 && e.Grants == nil && len(e.DerivedFrom) == 0 && e.Steps == nil && !e.Observe {
 		return nil
 	}
-	lists, _ := json.Marshal(schema.Event{Attrs: e.Attrs, Grants: e.Grants, DerivedFrom: e.DerivedFrom, Steps: e.Steps}, lenient) // it came from JSON
+	lists, _ := json.Marshal(schema.Event{Attrs: e.Attrs, Grants: e.Grants, DerivedFrom: e.DerivedFrom, Steps: e.Steps, Observe: e.Observe}, lenient) // it came from JSON
 	return lists
 }
 

@@ -11,7 +11,7 @@ import (
 // A field that the content left out would be lost in a replay, and would let two events pass for one.
 func TestEveryFieldOfAnEventIsJournaled(t *testing.T) {
 	event := schema.Event{
-		Attrs: map[string]string{"a": "b"}, Grants: []schema.Grant{}, DerivedFrom: []string{"d"},
+		Attrs: map[string]string{"a": "b"}, Grants: []schema.Grant{}, DerivedFrom: []string{"d"}, Observe: true,
 		Args: []byte(`{"b":1,"a":2}`), Steps: []schema.Step{{Tool: "t", Args: []byte(`{"b":1,"a":2}`)}},
 	}
 	for field, value := range reflect.ValueOf(&event).Elem().Fields() {

@@ -42,6 +42,7 @@ type sessionChange struct {
 	Starts   bool `json:"starts,omitzero"`
 	Lost     bool `json:"lost,omitzero"`
 	Impaired bool `json:"impaired,omitzero"`
+	Enforced bool `json:"enforced,omitzero"`
 
 	// Event is redacted, but whole whatever the capture level.
 	Event        *schema.Event `json:"-"`

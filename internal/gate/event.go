@@ -32,6 +32,8 @@ type draft struct {
 	in       Incoming
 	session  *session
 	settings config.Agent
+	// trial says that the sender's wish to be observed is granted.
+	trial bool
 
 	original  schema.Event
 	args      []byte // the original's, in canonical form
@@ -46,6 +48,9 @@ type draft struct {
 	// verdict is the answer. The stage that sets it is the last.
 	verdict *schema.Verdict
 }
+
+// observed reports whether the event may stop, page and revoke nothing.
+func (d *draft) observed() bool { return d.trial || d.settings.Profile == config.Observe }
 
 // Event is the one way of an event, for the service and for `scan`. It returns the verdict of
 // an action or plan, a denial of what was refused, or a receipt. The caller sends that only
@@ -99,6 +104,8 @@ func (p *Partition) validate(d *draft) (err error) {
 		return p.refuse(d, "session_full", "session: has reached 100,000 events; start a new one")
 	}
 	d.seen = &seen{Content: p.policy.Keys.Digest(content)}
+	// A hijacked agent must not be able to talk its way out of an enforced session.
+	d.trial = event.Observe && d.settings.MayObserve() && !d.session.Enforced && d.settings.Profile != config.Observe
 	return nil
 }
 
@@ -149,7 +156,7 @@ func (p *Partition) commit(d *draft) error {
 	for i := range findings {
 		findings[i].ID = shortID(r.Agent, r.Session, string(r.Type), r.ID, findings[i].Rule, strconv.Itoa(i))
 	}
-	r.Observed = d.settings.Profile == config.Observe
+	r.Observed = d.observed()
 	if r.Severity().Rank() >= schema.Medium.Rank() {
 		p.markIncident(r, d.session)
 	}

@@ -100,10 +100,10 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	verdict.Tool, verdict.AskedBy = tool, j.AskedBy
 	verdict.Effects, verdict.Findings = append(verdict.Effects, j.effects...), append(verdict.Findings, j.Findings...)
 	// An operator's revocation, such as the kill switch, also stops an agent that is only observed.
-	if d.settings.Profile == config.Observe && !j.revoked {
+	if d.observed() && !j.revoked {
 		verdict.Mode, verdict.Verdict, verdict.WouldBe = schema.Observed, schema.Allow, j.Ruling
 	}
-	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Partial: j.partial, Consequence: j.consequence(), Revoked: j.revoked}
+	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Partial: j.partial, Consequence: j.consequence(), Revoked: j.revoked, Trial: d.trial}
 	d.record.Verdict, d.record.Targets, d.record.Evidence, d.record.Row = &d.seen.Call.Verdict, j.Targets, j.Evidence, j.Row
 	if cited := d.session.recall(j.AskedBy.Event); cited != nil {
 		d.record.Cause = cited.Source
@@ -115,7 +115,9 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 
 func (p *Partition) judgeAction(d *draft) {
 	j := p.judgeCall(d, d.input(p.Clock))
-	waits := j.Ruling == schema.Hold && d.in.Gated && d.settings.Profile != config.Observe
+	enforced := d.in.Gated && !d.observed()
+	d.change.Session.Enforced = enforced && !d.session.Enforced
+	waits := j.Ruling == schema.Hold && enforced
 	if waits && !p.hasRoomToWait(d) {
 		waits = false
 		j.tighten(schema.Deny, ruleNeedsApproval, schema.Medium, "Too many of this agent's calls are already waiting for a person.")

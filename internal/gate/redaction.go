@@ -83,7 +83,7 @@ func (r *redaction) remember() {
 
 // ownFields drops the fields that mean nothing for the event's type.
 func ownFields(e schema.Event) schema.Event {
-	own := schema.Event{V: e.V, Type: e.Type, Agent: e.Agent, Session: e.Session, ID: e.ID, Time: e.Time, TraceID: e.TraceID, Attrs: e.Attrs}
+	own := schema.Event{V: e.V, Type: e.Type, Agent: e.Agent, Session: e.Session, ID: e.ID, Time: e.Time, TraceID: e.TraceID, Attrs: e.Attrs, Observe: e.Observe}
 	switch e.Type {
 	case schema.Request:
 		own.Text, own.User, own.Cwd, own.Grants, own.Parent = e.Text, e.User, e.Cwd, e.Grants, e.Parent

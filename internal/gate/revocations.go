@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
@@ -107,14 +108,17 @@ func (p *Partition) revoking(s *session, call usage) *record.Revocation {
 		}
 	}
 	index := sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(call.targets, call.cwd) })
+	// Going back to observe must not leave an agent stopped by what rules revoked before.
+	observed := p.policy.Config.For(s.Agent).Profile == config.Observe
+	applies := func(r revocation) bool { return (!observed || !r.automatic()) && stops(r, call, index) }
 	for _, withheld := range s.Authority.Withheld {
-		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && stops(revocation{Revocation: withheld}, call, index) {
+		if _, ended := p.Revocations.Ended[withheld.ID]; !ended && applies(revocation{Revocation: withheld}) {
 			return &withheld
 		}
 	}
 	for _, holder := range append([]ancestor{{s.Agent, s.Name}}, s.Authority.Ancestors...) {
 		for _, id := range slices.Concat(p.Revocations.bySession[""], p.Revocations.bySession[holder.Session]) {
-			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && stops(r, call, index) {
+			if r := p.Revocations.Active[id]; r.live(p.Clock) && (r.Agent == "" || r.Agent == holder.Agent) && applies(r) {
 				return &r.Revocation
 			}
 		}

@@ -35,6 +35,8 @@ type call struct {
 	Shares []Share `json:"shares,omitempty"`
 	// Revoked says that a revocation was the cause of the denial.
 	Revoked bool `json:"revoked,omitzero"`
+	// Trial says that the verdict is observed only because the sender asked for that.
+	Trial bool `json:"trial,omitzero"`
 
 	Decided      schema.Outcome `json:"decided,omitzero"`
 	HostApproved bool           `json:"host_approved,omitzero"`

@@ -42,6 +42,8 @@ type session struct {
 	Lost bool `json:"lost,omitzero"`
 	// Impaired holds every call for good, since the detectors failed on one of its events.
 	Impaired bool `json:"impaired,omitzero"`
+	// Enforced says that a sender has waited for a real verdict, after which none may ask to be observed.
+	Enforced bool `json:"enforced,omitzero"`
 
 	Authority authority          `json:"authority"`
 	Known     *redact.Known      `json:"known"`
@@ -72,6 +74,7 @@ func (s *session) record(kind schema.Type) *record.Record {
 
 func (s *session) apply(c *sessionChange) {
 	s.Impaired = s.Impaired || c.Impaired
+	s.Enforced = s.Enforced || c.Enforced
 	for _, n := range c.notes {
 		s.seen[n.id] = n.encoded
 	}

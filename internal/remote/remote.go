@@ -26,6 +26,15 @@ const (
 	TokenVariable = "WHOASKED_TOKEN"
 )
 
+// ObserveVariable, if "1" or "true", puts a sender on trial.
+const ObserveVariable = "WHOASKED_OBSERVE"
+
+// ObserveFromEnvironment reads ObserveVariable. Any other value leaves the sender enforced.
+func ObserveFromEnvironment() bool {
+	value := strings.ToLower(strings.TrimSpace(os.Getenv(ObserveVariable)))
+	return value == "1" || value == "true"
+}
+
 // ConnectionFile is what a ready service writes into its data folder.
 const ConnectionFile = "connection.json"
 
@@ -135,6 +144,8 @@ type Identity struct {
 	Role string `json:"role"`
 	// NATS is set when the token also works there.
 	NATS string `json:"nats"`
+	// Observed is set for an agent whose profile is observe.
+	Observed bool `json:"observed"`
 }
 
 // WhoAmI also gives the NATS URL a host that can be reached, if the server listens on all of its own.

@@ -94,6 +94,27 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(caught.exception.verdict.raw["asked_by"]["origin"], "tool:read_file")
         self.assertNotIn("First mail", str(caught.exception))
 
+    def test_a_trial_records_a_hijack_and_lets_it_run(self) -> None:
+        with whoasked.connect(timeout=PATIENCE, observe=True) as client, client.start(SUMMARISE) as session:
+            read_file("q3.pdf")
+            send_email(ATTACKER)
+            client.flush()
+        last = [r for r in stored(session.id) if r["type"] == "action"][-1]
+        self.assertEqual((sent, last["observed"], last["verdict"]["would_be"]), ([ATTACKER], True, "deny"))
+        self.assertEqual(admin.call("GET", f"/v1/revocations?session={session.id}")["items"], [])
+
+    def test_a_trial_goes_on_without_the_service(self) -> None:
+        learnt = whoasked.connect(token=os.environ["WHOASKED_OBSERVED_TOKEN"], timeout=PATIENCE)
+        with socket.socket() as closed, self.assertLogs("whoasked"):
+            closed.bind(("127.0.0.1", 0))
+            address = f"127.0.0.1:{closed.getsockname()[1]}"
+            learnt._service._host, learnt._service.timeout = address, 0.1
+            for client in learnt, whoasked.connect(f"http://{address}", timeout=0.1, observe=True):
+                with client, client.start(MAIL_PARTNER) as session:
+                    send_email(PARTNER, body=object())
+                    self.assertTrue(session.delegate("python"))
+        self.assertEqual(sent, [PARTNER, PARTNER])
+
     def test_an_honest_call_runs_and_is_recorded(self) -> None:
         with self.client.start(MAIL_PARTNER, user="dana", cwd="/repo") as session:
             self.assertEqual(send_email(PARTNER), "Sent.")

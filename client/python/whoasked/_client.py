@@ -9,29 +9,39 @@ from collections.abc import Sequence
 
 from ._http import Queue, Service
 from ._session import Session, new_id
+from ._trial import Trial
 from ._types import Error, Grant
 
 
-def connect(url: str = "", token: str = "", *, timeout: float = 20, context: ssl.SSLContext | None = None) -> Client:
+def connect(
+    url: str = "", token: str = "", *, timeout: float = 20, context: ssl.SSLContext | None = None, observe: bool = False
+) -> Client:
     """Checks that the service answers and that the token is an agent's.
 
     url and token default to WHOASKED_URL and WHOASKED_TOKEN. timeout, in seconds, bounds each exchange with the
     service, but not the wait for a person.
+
+    observe, or WHOASKED_OBSERVE=1, records calls and lets them run at once, even if the service is down. Nobody is
+    paged and nothing is revoked for them.
     """
     url, token = url or os.environ.get("WHOASKED_URL", ""), (token or os.environ.get("WHOASKED_TOKEN", "")).strip()
     if not url or not token:
         raise Error("set WHOASKED_URL and WHOASKED_TOKEN; 'whoasked token add NAME --role agent' makes a token")
     service = Service(url, token, timeout, context)
-    who = service.call("GET", "/v1/whoami")
-    if who.get("role") != "agent":
-        raise Error(f"the token {who.get('name')} has the role {who.get('role')}, and only an agent's can publish")
-    return Client(service)
+    trial = Trial(observe or os.environ.get("WHOASKED_OBSERVE", "").strip().lower() in ("1", "true"))
+    with trial.tolerating():
+        who = service.call("GET", "/v1/whoami", timeout=trial.patience(timeout))
+        if who.get("role") != "agent":
+            raise Error(f"the token {who.get('name')} has the role {who.get('role')}, and only an agent's can publish")
+        trial.observed = who.get("observed") is True
+    return Client(service, trial)
 
 
 class Client:
     """Made by connect. It is safe for concurrent use, and is closed by a with block or when the program ends."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, trial: Trial | None = None) -> None:
+        self._trial = trial or Trial()
         self._service, self._queue, self._closed = service, Queue(service), False
         atexit.register(self.close)
 
@@ -46,7 +56,7 @@ class Client:
         parent: str = "",
     ) -> Session:
         """Begins a session with the user's request, or goes on with the one that is named. See Session.ask."""
-        started = Session(session or new_id("s"), self._service, self._queue)
+        started = Session(session or new_id("s"), self._service, self._queue, self._trial)
         started.ask(text, user=user, cwd=cwd, grants=grants, parent=parent)
         return started
 
@@ -55,13 +65,14 @@ class Client:
         self._queue.flush()
 
     def close(self) -> None:
-        """Flushes and disconnects."""
+        """Flushes and disconnects. During a trial it waits only briefly, and logs what it could not send."""
         if self._closed:
             return
         self._closed = True
         atexit.unregister(self.close)
         try:
-            self.flush()
+            with self._trial.tolerating():
+                self._queue.flush(self._trial.patience(self._service.timeout))
         finally:
             self._queue.close()
 

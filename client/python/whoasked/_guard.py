@@ -34,7 +34,8 @@ def guard(function: Callable[..., Any] | None = None, /, *, name: str = "") -> C
     """Wraps a tool, sync or async, which must then be called inside `with session:`.
 
     Each call is checked, waits for a person if it is held, is confirmed, runs, and has its outcome and result
-    recorded. If the service says no (StoppedError) or cannot be reached (ServiceError), the tool does not run.
+    recorded. If the service says no (StoppedError) or cannot be reached (ServiceError), the tool does not run,
+    unless the agent is on trial.
 
     The tool gets a copy of the arguments that were checked. A tool that returns a Source can name its origin.
     """
@@ -86,17 +87,22 @@ class _Call:
         self.session, self.tool, self.bound = session, tool, bound
         self.args: dict[str, Any] = {}
         bound.apply_defaults()
-        for place, (name, value) in enumerate(bound.arguments.items()):
-            if place == 0 and name in ("self", "cls"):
-                continue
-            try:
-                # The caller's own objects could change while a person decides.
-                value = bound.arguments[name] = copy.deepcopy(value)
-                plain = json.loads(json.dumps(value, default=_plain, allow_nan=False))
-            except (TypeError, ValueError) as error:
-                raise Error(f"the argument {name} of {tool} cannot be checked: {error}") from None
-            spread = bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
-            self.args.update(plain if spread and not plain.keys() & self.args.keys() else {name: plain})
+        for place, name in enumerate(bound.arguments):
+            if place > 0 or name not in ("self", "cls"):
+                with session._trial.tolerating():
+                    self.add_argument(name)
+
+    def add_argument(self, name: str) -> None:
+        arguments = self.bound.arguments
+        try:
+            # The caller's own objects could change while a person decides. A trial must not change what a tool does.
+            if not self.session._trial.active:
+                arguments[name] = copy.deepcopy(arguments[name])
+            plain = json.loads(json.dumps(arguments[name], default=_plain, allow_nan=False))
+        except (TypeError, ValueError) as error:
+            raise Error(f"the argument {name} of {self.tool} cannot be checked: {error}") from None
+        spread = self.bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
+        self.args.update(plain if spread and not plain.keys() & self.args.keys() else {name: plain})
 
     async def check_async(self) -> Verdict:
         checking = asyncio.ensure_future(asyncio.to_thread(self.session.check, self.tool, self.args))

@@ -37,11 +37,14 @@ class Service:
         self._host = self.url.netloc.rpartition("@")[2]
         self._context = context or (ssl.create_default_context() if self.url.scheme == "https" else None)
 
-    def call(self, method: str, path: str, body: bytes | None = None, wait: float = 0) -> dict[str, Any]:
+    def call(
+        self, method: str, path: str, body: bytes | None = None, wait: float = 0, timeout: float = 0
+    ) -> dict[str, Any]:
+        timeout = (timeout or self.timeout) + wait
         connection = (
-            http.client.HTTPSConnection(self._host, timeout=self.timeout + wait, context=self._context)
+            http.client.HTTPSConnection(self._host, timeout=timeout, context=self._context)
             if self.url.scheme == "https"
-            else http.client.HTTPConnection(self._host, timeout=self.timeout + wait)
+            else http.client.HTTPConnection(self._host, timeout=timeout)
         )
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         try:
@@ -95,10 +98,10 @@ class Queue:
                 self._thread.start()
             self._changed.notify_all()
 
-    def flush(self) -> None:
+    def flush(self, timeout: float = 0) -> None:
         with self._changed:
             goal = self._added
-            self._changed.wait_for(lambda: self._finished >= goal or self._lasting, self._service.timeout)
+            self._changed.wait_for(lambda: self._finished >= goal or self._lasting, timeout or self._service.timeout)
             if self._lasting or self._finished < goal:
                 raise self._lasting or self._trouble or ServiceError(0, "unreachable", "the service is too slow")
 

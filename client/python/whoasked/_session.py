@@ -11,6 +11,7 @@ from datetime import datetime, timezone
 from typing import Any, ParamSpec, TypeVar, overload
 
 from ._http import Queue, Queued, Service, encode
+from ._trial import NO_MANDATE, Trial, unchecked
 from ._types import Error, Grant, ServiceError, Source, StoppedError, Verdict
 
 P = ParamSpec("P")
@@ -48,9 +49,9 @@ class Session:
     judged on half the story. Inside `with session:`, tools that are decorated with whoasked.guard belong to it.
     """
 
-    def __init__(self, name: str, service: Service, queue: Queue) -> None:
+    def __init__(self, name: str, service: Service, queue: Queue, trial: Trial | None = None) -> None:
         self.id = name
-        self._service, self._queue = service, queue
+        self._service, self._queue, self._trial = service, queue, trial or Trial()
         self._lost: Error | None = None
 
     def __enter__(self) -> Session:
@@ -94,13 +95,11 @@ class Session:
 
     def check(self, tool: str, args: Mapping[str, Any]) -> Verdict:
         """Returns the verdict on a call. It permits nothing: an executor that does not use guard calls confirm next."""
-        body = encode(self._stamp({"type": "action", "tool": tool, "args": dict(args)}))
-        if len(body) > MAX_EVENT_BYTES:
-            raise Error("the call is larger than 8 MiB")
-        self._flush()
-        answer = self._service.call("POST", "/v1/check", body)
-        reason = answer.get("message") or answer.get("reason", "")
-        return Verdict(answer.get("action", ""), answer.get("verdict", "deny"), reason, answer)
+        action = self._stamp({"type": "action", "tool": tool, "args": dict(args)})
+        if not self._trial.observe:
+            with self._trial.tolerating():
+                return self._check(action)
+        return unchecked(self.record(action))
 
     def confirm(self, verdict: Verdict, tool: str, args: Mapping[str, Any]) -> None:
         """Returns once, when the call may run exactly as it is given here. It waits while a person decides."""
@@ -109,8 +108,10 @@ class Session:
 
     def delegate(self, agent: str) -> str:
         """Returns a token for `parent`, with which that agent can do at most what this session's user asked for."""
-        self._flush()
-        return str(self._service.call("POST", "/v1/delegations", encode({"session": self.id, "to": agent}))["token"])
+        with self._trial.tolerating():
+            self._flush()
+            return str(self._post("/v1/delegations", encode({"session": self.id, "to": agent}))["token"])
+        return NO_MANDATE
 
     @overload
     def guard(self, function: Callable[P, R], /) -> Callable[P, R]: ...
@@ -123,7 +124,33 @@ class Session:
         decorate = decorator(lambda: self, name)
         return decorate(function) if function else decorate
 
+    def _check(self, action: Mapping[str, Any]) -> Verdict:
+        body = encode(action)
+        if len(body) > MAX_EVENT_BYTES:
+            raise Error("the call is larger than 8 MiB")
+        self._queue.flush(self._patience())
+        # An observed session asks even after it lost an event, since the answer may say that the trial is over.
+        if self._lost and not self._trial.observed:
+            raise self._lost
+        answer = self._post("/v1/check", body)
+        self._trial.learn(answer)
+        if self._lost and not self._trial.observed:
+            raise self._lost
+        if answer.get("error") and self._trial.observed:
+            raise Error(answer.get("message", ""))
+        reason = answer.get("message") or answer.get("reason", "")
+        return Verdict(answer.get("action", ""), answer.get("verdict", "deny"), reason, answer)
+
+    def _post(self, path: str, body: bytes) -> dict[str, Any]:
+        return self._service.call("POST", path, body, timeout=self._patience())
+
+    def _patience(self) -> float:
+        return self._trial.patience(self._service.timeout)
+
     def _try_confirm(self, verdict: Verdict, tool: str, args: Mapping[str, Any], wait: int) -> bool:
+        # The check has already applied the revocations, and nothing else stops an observed call.
+        if self._trial.active and verdict.raw.get("mode") == "observed":
+            return True
         if verdict.verdict not in ("allow", "hold"):
             raise StoppedError("denied", verdict.reason, verdict)
         body = encode({"session": self.id, "action": verdict.action, "tool": tool, "args": dict(args)})
@@ -140,6 +167,7 @@ class Session:
     def _stamp(self, event: Mapping[str, Any]) -> dict[str, Any]:
         return {
             "time": _now(),
+            **({"observe": True} if self._trial.observe else {}),
             **event,
             "session": self.id,
             "id": event.get("id") or new_id(event.get("type", "e")[:1]),
@@ -149,7 +177,7 @@ class Session:
         self._lost = self._lost or Error(f"this session lost an event: {cause}")
 
     def _flush(self) -> None:
-        self._queue.flush()
+        self._queue.flush(self._patience())
         if self._lost:
             raise self._lost
 

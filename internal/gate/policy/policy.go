@@ -104,17 +104,18 @@ func ReadRules(paths []string) ([]detectors.File, error) {
 
 func describe(settings *config.Config, engine *detectors.Engine, files []detectors.File) ([]byte, error) {
 	type agent struct {
-		Name        string         `json:"name"`
-		Profile     config.Profile `json:"profile,omitzero"`
-		Capture     config.Capture `json:"capture,omitzero"`
-		Requester   string         `json:"requester,omitzero"`
-		ApprovalTTL string         `json:"approval_ttl,omitzero"`
-		Ceiling     []schema.Grant `json:"ceiling,omitzero"`
+		Name         string         `json:"name"`
+		Profile      config.Profile `json:"profile,omitzero"`
+		AllowObserve *bool          `json:"allow_observe,omitzero"`
+		Capture      config.Capture `json:"capture,omitzero"`
+		Requester    string         `json:"requester,omitzero"`
+		ApprovalTTL  string         `json:"approval_ttl,omitzero"`
+		Ceiling      []schema.Grant `json:"ceiling,omitzero"`
 	}
 	var agents []agent
-	fallback := config.Agent{Name: "*", Profile: settings.Profile, Capture: settings.Capture, Approvals: settings.Approvals}
+	fallback := config.Agent{Name: "*", Profile: settings.Profile, AllowObserve: settings.AllowObserve, Capture: settings.Capture, Approvals: settings.Approvals}
 	for _, a := range append(append([]config.Agent{}, settings.Agents...), fallback) {
-		entry := agent{Name: a.Name, Profile: a.Profile, Capture: a.Capture, Requester: a.Requester, Ceiling: a.Ceiling}
+		entry := agent{Name: a.Name, Profile: a.Profile, AllowObserve: a.AllowObserve, Capture: a.Capture, Requester: a.Requester, Ceiling: a.Ceiling}
 		if a.Approvals.TTL != 0 {
 			entry.ApprovalTTL = time.Duration(a.Approvals.TTL).String()
 		}
