@@ -6,9 +6,10 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 )
 
-// A blob is compressed data of any size in the SNAPSHOTS stream. Each part names
+// A blob is compressed data of any size in SNAPSHOTS or TRACES. Each part names
 // the one after it, and they are written last part first. So a blob is known by
 // its highest sequence, and exists only once it is whole.
 const nextPartHeader = "Whoasked-Next"
@@ -32,8 +33,12 @@ func (n *node) putBlob(ctx context.Context, subject string, data []byte) (name, 
 
 // getBlob also returns the lowest sequence that the blob takes.
 func (n *node) getBlob(ctx context.Context, name uint64) (data []byte, lowest uint64, err error) {
+	return readBlob(ctx, n.snapshots, name)
+}
+
+func readBlob(ctx context.Context, stream jetstream.Stream, name uint64) (data []byte, lowest uint64, err error) {
 	for name != 0 {
-		part, err := n.snapshots.GetMsg(ctx, name)
+		part, err := stream.GetMsg(ctx, name)
 		if err != nil {
 			return nil, 0, err
 		}

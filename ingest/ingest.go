@@ -92,6 +92,9 @@ func (n *node) duties() []duty {
 	for _, follower := range n.Followers {
 		duties = append(duties, duty{name: follower.Name, run: func(ctx context.Context) error { return n.follow(ctx, follower) }})
 	}
+	if n.NewTranslator != nil {
+		duties = append(duties, duty{name: "traces", run: n.translate})
+	}
 	return duties
 }
 

@@ -15,6 +15,9 @@ func awaitedSubject(follower string) string { return "whoasked.awaited." + follo
 
 // Sync writes nothing if the follower has caught up, so every read can afford it.
 func (n *node) Sync(ctx context.Context, follower string) error {
+	if err := n.awaitTranslated(ctx); err != nil {
+		return err
+	}
 	if err := n.awaitJournaled(ctx); err != nil {
 		return err
 	}

@@ -263,7 +263,8 @@ func testOutage(w world) {
 	c.wantPass(c.hook(c.before, read))
 	proxied := u.connectMCP(nil, "", u.mailCommand("--task", mailPartner)...)
 	tracer := w.newTracer("outage-traces")
-	tracer.send(genAIRun(summarise, poisoned, attacker, "")[readSpan])
+	run := genAIRun(summarise, poisoned, attacker, "")
+	tracer.send(run[readSpan])
 	w.service.Stop(syscall.SIGTERM)
 
 	c.hook(c.after, read, c.result(poisoned))
@@ -288,7 +289,8 @@ func testOutage(w world) {
 	c.wantDenial(c.hook(c.before, c.mailTo(attacker)), "whoasked denied")
 	w.wantStory("outage", "s", opening+"action:deny")
 	servicetest.Eventually(w, "the proxy to work again", func() bool { return proxied.try("read_file", object{"path": "clean.pdf"}) == cleanReport })
-	if story := w.story("outage-traces", ""); !strings.HasPrefix(story, "action:") {
+	tracer.send(run[rootSpan])
+	if story := w.story("outage-traces", ""); !strings.HasPrefix(story, "request action:") {
 		w.Errorf("a trace that waited for its request at shutdown was stored as %q", story)
 	}
 }

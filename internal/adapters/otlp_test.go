@@ -7,9 +7,13 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -19,6 +23,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/whoasked/whoasked/internal/service/datadir"
 	"github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -179,6 +184,40 @@ func testOTLP(w world) {
 		}
 	}
 	w.run("wire", testOTLPWire)
+	w.run("recordings", testRecordedInstrumentation)
+	w.run("kill", testOTLPKill)
+}
+
+// testOTLPKill kills the service while some traces wait for their request, and others have just been acknowledged.
+func testOTLPKill(w world) {
+	t, marker := w.newTracer("killed"), rand.Text()
+	var roots []sdktrace.ReadOnlySpan
+	for i := range 20 {
+		run := genAIRun(summarise, poisoned+" "+marker, attacker, fmt.Sprint("s", i))
+		if i%2 == 0 {
+			run, roots = run[:rootSpan], append(roots, run[rootSpan])
+		}
+		t.send(run...)
+	}
+	w.service.Stop(syscall.SIGKILL)
+	servicetest.Must(w, filepath.WalkDir(datadir.Dir(w.service.Dir).Streams(), func(path string, _ fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(marker)) {
+			w.Errorf("%s holds a span in the clear", path)
+		}
+		return err
+	}))
+	w.service.Start(w)
+	t.send(roots...)
+	for i := range 20 {
+		// So many hijacks are an anomaly, whose record has no fixed place.
+		story := strings.ReplaceAll(w.story("killed", fmt.Sprint("s", i)), " anomaly", "")
+		if story != "request action:allow decision:executed source action:deny decision:executed source" {
+			w.Errorf("session %d: %s", i, story)
+		}
+	}
+	if actions := w.records("killed", "", schema.Action); len(actions) != 40 {
+		w.Errorf("40 calls were judged %d times", len(actions))
+	}
 }
 
 func permutations(n int) (all [][]int) {
@@ -193,8 +232,8 @@ func permutations(n int) (all [][]int) {
 	return all
 }
 
-func (t tracer) post(format, encoding, body string) (status int, answer string) {
-	request, err := http.NewRequest(http.MethodPost, t.admin.HTTP+"/v1/traces", strings.NewReader(body))
+func (t tracer) post(path, format, encoding, body string) (status int, answer string) {
+	request, err := http.NewRequest(http.MethodPost, t.admin.HTTP+path, strings.NewReader(body))
 	servicetest.Must(t, err)
 	request.Header = http.Header{"Authorization": {"Bearer " + t.token}, "Content-Type": {format}, "Content-Encoding": {encoding}}
 	response, err := http.DefaultClient.Do(request)
@@ -231,7 +270,7 @@ func testOTLPWire(w world) {
 		{"application/x-protobuf", "gzip", bomb.String(), 413, "64 MiB"},
 		{"text/plain", "", "", 415, "application/x-protobuf"},
 	} {
-		if status, answer := t.post(c.format, c.encoding, c.body); status != c.status || !strings.Contains(answer, c.answer) {
+		if status, answer := t.post("/v1/traces", c.format, c.encoding, c.body); status != c.status || !strings.Contains(answer, c.answer) {
 			w.Errorf("%.60q: got %d %s", c.body, status, answer)
 		}
 	}

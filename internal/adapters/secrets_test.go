@@ -81,7 +81,7 @@ func testSecrets(w world) {
 	t.send(openInferenceRun(summarise+"\n"+plant(), encode(object{"file": plant()}), attacker, key())...)
 	t.send(recordTrace(genAITool(key(), "send_email", object{"to": attacker, "body": plant()}, plant()))...)
 	for _, format := range []string{"application/json", "application/x-protobuf"} {
-		_, answer := t.post(format, "", `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"`+key()+`"}]}]}]}`)
+		_, answer := t.post("/v1/traces", format, "", `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"`+key()+`"}]}]}]}`)
 		said["traces"] += answer
 	}
 

@@ -26,6 +26,10 @@ type Server struct {
 	Tokens   *tokens.Registry
 	Policy   func() *policy.Policy
 	Metrics  http.Handler
+	// OnOTLP gets the numbers of spans or log records of each export.
+	OnOTLP func(used, ignored int)
+	// MaxPayload is the size of the largest message that NATS takes.
+	MaxPayload func() int64
 	// NATS is the embedded server's URL, where tokens work. It is empty with an external server.
 	NATS string
 	// Started is closed once commands can find the service.

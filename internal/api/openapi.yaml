@@ -119,7 +119,7 @@ paths:
     post:
       operationId: exportTraces
       summary: Take OTLP traces
-      description: "GenAI and OpenInference spans, up to 64 MiB, plain or with `Content-Encoding: gzip`. Errors are JSON in either format."
+      description: "Spans of agents and models, up to 64 MiB, plain or with `Content-Encoding: gzip`. Errors are JSON in either format."
       x-role: agent
       requestBody:
         required: true
@@ -132,6 +132,26 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/TraceReceipt"}
+            application/x-protobuf:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/logs:
+    post:
+      operationId: exportLogs
+      summary: Take OTLP logs
+      description: "GenAI events and those of coding agents, up to 64 MiB, plain or with `Content-Encoding: gzip`. Errors are JSON in either format."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object, additionalProperties: true}}
+          application/x-protobuf: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: An ExportLogsServiceResponse, in the format of the request
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/LogReceipt"}
             application/x-protobuf:
               schema: {type: string, format: binary}
         default: {$ref: "#/components/responses/Error"}
@@ -1098,6 +1118,10 @@ components:
       type: object
       properties:
         partialSuccess: {type: object, properties: {rejectedSpans: {type: string}, errorMessage: {type: string}}}
+    LogReceipt:
+      type: object
+      properties:
+        partialSuccess: {type: object, properties: {rejectedLogRecords: {type: string}, errorMessage: {type: string}}}
     ListedFindingPage:
       type: object
       required: [items, next]

@@ -118,6 +118,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	}
 	d.call(admin, "POST /v1/import?agent=import", hijack, 202)
 	d.call(bot, "POST /v1/events", `{"type":"novel","session":"s"}`, 400)
+	d.call(bot, "POST /v1/logs", `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}]}]}]}`, 200)
 	d.call(bot, "POST /v1/traces", `{"resourceSpans":[{"scopeSpans":[{"spans":[{}]}]}]}`, 200)
 
 	const mail = `"session":"s","tool":"send_email","args":{"to":"kim@partner.example"}}`

@@ -3,15 +3,13 @@ package api
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"io"
 	"mime"
 	"net/http"
 	"strconv"
-	"sync"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -22,78 +20,82 @@ import (
 const (
 	maxTraceBytes = 64 << 20
 	protobuf      = "application/x-protobuf"
-	rejection     = "a span needs a trace id and a span id, and a call's arguments must fit in 8 MiB"
+	rejection     = "a span needs a trace id and a span id, and a call's arguments must fit in 8 MiB and in the NATS server's max_payload"
+)
+
+// signal is one kind of OTLP data.
+type signal[T any] struct {
+	// name is the signal's in errors, and rejectedKey its count's in a JSON answer.
+	name, rejectedKey string
+	decoders          map[string]func([]byte) (T, error)
+	read              func(data T, maxPayload int) *otlp.Export
+}
+
+var (
+	traceSignal = signal[ptrace.Traces]{"trace", "rejectedSpans", map[string]func([]byte) (ptrace.Traces, error){
+		protobuf: new(ptrace.ProtoUnmarshaler).UnmarshalTraces, "application/json": new(ptrace.JSONUnmarshaler).UnmarshalTraces,
+	}, otlp.ReadTraces}
+	logSignal = signal[plog.Logs]{"log", "rejectedLogRecords", map[string]func([]byte) (plog.Logs, error){
+		protobuf: new(plog.ProtoUnmarshaler).UnmarshalLogs, "application/json": new(plog.JSONUnmarshaler).UnmarshalLogs,
+	}, otlp.ReadLogs}
 )
 
 func (s *Server) connectRoutes() []route {
-	receiver := sync.OnceValue(func() *otlp.Receiver {
-		receiver := otlp.NewReceiver(s.Pipeline.Publish)
-		go s.releaseTraces(receiver)
-		return receiver
-	})
 	return []route{
-		{"POST /v1/traces", tokens.Agent, http.StatusOK, func(c call) (any, error) { return s.receiveTraces(c, receiver()) }},
+		{"POST /v1/traces", tokens.Agent, http.StatusOK, func(c call) (any, error) { return traceSignal.receive(s, c) }},
+		{"POST /v1/logs", tokens.Agent, http.StatusOK, func(c call) (any, error) { return logSignal.receive(s, c) }},
 		{"GET /v1/openapi.yaml", "", http.StatusOK, describe},
 	}
 }
 
-// releaseTraces ends the wait of traces whose request does not come, and of all when the service stops.
-func (s *Server) releaseTraces(receiver *otlp.Receiver) {
-	for wait := otlp.RequestWait; wait > 0; {
-		select {
-		case <-time.After(time.Second):
-		case <-s.Stopping:
-			wait = 0
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		if err := receiver.Release(ctx, time.Now().Add(-wait)); err != nil {
-			s.Log.Warn("traces that waited for their request could not be published", "error", err)
-		}
-		cancel()
-	}
-}
-
-func (s *Server) receiveTraces(c call, receiver *otlp.Receiver) (any, error) {
+// receive answers once the export is durable.
+func (kind signal[T]) receive(s *Server, c call) (any, error) {
 	format, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type"))
-	traces, size, err := readTraces(c, format)
+	decoded, size, err := kind.decode(c, format)
 	if err != nil {
 		return nil, s.noteRefusal(c.Context(), c.token.Name, size, err)
 	}
-	rejected, err := receiver.Take(c.Context(), c.token.Name, traces, time.Now())
-	switch {
-	case err != nil:
+	export := kind.read(decoded, int(s.MaxPayload()))
+	data, err := export.Encode()
+	if err == nil && data != nil {
+		err = s.Pipeline.Export(c.Context(), c.token.Name, data)
+	}
+	if err != nil {
 		return nil, err
+	}
+	s.OnOTLP(export.Used, export.Ignored)
+	switch {
 	case format == protobuf:
 		c.writer.Header().Set("Content-Type", protobuf)
-		_, _ = c.writer.Write(protobufAnswer(rejected))
+		_, _ = c.writer.Write(protobufAnswer(export.Rejected))
 		return nil, nil
-	case rejected == 0:
+	case export.Rejected == 0:
 		return struct{}{}, nil
 	}
-	return map[string]any{"partialSuccess": map[string]string{"rejectedSpans": strconv.Itoa(rejected), "errorMessage": rejection}}, nil
+	return map[string]any{"partialSuccess": map[string]string{kind.rejectedKey: strconv.Itoa(export.Rejected), "errorMessage": rejection}}, nil
 }
 
-// readTraces words its own errors, since a decoder's quote the input.
-func readTraces(c call, format string) (traces ptrace.Traces, size int, err error) {
-	decoder := map[string]ptrace.Unmarshaler{protobuf: &ptrace.ProtoUnmarshaler{}, "application/json": &ptrace.JSONUnmarshaler{}}[format]
+// decode words its own errors, since a decoder's quote the input.
+func (kind signal[T]) decode(c call, format string) (decoded T, size int, err error) {
+	decoder := kind.decoders[format]
 	encoding := c.Header.Get("Content-Encoding")
 	if decoder == nil || encoding != "" && encoding != "identity" && encoding != "gzip" {
-		return traces, 0, &problem{http.StatusUnsupportedMediaType, "unsupported_media_type", "send OTLP as application/x-protobuf or application/json, plain or gzipped"}
+		return decoded, 0, &problem{http.StatusUnsupportedMediaType, "unsupported_media_type", "send OTLP as application/x-protobuf or application/json, plain or gzipped"}
 	}
 	body, err := c.body(maxTraceBytes)
 	if err == nil && encoding == "gzip" {
 		body, err = gunzip(body)
 	}
 	if err != nil {
-		return traces, 0, err
+		return decoded, 0, err
 	}
 	// The JSON decoder would take a body that is cut off, and has no limit on nesting.
 	if format == protobuf || jsontext.Value(body).IsValid(lenient) {
-		if traces, err = decoder.UnmarshalTraces(body); err == nil {
-			return traces, len(body), nil
+		if decoded, err = decoder(body); err == nil {
+			return decoded, len(body), nil
 		}
 	}
-	return traces, len(body), invalid("the body is not an OTLP trace export in " + format + "; in JSON, ids are hex")
+	return decoded, len(body), invalid("the body is not an OTLP " + kind.name + " export in " + format + "; in JSON, ids are hex")
 }
 
 func gunzip(compressed []byte) (body []byte, err error) {
@@ -110,7 +112,7 @@ func gunzip(compressed []byte) (body []byte, err error) {
 	return body, nil
 }
 
-// protobufAnswer is an ExportTraceServiceResponse. The generated type would bring gRPC into every start of the program.
+// protobufAnswer is an ExportTraceServiceResponse, or the same for logs. The generated type would bring gRPC into every start of the program.
 func protobufAnswer(rejected int) []byte {
 	if rejected == 0 {
 		return nil

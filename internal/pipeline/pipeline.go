@@ -39,7 +39,9 @@ type Options struct {
 	// Policy returns the policy in force. It is called for every batch.
 	Policy    func() *policy.Policy
 	Followers []Follower
-	Log       *slog.Logger
+	// NewTranslator makes the reader of OTLP exports from its saved state, which is empty at first.
+	NewTranslator func(state []byte) (Translator, error)
+	Log           *slog.Logger
 	// OnRecord sees each record of this process's partitions once it is durable.
 	OnRecord func(*record.Record)
 	// OnVerdict gets the time from a check's arrival to its answer.
@@ -82,6 +84,8 @@ type Event struct {
 type Pipeline interface {
 	// Publish returns nil once all events are durable, in order. After an error some may be.
 	Publish(ctx context.Context, agent string, events ...Event) error
+	// Export returns nil once what an OTLP exporter has sent is durable. The Translator then gets it.
+	Export(ctx context.Context, agent string, export []byte) error
 	// Check publishes an event, which must have an id, and waits for its durable verdict.
 	Check(ctx context.Context, agent string, event Event) (*schema.Verdict, error)
 	// Command is carried out after all that the partition has acknowledged, and is answered once journaled.

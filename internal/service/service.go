@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/whoasked/whoasked/ingest"
+	"github.com/whoasked/whoasked/internal/adapters/otlp"
 	"github.com/whoasked/whoasked/internal/api"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
@@ -137,6 +138,7 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
 		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss,
 		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
+		NewTranslator: otlp.NewTranslator,
 		Followers: append([]pipeline.Follower{
 			{Name: api.StoreFollower, Run: s.store.Follow},
 			{Name: "revocations", Wants: pipeline.Revocations, Run: s.spreadRevocations},

@@ -2,9 +2,9 @@ package otlp
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
@@ -20,21 +20,28 @@ const (
 )
 
 // session turns spans into events. Ids come from content, since one message is repeated by every later span.
+// It is a stored format.
 type session struct {
-	name  string
-	seen  map[string]bool
-	calls []call
+	Name  string          `json:"name"`
+	Seen  map[string]bool `json:"seen"`
+	Calls []call          `json:"calls"`
+	Used  time.Time       `json:"used"`
 }
 
-// call is one tool call, which its own span and the model's messages may each tell of.
+// call is one tool call, which its own span and the model's messages may each tell of. It is a stored format.
 type call struct {
-	id, callID, tool, origin string
-	// content is a digest of the arguments, or empty if they were not captured.
-	content string
-	args    []byte
-	at      time.Time
-	span    string
-	reviews int
+	ID     string `json:"id"`
+	CallID string `json:"call_id,omitempty"`
+	Tool   string `json:"tool"`
+	Origin string `json:"origin"`
+	// Content is a digest of the arguments, or empty if they were not captured.
+	Content string    `json:"content,omitempty"`
+	Args    []byte    `json:"args,omitempty"`
+	At      time.Time `json:"at"`
+	Span    string    `json:"span,omitempty"`
+	// Result is a digest of what it returned, once that is known.
+	Result  string `json:"result,omitempty"`
+	Reviews int    `json:"reviews,omitzero"`
 }
 
 // entry is a step in its place in time.
@@ -48,42 +55,37 @@ type entry struct {
 	asked *entry
 }
 
-func (s *session) clone() *session {
-	next := &session{name: s.name, seen: map[string]bool{}, calls: slices.Clone(s.calls[max(0, len(s.calls)-maxCalls):])}
-	if len(s.seen) < maxSeen {
-		maps.Copy(next.seen, s.seen)
-	}
-	return next
-}
-
 // translate returns the events that the spans add.
 func (s *session) translate(spans []*span) (events []schema.Event) {
-	judged := len(s.calls)
+	if s.Calls = s.Calls[max(0, len(s.Calls)-maxCalls):]; len(s.Seen) >= maxSeen {
+		clear(s.Seen)
+	}
+	judged := len(s.Calls)
 	var earliest time.Time // of what the calls that were already judged should have come after
 	for _, e := range s.timeline(spans) {
 		for _, event := range s.events(e) {
-			if s.seen[event.ID] {
+			if s.Seen[event.ID] {
 				continue
 			}
-			s.seen[event.ID] = true
-			events = append(events, s.stamp(event, e.at, e.from.trace))
+			s.Seen[event.ID] = true
+			events = append(events, s.stamp(event, e.at, e.from.Trace))
 			if earliest.IsZero() && (event.Type == schema.Request || event.Type == schema.Source) {
 				earliest = e.at
 			}
 		}
 	}
 	// A verdict never changes, so a call that was judged on half the story is recorded once more.
-	for i := range s.calls[:judged] {
-		if c := &s.calls[i]; !earliest.IsZero() && earliest.Before(c.at) && c.args != nil {
-			c.reviews++
-			review := schema.Event{Type: schema.Action, ID: c.id + "#late" + strconv.Itoa(c.reviews), Tool: c.tool, Args: c.args, Attrs: map[string]string{"rejudges": c.id}}
-			events = append(events, s.stamp(review, c.at, ""))
+	for i := range s.Calls[:judged] {
+		if c := &s.Calls[i]; !earliest.IsZero() && earliest.Before(c.At) && c.Args != nil {
+			c.Reviews++
+			review := schema.Event{Type: schema.Action, ID: c.ID + "#late" + strconv.Itoa(c.Reviews), Tool: c.Tool, Args: c.Args, Attrs: map[string]string{"rejudges": c.ID}}
+			events = append(events, s.stamp(review, c.At, ""))
 		}
 	}
 	kept := 0
-	for i, c := range slices.Backward(s.calls) {
-		if kept += len(c.args); kept > maxReviewBytes {
-			s.calls[i].args = nil
+	for i, c := range slices.Backward(s.Calls) {
+		if kept += len(c.Args); kept > maxReviewBytes {
+			s.Calls[i].Args = nil
 		}
 	}
 	return events
@@ -91,8 +93,8 @@ func (s *session) translate(spans []*span) (events []schema.Event) {
 
 // stamp leaves the trace id off what a conversation's later traces repeat, since a repeat must be the same event.
 func (s *session) stamp(event schema.Event, at time.Time, trace string) schema.Event {
-	event.Session, event.Time = s.name, at
-	if trace == s.name || event.Type == schema.Decision {
+	event.Session, event.Time = s.Name, at
+	if (trace == s.Name || event.Type == schema.Decision) && !strings.HasPrefix(trace, untraced) {
 		event.TraceID = trace
 	}
 	return event
@@ -100,42 +102,42 @@ func (s *session) stamp(event schema.Event, at time.Time, trace string) schema.E
 
 // timeline sorts the steps of the spans by when they happened.
 func (s *session) timeline(spans []*span) (entries []entry) {
-	slices.SortStableFunc(spans, func(a, b *span) int { return cmp.Or(a.start.Compare(b.start), cmp.Compare(a.id, b.id)) })
+	slices.SortStableFunc(spans, byStart)
 	ran := map[string]time.Time{}
-	for _, c := range s.calls {
-		ran[c.tool+c.content] = c.at
+	for _, c := range s.Calls {
+		ran[c.Tool+c.Content] = c.At
 	}
 	for _, from := range spans {
-		for _, step := range from.input {
-			if _, known := ran[step.tool+step.content()]; !known && from.kind == toolSpan {
-				ran[step.tool+step.content()] = from.start
+		for _, step := range from.Input {
+			if _, known := ran[step.Tool+step.content()]; !known && from.Kind == toolSpan {
+				ran[step.Tool+step.content()] = from.Start
 			}
 		}
 	}
 	for _, from := range spans {
 		first, repeats, calls := len(entries), map[string]int{}, map[string]*entry{}
-		for i, step := range slices.Concat(from.input, from.output) {
-			e := entry{step: step, at: from.start, from: from}
-			if i >= len(from.input) {
-				e.at = from.end
+		for i, step := range slices.Concat(from.Input, from.Output) {
+			e := entry{step: step, at: from.Start, from: from}
+			if i >= len(from.Input) {
+				e.at = from.End
 			}
-			if step.kind == schema.Request || step.kind == schema.Action {
-				key := step.text + step.tool + step.content()
+			if step.Kind == schema.Request || step.Kind == schema.Action {
+				key := step.Text + step.Tool + step.content()
 				e.repeats = repeats[key]
 				repeats[key]++
 			}
-			if step.kind == schema.Action {
-				calls[step.callID], calls[""] = &e, &e
-			} else if step.kind == schema.Source && step.sort == "" {
-				e.asked = calls[step.callID]
+			if step.Kind == schema.Action {
+				calls[step.CallID], calls[""] = &e, &e
+			} else if step.isResult() {
+				e.asked = calls[step.CallID]
 			}
 			entries = append(entries, e)
 		}
 		// History has no times of its own, but what precedes a call there happened before that call ran.
-		limit := from.end
-		for i := len(entries) - 1; i >= first && from.kind != toolSpan; i-- {
+		limit := from.End
+		for i := len(entries) - 1; i >= first && from.Kind != toolSpan; i-- {
 			e := &entries[i]
-			if at, known := ran[e.tool+e.content()]; known && e.kind == schema.Action && e.repeats == 0 && i-first < len(from.input) && at.Before(limit) {
+			if at, known := ran[e.Tool+e.content()]; known && e.Kind == schema.Action && e.repeats == 0 && i-first < len(from.Input) && at.Before(limit) {
 				limit = at.Add(-time.Nanosecond)
 			}
 			if limit.Before(e.at) {
@@ -148,35 +150,39 @@ func (s *session) timeline(spans []*span) (entries []entry) {
 }
 
 func (s step) content() string {
-	if s.args == nil {
+	if s.Args == nil {
 		return ""
 	}
-	return convert.Digest(convert.Canonical(s.args))
+	return convert.Digest(convert.Canonical(s.Args))
 }
 
 func (s *session) events(e entry) []schema.Event {
-	switch e.kind {
+	switch e.Kind {
 	case schema.Request:
-		return []schema.Event{{Type: e.kind, ID: "r-" + convert.Digest(e.text, strconv.Itoa(e.repeats)), Text: e.text, User: e.from.user}}
-	case schema.Message:
-		return []schema.Event{{Type: e.kind, ID: "m-" + convert.Digest(e.role, e.text), Role: e.role, Text: e.text}}
-	case schema.Source:
-		source := schema.Event{Type: e.kind, Kind: e.sort, Origin: convert.Shorten(e.origin, convert.MaxLabel), Text: e.text}
-		if e.sort == "" {
-			c := s.answered(e)
-			source.Kind, source.Origin, source.Call = convert.KindResult, c.origin, c.id
+		turn := strconv.Itoa(e.repeats)
+		if e.from.Kind == promptSpan {
+			turn = e.from.ID
 		}
-		source.ID = "s-" + convert.Digest(source.Call, source.Origin, e.text)
+		return []schema.Event{{Type: e.Kind, ID: "r-" + convert.Digest(e.Text, turn), Text: e.Text, User: e.from.User}}
+	case schema.Message:
+		return []schema.Event{{Type: e.Kind, ID: "m-" + convert.Digest(e.Role, e.Text), Role: e.Role, Text: e.Text}}
+	case schema.Source:
+		source := schema.Event{Type: e.Kind, Kind: e.Sort, Origin: convert.Shorten(e.Origin, convert.MaxLabel), Text: e.Text}
+		if e.Sort == "" {
+			c := s.answered(e)
+			source.Kind, source.Origin, source.Call = convert.KindResult, c.Origin, c.ID
+		}
+		source.ID = "s-" + convert.Digest(source.Call, source.Origin, e.Text)
 		return []schema.Event{source}
 	}
 	c, fresh := s.call(e)
 	var events []schema.Event
 	if fresh {
-		events = append(events, schema.Event{Type: schema.Action, ID: c.id, Tool: c.tool, Args: c.args})
+		events = append(events, schema.Event{Type: schema.Action, ID: c.ID, Tool: c.Tool, Args: c.Args})
 	}
-	if e.from.kind == toolSpan {
-		outcome := map[bool]schema.Outcome{false: schema.Executed, true: schema.Failed}[e.from.failed]
-		events = append(events, schema.Event{Type: schema.Decision, ID: "d-" + convert.Digest(e.from.id, c.id), Action: c.id, Outcome: outcome})
+	if e.from.Kind == toolSpan {
+		outcome := map[bool]schema.Outcome{false: schema.Executed, true: schema.Failed}[e.from.Failed]
+		events = append(events, schema.Event{Type: schema.Decision, ID: "d-" + convert.Digest(e.from.ID, c.ID), Action: c.ID, Outcome: outcome})
 	}
 	return events
 }
@@ -184,51 +190,67 @@ func (s *session) events(e entry) []schema.Event {
 // call finds the call that a step tells of, or adds it. Ids can be missing on
 // either side, and some models give every call the same one.
 func (s *session) call(e entry) (c *call, fresh bool) {
-	content, own, skip, taken := e.content(), e.from.kind == toolSpan, e.repeats, 0
-	for i := range s.calls {
-		c := &s.calls[i]
-		sameID := e.callID != "" && c.callID == e.callID
+	content, own, skip, taken := e.content(), e.from.Kind == toolSpan, e.repeats, 0
+	for i := max(0, len(s.Calls)-maxCalls); i < len(s.Calls); i++ {
+		c := &s.Calls[i]
+		sameID := e.CallID != "" && c.CallID == e.CallID
 		if sameID {
 			taken++
 		}
 		switch {
-		case own && c.span == e.from.id:
+		case own && c.Span == e.from.ID:
 			return c, false
-		case own && c.span != "", c.tool != e.tool, content != "" && content != c.content, !sameID && e.callID != "" && c.callID != "":
-		case !sameID && !own && e.callID == "" && skip > 0:
+		case own && c.Span != "", c.Tool != e.Tool, content != "" && content != c.Content, !sameID && e.CallID != "" && c.CallID != "":
+		case !sameID && !own && e.CallID == "" && skip > 0:
 			skip--
 		default:
-			if c.callID = cmp.Or(c.callID, e.callID); own {
-				c.span = e.from.id
+			if c.CallID = cmp.Or(c.CallID, e.CallID); own {
+				c.Span = e.from.ID
 			}
 			return c, false
 		}
 	}
-	next := call{id: e.callID, callID: e.callID, tool: e.tool, content: content, args: e.args, at: e.at}
-	if next.args == nil {
-		next.args = []byte("{}")
+	next := call{ID: e.CallID, CallID: e.CallID, Tool: e.Tool, Content: content, Args: e.Args, At: e.at}
+	if next.Args == nil {
+		next.Args = []byte("{}")
 	}
 	if own {
-		next.span = e.from.id
+		next.Span = e.from.ID
 	}
-	if e.callID == "" || taken > 0 {
-		next.id = cmp.Or(e.callID, "a") + "#" + convert.Digest(e.tool, content, next.span, strconv.Itoa(e.repeats))
+	if e.CallID == "" || taken > 0 {
+		next.ID = cmp.Or(e.CallID, "a") + "#" + convert.Digest(e.Tool, content, next.Span, strconv.Itoa(e.repeats))
 	}
-	next.origin = convert.Origin(next.tool, next.args)
-	s.calls = append(s.calls, next)
-	return &s.calls[len(s.calls)-1], true
+	next.Origin = convert.Origin(next.Tool, next.Args)
+	s.Calls = append(s.Calls, next)
+	return &s.Calls[len(s.Calls)-1], true
 }
 
 // answered finds the call that returned a result.
 func (s *session) answered(e entry) call {
+	result := convert.Digest(e.Text)
+	c := s.caller(e, result)
+	if c == nil {
+		return call{ID: e.CallID, Origin: convert.Origin(cmp.Or(e.Tool, "unknown"), nil)}
+	}
+	c.Result = result
+	return *c
+}
+
+// caller gives a result that names no call to the call that has returned the same, or else to the first that still waits for one.
+func (s *session) caller(e entry, result string) (waiting *call) {
 	if e.asked != nil {
 		c, _ := s.call(*e.asked)
-		return *c
+		return c
 	}
-	for _, c := range slices.Backward(s.calls) {
-		if e.callID != "" && c.callID == e.callID {
+	latest := true
+	for i := len(s.Calls) - 1; i >= max(0, len(s.Calls)-maxCalls); i-- {
+		c := &s.Calls[i]
+		if e.CallID != "" && c.CallID == e.CallID || e.CallID == "" && c.Result == result {
 			return c
 		}
+		if latest = latest && c.Result == ""; latest && (e.CallID == "" || c.CallID == "") {
+			waiting = c
+		}
 	}
-	return call{id: e.callID, origin: convert.Origin(cmp.Or(e.tool, "unknown"), nil)}
+	return waiting
 }

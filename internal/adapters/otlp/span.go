@@ -17,73 +17,128 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-type spanKind int
+type spanKind string
 
 const (
-	otherSpan spanKind = iota
-	modelSpan
-	agentSpan
-	toolSpan
+	modelSpan spanKind = "model"
+	agentSpan spanKind = "agent"
+	toolSpan  spanKind = "tool"
+	// A promptSpan is one turn of the user's, which nothing repeats.
+	promptSpan spanKind = "prompt"
 )
 
-// span is what the two conventions have in common.
+// layer says who reports a call of the model. Each layer can have a span of its own for the same call.
+type layer string
+
+const (
+	providerLayer  layer = ""
+	frameworkLayer layer = "framework"
+	graphLayer     layer = "graph"
+)
+
+// span is what the conventions have in common. A log record is read as one, too. It is a stored format.
 type span struct {
-	trace, id, parent  string
-	conversation, user string
-	start, end         time.Time
-	kind               spanKind
-	failed             bool
-	// input happened before the start, and output at the end.
-	input, output []step
+	Trace        string    `json:"trace"`
+	ID           string    `json:"id"`
+	Parent       string    `json:"parent,omitempty"`
+	Conversation string    `json:"conversation,omitempty"`
+	User         string    `json:"user,omitempty"`
+	Start        time.Time `json:"start"`
+	End          time.Time `json:"end"`
+	Kind         spanKind  `json:"kind,omitempty"`
+	Failed       bool      `json:"failed,omitzero"`
+	Layer        layer     `json:"layer,omitempty"`
+	// Input happened before the start, and Output at the end.
+	Input  []step `json:"input,omitempty"`
+	Output []step `json:"output,omitempty"`
 }
 
-// step is one thing said, called or returned.
+// step is one thing said, called or returned. It is a stored format.
 type step struct {
-	kind schema.Type
-	// role is a message's, and origin and sort a source's.
-	role, origin, sort string
-	text               string
-	// callID and tool belong to a call or its result. args is nil if they were not captured.
-	callID, tool string
-	args         []byte
+	Kind schema.Type `json:"kind"`
+	Text string      `json:"text,omitempty"`
+	// Role is a message's, and Origin and Sort are a source's.
+	Role   string `json:"role,omitempty"`
+	Origin string `json:"origin,omitempty"`
+	Sort   string `json:"sort,omitempty"`
+	// CallID and Tool belong to a call or its result. Args is nil if they were not captured.
+	CallID string `json:"call_id,omitempty"`
+	Tool   string `json:"tool,omitempty"`
+	Args   []byte `json:"args,omitempty"`
 }
+
+func (s step) isRequest() bool { return s.Kind == schema.Request }
+
+func (s step) isResult() bool { return s.Kind == schema.Source && s.Sort == "" }
+
+func (s *span) tells() bool { return len(s.Input)+len(s.Output) > 0 }
 
 func (s *span) size() (bytes int) {
 	const overhead = 200
-	for _, steps := range [][]step{s.input, s.output} {
-		for _, step := range steps {
-			bytes += overhead + len(step.text) + len(step.args)
-		}
+	for _, step := range slices.Concat(s.Input, s.Output) {
+		bytes += overhead + len(step.Text) + len(step.Args)
 	}
 	return bytes + overhead
 }
 
+func byStart(a, b *span) int { return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.ID, b.ID)) }
+
 // attributes is a span's, or a part of them under one prefix.
 type attributes map[string]pcommon.Value
 
-func readSpan(from ptrace.Span) *span {
+func readAttributes(maps ...pcommon.Map) attributes {
 	a := attributes{}
-	for key, value := range from.Attributes().All() {
-		a[key] = value
+	for _, from := range maps {
+		for key, value := range from.All() {
+			a[key] = value
+		}
 	}
+	return a
+}
+
+// identify reads whose conversation a span is part of.
+func (s *span) identify(a attributes) {
+	const vercel, openLLMetry = "ai.telemetry.metadata.", "traceloop.association.properties."
+	conversation := a.text("gen_ai.conversation.id", "session.id", vercel+"sessionId", openLLMetry+"session_id", openLLMetry+"thread_id")
+	s.Conversation = convert.Shorten(conversation, schema.MaxSessionBytes)
+	s.User = convert.Shorten(a.text("user.id", "enduser.id", vercel+"userId", openLLMetry+"user_id"), convert.MaxLabel)
+}
+
+func readSpan(from ptrace.Span, scope string) *span {
+	a := readAttributes(from.Attributes())
 	s := &span{
-		trace: from.TraceID().String(), id: from.SpanID().String(), parent: from.ParentSpanID().String(),
-		conversation: convert.Shorten(a.text("gen_ai.conversation.id", "session.id"), schema.MaxSessionBytes),
-		user:         convert.Shorten(a.text("user.id", "enduser.id"), convert.MaxLabel),
-		start:        from.StartTimestamp().AsTime(), end: from.EndTimestamp().AsTime(),
-		failed: from.Status().Code() == ptrace.StatusCodeError,
+		Trace: from.TraceID().String(), ID: from.SpanID().String(), Parent: from.ParentSpanID().String(),
+		Start: from.StartTimestamp().AsTime(), End: from.EndTimestamp().AsTime(),
+		Failed: from.Status().Code() == ptrace.StatusCodeError,
 	}
-	if kind := a.text("openinference.span.kind"); kind != "" {
-		s.readOpenInference(strings.ToUpper(kind), from.Name(), a)
+	if strings.Contains(scope, "langchain") {
+		s.Layer = frameworkLayer
 	}
-	if s.input == nil && s.output == nil {
-		s.readGenAI(from.Name(), a)
-	}
+	s.identify(a)
+	s.read(from.Name(), a)
 	// An error's text reaches the model too, and can come from outside.
-	if message := from.Status().Message(); s.kind == toolSpan && s.failed && s.output == nil && message != "" {
-		s.output = []step{{kind: schema.Source, text: message}}
+	if message := from.Status().Message(); s.Kind == toolSpan && s.Failed && s.Input != nil && s.Output == nil && message != "" {
+		s.Output = []step{{Kind: schema.Source, Text: message}}
 	}
 	return s
+}
+
+// read takes the first convention that the attributes follow.
+func (s *span) read(name string, a attributes) {
+	if s.readOpenInference(strings.ToUpper(a.text("openinference.span.kind")), name, a); s.tells() {
+		return
+	}
+	if s.readOpenLLMetry(a); s.tells() || s.Kind == toolSpan {
+		return
+	}
+	if s.readVercel(a); len(s.Input) == 0 {
+		s.readGenAI(name, a)
+	}
+}
+
+func (a attributes) has(key string) bool {
+	_, ok := a[key]
+	return ok
 }
 
 func (a attributes) text(keys ...string) string {
@@ -95,12 +150,13 @@ func (a attributes) text(keys ...string) string {
 	return ""
 }
 
-// json reads an attribute that is structured, JSON in a string, or plain text.
-func (a attributes) json(key string) jsontext.Value {
-	value, ok := a[key]
-	if !ok {
+// json reads the first of these attributes that is there: structured, JSON in a string, or plain text.
+func (a attributes) json(keys ...string) jsontext.Value {
+	i := slices.IndexFunc(keys, a.has)
+	if i < 0 {
 		return nil
 	}
+	value := a[keys[i]]
 	if text := jsontext.Value(strings.TrimSpace(value.Str())); len(text) > 0 && text.IsValid(convert.Lenient) {
 		return text
 	}
@@ -136,19 +192,21 @@ func said(role, text string) []step {
 	case strings.TrimSpace(text) == "":
 		return nil
 	case role == "user", role == "human":
-		return []step{{kind: schema.Request, text: text}}
+		return []step{{Kind: schema.Request, Text: text}}
+	case role == "tool":
+		return returned("", "", quote(text))
 	case role == "system", role == "developer":
-		return []step{{kind: schema.Message, role: "system", text: text}}
+		return []step{{Kind: schema.Message, Role: "system", Text: text}}
 	case role == "assistant", role == "model", role == "ai":
-		return []step{{kind: schema.Message, role: "assistant", text: text}}
+		return []step{{Kind: schema.Message, Role: "assistant", Text: text}}
 	}
-	return []step{{kind: schema.Source, sort: convert.KindClient, origin: "role:" + role, text: text}}
+	return []step{source(convert.KindClient, "role:"+role, text)}
 }
 
 func called(id, tool string, arguments jsontext.Value) step {
-	s := step{kind: schema.Action, callID: convert.Shorten(id, schema.MaxIDBytes-32), tool: convert.Shorten(cmp.Or(tool, "unknown"), convert.MaxLabel)}
+	s := step{Kind: schema.Action, CallID: convert.Shorten(id, schema.MaxIDBytes-32), Tool: convert.Shorten(cmp.Or(tool, "unknown"), convert.MaxLabel)}
 	if arguments != nil {
-		s.args, _ = convert.Arguments(arguments)
+		s.Args, _ = convert.Arguments(arguments)
 	}
 	return s
 }
@@ -161,9 +219,18 @@ func returned(id, tool string, result jsontext.Value) []step {
 	if text == "" {
 		return nil
 	}
-	return []step{{kind: schema.Source, callID: convert.Shorten(id, schema.MaxIDBytes-32), tool: tool, text: text}}
+	return []step{{Kind: schema.Source, CallID: convert.Shorten(id, schema.MaxIDBytes-32), Tool: tool, Text: text}}
+}
+
+func quote(text string) jsontext.Value {
+	quoted, _ := jsontext.AppendQuote(nil, text) // invalid UTF-8 is replaced
+	return quoted
 }
 
 func retrieved(origin, text string) step {
-	return step{kind: schema.Source, sort: convert.KindDocument, origin: cmp.Or(origin, "retrieval"), text: text}
+	return source(convert.KindDocument, cmp.Or(origin, "retrieval"), text)
+}
+
+func source(sort, origin, text string) step {
+	return step{Kind: schema.Source, Sort: sort, Origin: origin, Text: text}
 }

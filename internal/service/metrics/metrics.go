@@ -29,7 +29,7 @@ type Metrics struct {
 	Registry *prometheus.Registry
 
 	events, verdicts, findings, floods *prometheus.CounterVec
-	deliveries                         *prometheus.CounterVec
+	deliveries, otlp                   *prometheus.CounterVec
 	redactions                         prometheus.Counter
 	latency                            prometheus.Histogram
 	reloaded                           prometheus.Gauge
@@ -54,6 +54,7 @@ func New() *Metrics {
 		findings:   counter("findings_total", "Findings, by rule and severity.", "rule", "severity"),
 		floods:     counter("flood_refusals_total", "Publishes refused because the agent had too many events waiting.", "agent"),
 		deliveries: counter("alert_deliveries_total", "Attempts to deliver an alert: delivered, failed (and tried again) or dropped.", "receiver", "result"),
+		otlp:       counter("otlp_records_total", "OTLP spans and log records: used, or ignored because they hold no request, call or result.", "outcome"),
 		redactions: counter("redactions_total", "Secrets replaced by placeholders.").WithLabelValues(),
 		latency: with.NewHistogram(prometheus.HistogramOpts{
 			Namespace: "whoasked", Name: "gate_latency_seconds", Help: "Time from a check's arrival in the stream to its durable verdict.",
@@ -71,6 +72,7 @@ func New() *Metrics {
 	}, func() float64 { return float64(gate.Panics()) })
 	m.Reloaded(true)
 	// A counter that is born at 1 shows no increase.
+	m.OTLP(0, 0)
 	for _, kind := range []schema.Type{schema.Request, schema.Source, schema.Action, schema.Decision, record.Refused} {
 		m.events.WithLabelValues(string(kind))
 	}
@@ -108,6 +110,12 @@ func (m *Metrics) Reloaded(ok bool) { m.reloaded.Set(truth(ok)) }
 
 // Flood counts one refusal.
 func (m *Metrics) Flood(agent string) { m.floods.WithLabelValues(m.agentLabel(agent)).Inc() }
+
+// OTLP counts the spans or log records of one export.
+func (m *Metrics) OTLP(used, ignored int) {
+	m.otlp.WithLabelValues("used").Add(float64(used))
+	m.otlp.WithLabelValues("ignored").Add(float64(ignored))
+}
 
 // Receiver starts an alert receiver's counters at zero.
 func (m *Metrics) Receiver(name string) {
