@@ -1,4 +1,4 @@
-.PHONY: build test quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
+.PHONY: build test test-sdks quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
 
 # What the tests and linters need is fetched into here, unless it is on PATH already.
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
@@ -17,6 +17,10 @@ test: test-binary test-clickhouse test-programs dashboards/node_modules
 	$(go_test) -race -timeout 30m ./...
 	cd bench && $(go_test) ./...
 	cd dashboards && npm test
+
+# The tests against other projects' packages from npm. They need Node 22 or newer.
+test-sdks: internal/adapters/testdata/sdks/node_modules
+	go test -count=1 -tags sdks -timeout 30m -run SDKs ./internal/adapters
 
 # The packages whose tests start no server.
 quick:
