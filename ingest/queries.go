@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -56,18 +55,25 @@ func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
 	if err := w.commit(ctx); err != nil {
 		return err
 	}
-	view, err := json.Marshal(w.gate.Query(query), lenient)
+	view := w.gate.Query(query)
+	w.running.Go(func() { w.sendView(request.Reply, view()) })
+	return nil
+}
+
+// sendView is best effort, since the asker tries again.
+func (n *node) sendView(to string, view gate.View) {
+	data, err := json.Marshal(view, lenient)
 	if err != nil {
-		return errors.New("a view could not be encoded")
+		n.Log.Error("a view could not be encoded") // the encoder's error might quote it
+		return
 	}
-	parts := slices.Collect(slices.Chunk(view, w.payloadLimit()))
+	parts := slices.Collect(slices.Chunk(data, n.payloadLimit()))
 	for i, part := range parts {
-		msg := nats.NewMsg(request.Reply)
+		msg := nats.NewMsg(to)
 		msg.Data = part
 		setNumber(msg.Header, remainingHeader, uint64(len(parts)-1-i))
-		_ = w.Conn.PublishMsg(msg) // the asker tries again
+		_ = n.Conn.PublishMsg(msg)
 	}
-	return nil
 }
 
 func (n *node) Query(ctx context.Context, query gate.Query) (merged gate.View, err error) {

@@ -65,7 +65,7 @@ func TestExpiryIsRecorded(t *testing.T) {
 	b.wait(10 * time.Minute)
 	b.same("record", b.last().Outcome, record.Expired)
 	b.same("late approval", b.decide(verdict.Approval, true), Expired)
-	b.same("waiting", len(b.gate.Query(Query{Approvals: true}).Approvals), 0)
+	b.same("waiting", len(b.gate.Query(Query{Approvals: true})().Approvals), 0)
 }
 
 func TestAnApproverCanBeLimitedToSomeAgents(t *testing.T) {
@@ -117,7 +117,7 @@ func TestProfiles(t *testing.T) {
 	b.agent = "trial"
 	verdict := b.hijack("s")
 	b.same("observed", fmt.Sprintln(verdict.Verdict, verdict.Mode, verdict.WouldBe), "allow observed deny\n")
-	view := b.gate.Query(Query{Revocations: true, Incidents: true})
+	view := b.gate.Query(Query{Revocations: true, Incidents: true})()
 	b.same("revocations and incidents", len(view.Revocations)+len(view.Incidents), 0)
 	b.same("confirm", b.confirm("s", "stolen", "send_email", mailAway), "")
 	b.revoke(record.Scope{All: true}, 0)
@@ -134,7 +134,7 @@ func TestWhatTheHostReports(t *testing.T) {
 	b.held("own prompt", mailBob)
 	b.publish("own prompt", `{"type":"decision","action":"a","outcome":"approved"}`, ran)
 	b.same("approved in the host's prompt", b.last().Severity().Pages(), false)
-	b.same("still waiting", len(b.gate.Query(Query{Approvals: true}).Approvals), 0)
+	b.same("still waiting", len(b.gate.Query(Query{Approvals: true})().Approvals), 0)
 
 	b.decide(b.held("changed", mailBob).Approval, true)
 	b.publish("changed", `{"type":"decision","action":"a","outcome":"executed","args":`+mailAway+`}`)

@@ -18,7 +18,7 @@ import (
 // falseAlarms closes every open incident as a false alarm, and returns the drafts by session.
 func (b *bench) falseAlarms() map[string]string {
 	drafts := map[string]string{}
-	for _, open := range b.gate.Query(Query{Incidents: true}).Incidents {
+	for _, open := range b.gate.Query(Query{Incidents: true})().Incidents {
 		drafts[open.Session] = b.command(Command{Close: &Close{ID: open.ID, FalseAlarm: true, By: "admin"}}).Closure.Exception
 	}
 	return drafts

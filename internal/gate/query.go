@@ -39,14 +39,12 @@ func (v *View) Merge(other View) {
 	v.Agents = slices.Compact(slices.Sorted(slices.Values(append(v.Agents, other.Agents...))))
 }
 
-// Query changes nothing.
-func (p *Partition) Query(query Query) (view View) {
+// Query changes nothing. What takes long is left to the function that it returns, which any goroutine may call.
+func (p *Partition) Query(query Query) func() View {
+	var view View
+	var approvals map[string]*record.HeldCall // a HeldCall is replaced, and never changed
 	if query.Approvals {
-		for approval := range maps.Values(p.Approvals) {
-			if approval.Outcome == "" {
-				view.Approvals = append(view.Approvals, *approval)
-			}
-		}
+		approvals = maps.Clone(p.Approvals)
 	}
 	if query.Revocations {
 		for active := range maps.Values(p.Revocations.Active) {
@@ -69,5 +67,12 @@ func (p *Partition) Query(query Query) (view View) {
 			}
 		}
 	}
-	return view
+	return func() View {
+		for approval := range maps.Values(approvals) {
+			if approval.Outcome == "" {
+				view.Approvals = append(view.Approvals, *approval)
+			}
+		}
+		return view
+	}
 }

@@ -73,7 +73,7 @@ func TestOneSessionIsOneIncident(t *testing.T) {
 	b := newBench(t, nil)
 	b.hijack("s")
 	b.check("s", "again", "send_email", mailAway)
-	view := b.gate.Query(Query{Incidents: true, Revocations: true})
+	view := b.gate.Query(Query{Incidents: true, Revocations: true})()
 	b.same("incidents", len(view.Incidents), 1)
 	b.same("revocations", len(view.Revocations), 1)
 	partition, _ := PartitionOf(view.Incidents[0].ID)
@@ -83,6 +83,6 @@ func TestOneSessionIsOneIncident(t *testing.T) {
 	b.same("restored", len(closure.Restored), 1)
 	b.same("the exception names the target", strings.Contains(closure.Exception, "audit@elsewhere.example"), true)
 	b.crash()
-	view = b.gate.Query(Query{Incidents: true, Revocations: true})
+	view = b.gate.Query(Query{Incidents: true, Revocations: true})()
 	b.same("left", len(view.Incidents)+len(view.Revocations), 0)
 }
