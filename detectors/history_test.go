@@ -63,3 +63,25 @@ func TestAnomaliesFollowALearningPeriodAndSurviveASnapshot(t *testing.T) {
 		expect(r, map[int][]string{3: {"source-steers-sessions"}}[i]...)
 	}
 }
+
+func TestBulkReadingIsMeasuredAgainstTheAgentsOwnPast(t *testing.T) {
+	e, history := engine(t, "anomalies: {learning_period: 24h}"), &detectors.History{}
+	read := func(agent string, day, calls int) (noticed int) {
+		for i := range calls {
+			at := time.Unix(0, 0).AddDate(30, 0, day).Add(time.Duration(i) * time.Hour / time.Duration(calls))
+			noticed += len(e.Observe(history, &record.Record{Event: schema.Event{Type: schema.Action, Agent: agent, Session: fmt.Sprint(day, i), Tool: "get_customer"},
+				Received: at, Verdict: &schema.Verdict{Verdict: schema.Allow, Effects: []schema.Effect{schema.EffectRead}}}))
+		}
+		return noticed
+	}
+	for agent, usual := range map[string]int{"support": 80, "reporting": 900} {
+		for day := range 4 {
+			if read(agent, day, usual+10*day) != 0 {
+				t.Errorf("%s is unusual on day %d", agent, day)
+			}
+		}
+	}
+	if support, reporting := read("support", 4, 1200), read("reporting", 4, 1200); support != 1 || reporting != 0 {
+		t.Errorf("%d findings for support and %d for reporting", support, reporting)
+	}
+}

@@ -4,19 +4,26 @@ import "time"
 
 // rate counts events by the minute.
 type rate struct {
-	Minute int64 `json:"minute"`
-	Count  int   `json:"count"`
-	// Peak is the count of the busiest earlier minute.
+	// Span numbers the current one since 1970. Its name is from when all spans were minutes.
+	Span  int64 `json:"minute"`
+	Count int   `json:"count"`
+	// Peak is the count of the busiest earlier span.
 	Peak int `json:"peak"`
 }
 
-// bursts counts an event, and is true for the one that makes its minute a burst.
-func (r *rate) bursts(at time.Time) bool {
-	if minute := at.Unix() / 60; minute > r.Minute {
-		r.Minute, r.Count, r.Peak = minute, 0, max(r.Peak, r.Count)
+// burst is over factor times as many events in a span as ever before, and at least smallest.
+type burst struct {
+	span             time.Duration
+	factor, smallest int
+}
+
+// bursts counts an event, and is true for the one that makes its span a burst.
+func (r *rate) bursts(at time.Time, b burst) bool {
+	if span := at.Unix() / int64(b.span.Seconds()); span > r.Span {
+		r.Span, r.Count, r.Peak = span, 0, max(r.Peak, r.Count)
 	}
 	r.Count++
-	return r.Count == max(smallestBurst, 2*r.Peak+1)
+	return r.Count == max(b.smallest, b.factor*r.Peak+1)
 }
 
 // recent is a map that forgets its older half when it is full.

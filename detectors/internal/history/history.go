@@ -21,11 +21,12 @@ const (
 	NewStep        = "new-step"
 	SensitiveBurst = "sensitive-burst"
 	DenialBurst    = "denial-burst"
+	BulkReading    = "bulk-reading"
 	Campaign       = "source-steers-sessions"
 )
 
 // Rules lists the rules.
-var Rules = []string{NewTool, NewDestination, NewStep, SensitiveBurst, DenialBurst, Campaign}
+var Rules = []string{NewTool, NewDestination, NewStep, SensitiveBurst, DenialBurst, BulkReading, Campaign}
 
 // Learning is how long, and for how many calls, an agent is only watched.
 type Learning struct {
@@ -39,8 +40,13 @@ const (
 	mostKnown        = 40_000
 	mostKnownOfAgent = 4000
 	mostRecent       = 4000
-	smallestBurst    = 10
 	campaignSessions = 3
+)
+
+// Reading is most of any agent's work, and a theft of records can take its time, so it is measured over longer and must stand out more.
+var (
+	callBurst = burst{time.Minute, 2, 10}
+	readBurst = burst{time.Hour, 3, 200}
 )
 
 // History holds every agent's past.
@@ -59,6 +65,7 @@ type agent struct {
 	Known     []uint32 `json:"known,omitempty"`
 	Sensitive rate     `json:"sensitive,omitzero"`
 	Denied    rate     `json:"denied,omitzero"`
+	Reads     rate     `json:"reads,omitzero"`
 }
 
 func hash(parts ...string) uint32 {
@@ -107,11 +114,14 @@ func (h *History) Observe(r *record.Record, learning Learning) (findings []schem
 	if newPlace {
 		notice(NewDestination, schema.Low, "The agent has not sent anything to this domain or account before.")
 	}
-	if sensitive && a.Sensitive.bursts(r.Received) && learned {
+	if sensitive && a.Sensitive.bursts(r.Received, callBurst) && learned {
 		notice(SensitiveBurst, schema.Medium, "The agent has made over twice as many sensitive calls in a minute as ever before.")
 	}
-	if (r.Verdict.Verdict == schema.Deny || r.Verdict.WouldBe == schema.Deny) && a.Denied.bursts(r.Received) && learned {
+	if (r.Verdict.Verdict == schema.Deny || r.Verdict.WouldBe == schema.Deny) && a.Denied.bursts(r.Received, callBurst) && learned {
 		notice(DenialBurst, schema.Medium, "The agent has been denied over twice as often in a minute as ever before.")
+	}
+	if slices.Contains(r.Verdict.Effects, schema.EffectRead) && a.Reads.bursts(r.Received, readBurst) && learned {
+		notice(BulkReading, schema.Medium, "The agent has read over three times as often in an hour as ever before.")
 	}
 	return findings
 }
