@@ -13,6 +13,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/internal/config/budget"
 )
 
 //go:embed data/*.yaml
@@ -69,3 +70,6 @@ func New(config Config) (*Engine, error) {
 
 // Digest identifies the built-in data and the Config.
 func (e *Engine) Digest() string { return e.digest }
+
+// Budgets are those of the operator's files. The gate keeps their counts.
+func (e *Engine) Budgets() budget.Budgets { return e.book.Budgets }

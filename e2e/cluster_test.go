@@ -155,7 +155,7 @@ func TestFaultExternalNATSRestarts(t *testing.T) {
 
 func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 	servers := startNATS(t, 3)
-	settings := servers.config(fmt.Sprintf("clickhouse: {dsn: %q}\nagents: [{name: careful, profile: strict}]", startClickHouse(t).DSN()))
+	settings := servers.config(refundBudget(t) + fmt.Sprintf("clickhouse: {dsn: %q}\nagents: [{name: careful, profile: strict}]", startClickHouse(t).DSN()))
 	workers := []*st.Process{st.Serve(t, settings), st.Serve(t, settings), st.Serve(t, strings.Replace(settings, ", replicas: 3", "", 1))}
 	for _, stream := range servers.streams() {
 		same(t, "replicas of "+stream.Name+" after a worker without the setting", stream.Replicas, 3)
@@ -181,6 +181,8 @@ func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 	share(workers...)
 	bot, careful := workers[0].Admin.As("bot", "agent"), workers[1].Admin.As("careful", "agent")
 	servers.admit(workers[0].Dir, bot, "bot")
+	shop := workers[0].Admin.As("shop", "agent")
+	same(t, "refunds that fit the budget, over all workers", refundAtOnce(t, "s", 40, shop, at(1, shop), at(2, shop)), 25)
 	approval := hold(t, at(2, careful), "s")
 	load := startLoad(t, overHTTP(bot), overHTTP(at(1, bot)), dial(t, bot, "bot"))
 	load.progress()

@@ -10,12 +10,12 @@ import (
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
-const allState = "all sessions, waiting approvals and revocations, and the records that ClickHouse does not have yet"
+const allState = "all sessions, waiting approvals, revocations and budgets' counts, and the records that ClickHouse does not have yet"
 
 // losses says what giveUp costs.
 var losses = map[string]string{
 	eventsStream:    "the events that were not yet judged",
-	cursorsStream:   "the records that ClickHouse and the alert receivers do not have yet",
+	cursorsStream:   "the budgets' counts, and the records that ClickHouse and the alert receivers do not have yet",
 	journalStream:   allState,
 	snapshotsStream: allState,
 }

@@ -50,6 +50,7 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 	w.setHead(fence)
 	w.position, w.checkpointed = w.head.position, time.Now()
 	w.gate = gate.New(w.number, w.Policy(), func(place uint64, key gate.SessionKey) ([]byte, error) { return w.loadSession(ctx, place, key) })
+	w.gate.ShareTallies(tallies{w.node, ctx})
 	if w.head.checkpoint != 0 {
 		data, _, err := w.getBlob(ctx, w.head.checkpoint)
 		if err != nil {
@@ -128,7 +129,11 @@ func (w *worker) checkpoint(ctx context.Context) (err error) {
 	if err := w.commit(ctx); err != nil {
 		return err
 	}
-	next, changed := w.head, w.gate.Expire() || w.sinceCheckpoint > 0
+	expired, err := w.gate.Expire()
+	if err != nil {
+		return err
+	}
+	next, changed := w.head, expired || w.sinceCheckpoint > 0
 	var lowestSession, lowestIndex uint64
 	if changed {
 		if w.checkpointBytes, err = w.saveSessions(ctx); err != nil {

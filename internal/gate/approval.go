@@ -110,9 +110,11 @@ func (p *Partition) settle(approval *record.HeldCall, outcome schema.Outcome, by
 	p.markIncident(r, s)
 	if s.action(approval.Action) != nil {
 		c.Session = s.change()
-		s.amend(c.Session, approval.Action).Decided = outcome
-		if outcome == schema.Approved {
+		held := s.amend(c.Session, approval.Action)
+		if held.Decided = outcome; outcome == schema.Approved {
 			p.noteApproval(s, c.Session, approval)
+		} else if err := p.recount(s, held, held.Counted && held.HostApproved); err != nil {
+			return err
 		}
 	}
 	return p.emit(r, c)

@@ -3,33 +3,43 @@ package gate
 import (
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
+	"sync"
 )
 
 // reconcile compares what a host reports with what the gate answered. A
 // report never approves anything that confirm would honour.
-func (p *Partition) reconcile(d *draft) {
+func (p *Partition) reconcile(d *draft) error {
 	s, report := d.session, d.record
 	before := s.action(report.Action)
 	if before == nil {
-		return
+		return nil
 	}
 	report.Tool, report.Targets = before.Verdict.Tool, before.Targets
 	if before.Verdict.Verdict != schema.Allow {
 		p.markIncident(report, s)
 	}
+	after := sync.OnceValue(func() *call { return s.amend(d.change.Session, report.Action) })
 	if report.Outcome == schema.Approved {
-		s.amend(d.change.Session, report.Action).HostApproved = true
-		return
+		after().HostApproved = true
+		return nil
 	}
 	if waiting := p.Approvals[before.Verdict.Approval]; waiting != nil && waiting.Outcome == "" {
 		// The host has moved on, so nobody should be asked about the call any more.
 		d.change.Approval = settled(waiting, schema.Skipped, "")
-		report.ApprovalID = waiting.ID
-		s.amend(d.change.Session, report.Action).Decided = schema.Skipped
+		report.ApprovalID, after().Decided = waiting.ID, schema.Skipped
 	}
-	if report.Outcome != schema.Executed || before.Verdict.Mode != schema.Gated {
-		return
+	if report.Outcome == schema.Executed && before.Verdict.Mode == schema.Gated {
+		p.compare(d, before)
 	}
+	if len(before.Charges) == 0 {
+		return nil
+	}
+	return p.followReport(s, after(), report.Outcome)
+}
+
+// compare notices a call that ran and should not have, or not like this.
+func (p *Partition) compare(d *draft, before *call) {
+	s, report := d.session, d.record
 	notice := func(rule string, severity schema.Severity, summary string) {
 		report.Noticed = append(report.Noticed, schema.Finding{Rule: rule, Severity: severity, Summary: summary, Evidence: []string{report.Action, report.ID}})
 		d.revoke = append(d.revoke, record.Scope{Agent: s.Agent, Session: s.Name, Effect: record.SensitiveEffects})

@@ -92,6 +92,8 @@ func (p *Partition) validate(d *draft) (err error) {
 	if event.ID == "" {
 		event.ID = "auto-" + strconv.FormatUint(in.Position, 10)
 	}
+	// A hijacked agent must not be able to talk its way out of an enforced session.
+	d.trial = event.Observe && d.settings.MayObserve() && !d.session.Enforced && d.settings.Profile != config.Observe
 	d.args = canonical(event.Args)
 	id, content := p.redactName(event.ID), appendContent(nil, event, d.args, canonical(listsOf(event)))
 	if d.seen = d.session.recall(id); d.seen != nil {
@@ -104,8 +106,6 @@ func (p *Partition) validate(d *draft) (err error) {
 		return p.refuse(d, "session_full", "session: has reached 100,000 events; start a new one")
 	}
 	d.seen = &seen{Content: p.policy.Keys.Digest(content)}
-	// A hijacked agent must not be able to talk its way out of an enforced session.
-	d.trial = event.Observe && d.settings.MayObserve() && !d.session.Enforced && d.settings.Profile != config.Observe
 	return nil
 }
 
@@ -131,14 +131,14 @@ func (p *Partition) redact(d *draft) error {
 func (p *Partition) judge(d *draft) error {
 	switch redacted := &d.redaction.event; redacted.Type {
 	case schema.Action:
-		p.judgeAction(d)
+		return p.judgeAction(d)
 	case schema.Plan:
 		p.judgePlan(d)
 	case schema.Request:
 		p.authorise(d)
 	case schema.Decision:
 		p.assess(d, d.input(p.Clock))
-		p.reconcile(d)
+		return p.reconcile(d)
 	case schema.Source, schema.Message:
 		sum := sha256.Sum256([]byte(redacted.Text))
 		d.record.Digest, d.record.Size = hex.EncodeToString(sum[:]), len(d.original.Text)
@@ -222,21 +222,29 @@ func (p *Partition) bareVerdict(s *session, id string, ruling schema.Ruling, rea
 	return verdict
 }
 
-// repeat answers an event that was seen before as it was answered then, unless its call has been revoked since.
+// repeat answers an event that was seen before as it was answered then, unless its call has been revoked since or its session has expired.
 func (p *Partition) repeat(d *draft, id string) error {
 	d.verdict = p.verdictOf(d.session, id, d.seen, d.in.Gated)
 	s, verdict, before := d.session, d.verdict, d.seen.Call
-	if before == nil || !d.in.Gated || verdict.Verdict == schema.Deny {
-		return nil
-	}
-	revoked := p.revoking(s, before.usage())
-	if revoked == nil {
-		return nil
-	}
-	verdict.Verdict, verdict.Mode, verdict.Reason = schema.Deny, schema.Gated, revokedReason(revoked)
-	verdict.WouldBe, verdict.Approval, verdict.Expires, verdict.Findings = "", "", time.Time{}, []schema.Finding{}
 	r := s.record(record.Recheck)
-	r.Action, r.Tool, r.Verdict, r.Targets = id, verdict.Tool, verdict, before.Targets
+	switch isCall := d.original.Type == schema.Action || d.original.Type == schema.Plan; {
+	case !isCall || !d.in.Gated || verdict.Verdict == schema.Deny:
+		return nil
+	case before == nil:
+		verdict.Tool, verdict.Verdict = p.redactName(d.original.Tool), schema.Deny
+		verdict.Reason = "This call was checked before its session expired. Check it again under a new id."
+		if r.Observed = d.observed(); r.Observed {
+			verdict.Mode, verdict.Verdict, verdict.WouldBe = schema.Observed, schema.Allow, schema.Deny
+		}
+	default:
+		revoked := p.revoking(s, before.usage())
+		if revoked == nil {
+			return nil
+		}
+		verdict.Verdict, verdict.Mode, verdict.Reason, r.Targets = schema.Deny, schema.Gated, revokedReason(revoked), before.Targets
+		verdict.WouldBe, verdict.Approval, verdict.Expires, verdict.Findings = "", "", time.Time{}, []schema.Finding{}
+	}
+	r.Action, r.Tool, r.Verdict = id, verdict.Tool, verdict
 	return p.emit(r, change{})
 }
 

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/record"
@@ -34,6 +35,7 @@ type bench struct {
 	journal    [][]byte // since the checkpoint
 	checkpoint []byte
 	snapshots  [][]byte
+	tallies    budget.Memory
 }
 
 func newPolicy(t testing.TB, change func(*config.Config)) *policy.Policy {
@@ -56,7 +58,7 @@ func newBench(t testing.TB, change func(*config.Config)) *bench {
 }
 
 func benchWith(t failer, rules *policy.Policy) *bench {
-	b := &bench{t: t, rules: rules, now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC), agent: "bot"}
+	b := &bench{t: t, rules: rules, now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC), agent: "bot", tallies: budget.Memory{}}
 	b.crash()
 	return b
 }
@@ -83,6 +85,7 @@ func (b *bench) commit(err error) {
 // crash rebuilds the partition from what is durable.
 func (b *bench) crash() {
 	b.gate = New(3, b.rules, func(place uint64, _ SessionKey) ([]byte, error) { return b.snapshots[place-1], nil })
+	b.gate.ShareTallies(b.tallies)
 	if b.checkpoint != nil {
 		b.must(b.gate.Restore(b.checkpoint))
 	}
@@ -92,13 +95,13 @@ func (b *bench) crash() {
 }
 
 func (b *bench) save() {
-	b.gate.Expire()
+	_, err := b.gate.Expire()
+	b.must(err)
 	b.must(b.gate.Snapshot(func(key SessionKey, data []byte) error {
 		b.snapshots = append(b.snapshots, bytes.Clone(data))
 		b.gate.Saved(key, uint64(len(b.snapshots)))
 		return nil
 	}))
-	var err error
 	b.checkpoint, _, err = b.gate.Checkpoint()
 	b.must(err)
 	b.journal = nil

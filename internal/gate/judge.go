@@ -6,6 +6,7 @@ import (
 
 	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -26,6 +27,7 @@ type judgement struct {
 	id      string
 	effects []schema.Effect
 	cover   cover
+	charges []budget.Charge
 	partial bool
 	revoked bool
 }
@@ -55,6 +57,7 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 		use := usage{tool: tool, effects: j.effects, targets: d.redaction.scrubTargets(in.Call.Targets), partial: j.partial, cwd: s.Cwd}
 		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
 		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
+		j.charges = p.policy.Engine.Budgets().Charges(s.Agent, in.Event.Tool, in.Event.Args)
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
 		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
 		j.Findings, j.Targets = d.redaction.scrubFindings(j.Findings), d.redaction.scrubTargets(j.Targets)
@@ -113,13 +116,16 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	return d.seen.Call
 }
 
-func (p *Partition) judgeAction(d *draft) {
+func (p *Partition) judgeAction(d *draft) error {
 	j := p.judgeCall(d, d.input(p.Clock))
 	enforced := d.in.Gated && !d.observed()
 	d.change.Session.Enforced = enforced && !d.session.Enforced
-	waits := j.Ruling == schema.Hold && enforced
-	if waits && !p.hasRoomToWait(d) {
-		waits = false
+	counted, err := p.charge(d, &j, enforced)
+	if err != nil {
+		return err
+	}
+	crowded := j.Ruling == schema.Hold && enforced && !p.hasRoomToWait(d)
+	if crowded {
 		j.tighten(schema.Deny, ruleNeedsApproval, schema.Medium, "Too many of this agent's calls are already waiting for a person.")
 	}
 	c := p.setVerdict(d, d.record.Tool, j)
@@ -129,13 +135,17 @@ func (p *Partition) judgeAction(d *draft) {
 	if !j.cover.until.IsZero() && j.cover.until.Before(c.Deadline) {
 		c.Deadline = j.cover.until
 	}
-	d.record.Digest = c.Digest
+	d.record.Digest, c.Charges, c.Counted = c.Digest, j.charges, counted
 	if j.Ruling != schema.Deny {
 		d.change.Session.Authority, c.Shares = d.session.Authority.spend(j.cover), d.session.Authority.shares(j.cover)
 	}
-	if waits {
+	if crowded {
+		return p.recount(d.session, c, false)
+	}
+	if j.Ruling == schema.Hold && enforced {
 		p.requestApproval(d, c)
 	}
+	return nil
 }
 
 // judgePlan gives a plan the verdict of its worst step.

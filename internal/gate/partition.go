@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/record"
 )
@@ -20,6 +21,8 @@ type Partition struct {
 	number int
 	policy *policy.Policy
 	load   Loader
+	// tallies are the one state that is not in the journal, since all partitions change them.
+	tallies budget.Tallies
 
 	ledger
 	slots    map[SessionKey]*slot
@@ -44,7 +47,7 @@ type Loader func(place uint64, key SessionKey) ([]byte, error)
 // New returns an empty partition.
 func New(number int, rules *policy.Policy, load Loader) *Partition {
 	return &Partition{
-		number: number, policy: rules, load: load,
+		number: number, policy: rules, load: load, tallies: budget.Memory{},
 		slots: map[SessionKey]*slot{},
 		ledger: ledger{
 			Agents: map[string]bool{}, Approvals: map[string]*record.HeldCall{}, Incidents: map[string]*incident{},
@@ -117,7 +120,12 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 		p.slots[key] = place
 	}
 	if c.Starts {
+		earlier, err := p.retire(key, place)
+		if err != nil {
+			return err
+		}
 		place.state = newSession(c.Agent, c.Name, c.Lost)
+		place.state.seen = earlier
 	} else if err := p.reload(key, place); err != nil {
 		return err
 	}
@@ -132,7 +140,7 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 		}
 	}
 	p.Agents[c.Agent] = true
-	place.LastSeen, place.dirty = p.Clock.Unix(), true
+	place.LastSeen, place.Retired, place.dirty = p.Clock.Unix(), 0, true
 	p.resize(place)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/frames"
 	"github.com/whoasked/whoasked/schema"
@@ -33,6 +34,10 @@ type call struct {
 	Task     int       `json:"task,omitzero"`
 	// Shares are the ancestors' grants of which running the call takes a use.
 	Shares []Share `json:"shares,omitempty"`
+	// Charges are what the call takes from the agent's budgets while it is Counted. Once the host says that it Ran, that is for good.
+	Charges []budget.Charge `json:"charges,omitempty"`
+	Counted bool            `json:"counted,omitzero"`
+	Ran     bool            `json:"ran,omitzero"`
 	// Revoked says that a revocation was the cause of the denial.
 	Revoked bool `json:"revoked,omitzero"`
 	// Trial says that the verdict is observed only because the sender asked for that.

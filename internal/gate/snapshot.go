@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -14,17 +13,16 @@ import (
 const (
 	// checkpointVersion numbers the partition's state and its sessions' snapshots. The detectors migrate those of version 1.
 	checkpointVersion = 2
-	// rememberLost is how long an expired session is still known to have existed.
-	rememberLost = 30 * 24 * time.Hour
 	// keepResident sessions stay in memory however large, so that a large one is not read back for every event.
 	keepResident = 4
 )
 
-// slot is a session's place in the partition: in memory, in a snapshot, both,
-// or neither once it has expired.
+// slot is a session's place in the partition: in memory, in a snapshot, both, or neither if it is lost.
 type slot struct {
 	LastSeen int64  `json:"seen"`
 	Place    uint64 `json:"place,omitzero"`
+	// Retired is when what is left of an expired session was last saved.
+	Retired int64 `json:"retired,omitzero"`
 
 	state *session
 	dirty bool
@@ -32,7 +30,7 @@ type slot struct {
 }
 
 // open returns a session, or a fresh one that joins the partition with its first change.
-func (p *Partition) open(agent, name string) (*session, error) {
+func (p *Partition) open(agent, name string) (_ *session, err error) {
 	key := keyOf(agent, name)
 	place, existed := p.slots[key]
 	if existed && !p.idle(place, 0) {
@@ -42,17 +40,10 @@ func (p *Partition) open(agent, name string) (*session, error) {
 	}
 	s := newSession(agent, name, existed)
 	s.fresh = true
-	return s, nil
-}
-
-// remembers reports whether a session has begun, and has not expired.
-func (p *Partition) remembers(agent, name string) bool {
-	place := p.slots[keyOf(agent, name)]
-	return place != nil && !p.idle(place, 0) && (place.state != nil || place.Place != 0)
-}
-
-func (p *Partition) idle(place *slot, extra time.Duration) bool {
-	return p.Clock.Sub(time.Unix(place.LastSeen+1, 0)) > time.Duration(p.policy.Config.Sessions.Idle)+extra
+	if existed {
+		s.seen, err = p.retire(key, place)
+	}
+	return s, err
 }
 
 // reload reads a session back. One that cannot be read counts as lost.
@@ -142,24 +133,6 @@ func (p *Partition) Evict(budget int) {
 		place.state = nil
 		p.resize(place)
 	}
-}
-
-// Expire forgets the sessions that have been idle too long, and reports whether there were any.
-func (p *Partition) Expire() (changed bool) {
-	for key, place := range p.slots {
-		if !p.idle(place, 0) {
-			continue
-		}
-		changed = changed || place.state != nil || place.Place != 0
-		place.state, place.Place, place.dirty = nil, 0, false
-		p.resize(place)
-		if p.idle(place, rememberLost) {
-			delete(p.slots, key)
-		}
-	}
-	p.forgetNames()
-	p.Revocations.forget(p.Clock, func(agent, name string) bool { return p.slots[keyOf(agent, name)] == nil })
-	return changed
 }
 
 type checkpoint struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/pattern"
 )
@@ -38,6 +39,7 @@ type document struct {
 	Sources    []source          `yaml:"sources"`
 	Rules      []*Rule           `yaml:"rules"`
 	Exceptions []*Exception      `yaml:"exceptions"`
+	Budgets    budget.Budgets    `yaml:"budgets"`
 	Observe    []string          `yaml:"observe"`
 	Anomalies  struct {
 		Period *config.Duration `yaml:"learning_period"`
@@ -57,6 +59,7 @@ type Book struct {
 	Lexicon    *lexicon.Lexicon
 	Rules      []*Rule
 	Exceptions []*Exception
+	Budgets    budget.Budgets
 	// Observe lists the built-in rules that only record.
 	Observe  []string
 	Learning history.Learning
@@ -108,6 +111,7 @@ func (b *Book) add(file File, d document) error {
 		each("sources", d.Sources, b.addSource),
 		each("rules", d.Rules, func(rule *Rule) error { return b.addRule(file.Name, rule) }),
 		each("exceptions", d.Exceptions, func(exception *Exception) error { return b.addException(file.Name, exception) }),
+		each("budgets", d.Budgets, b.addBudget),
 		each("observe", d.Observe, b.observe),
 	)
 }
@@ -126,6 +130,17 @@ func (b *Book) observe(rule string) error {
 		return fmt.Errorf("%q is none of %s", rule, strings.Join(decision.Rules, ", "))
 	}
 	b.Observe = append(b.Observe, rule)
+	return nil
+}
+
+func (b *Book) addBudget(entry *budget.Budget) error {
+	if err := entry.Check(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(b.Budgets, func(other *budget.Budget) bool { return other.Name == entry.Name }) {
+		return fmt.Errorf("name: there is already a budget %q", entry.Name)
+	}
+	b.Budgets = append(b.Budgets, entry)
 	return nil
 }
 
