@@ -43,7 +43,7 @@ lint-python: linters
 
 # The long form of the fault tests.
 faults:
-	go test ./e2e -run Fault -v -timeout 1h -kills 100
+	go test -tags faults ./e2e -run Fault -v -timeout 1h -kills 100
 
 bench:
 	cd bench && go test -run - -bench . -benchtime 1x -timeout 2h

@@ -144,7 +144,7 @@ func TestRulesReloadAndEachPolicyCanBeLookedUp(t *testing.T) {
 	st.Must(t, os.WriteFile(rules, []byte("rules: [broken\n"), 0o600))
 	st.Eventually(t, "the broken file to be noticed", func() bool {
 		_, metrics := fetch(t, s.Admin.HTTP+"/metrics")
-		return strings.Contains(metrics, "whoasked_config_reload_ok 0")
+		return strings.Contains(metrics, "\nwhoasked_config_reload_ok 0")
 	})
 	same(t, "the policy after a broken file", check().Policy, second.Policy)
 

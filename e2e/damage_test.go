@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -30,4 +31,30 @@ func TestFaultAllStreamsLost(t *testing.T) {
 	same(t, "stored", len(p.Admin.Stored("agent=bot")), 2)
 	report, _, status := st.Run(t, "", "verify", "--data", p.Dir)
 	same(t, report, status, 0)
+}
+
+// A start that refuses must leave all else as it was, so that putting the files back loses nothing.
+func TestFaultAStreamIsLostOrDamagedUnderLoadAndPutBack(t *testing.T) {
+	p := st.Serve(t, "sessions: {memory: 2MiB}")
+	bot := p.Admin.As("bot", "agent")
+	load := startLoad(t, overHTTP(bot), dial(t, bot, "bot"))
+	faults := []struct{ stream, part string }{
+		{"JOURNAL", "msgs"}, {"EVENTS", ""}, {"KV_whoasked_followers", "msgs"}, {"SNAPSHOTS", ""},
+		{"JOURNAL", ""}, {"EVENTS", "msgs"}, {"JOURNAL", "meta.inf"}, {"EVENTS", "meta.inf"},
+	}
+	for _, fault := range faults[:min(len(faults), 1+*kills/10)] {
+		load.progress()
+		p.Stop(syscall.SIGKILL)
+		dir, backup := filepath.Join(datadir.Dir(p.Dir).Streams(), "jetstream", "WHOASKED", "streams", fault.stream), t.TempDir()
+		st.Must(t, os.CopyFS(backup, os.DirFS(dir)))
+		st.Must(t, os.RemoveAll(filepath.Join(dir, fault.part)))
+		before := len(p.Log())
+		p.Launch(t)
+		st.Eventually(t, "serve to refuse", p.Exited)
+		same(t, "the refusal names "+fault.stream, strings.Contains(p.Log()[before:], "--accept-loss "+fault.stream), true)
+		st.Must(t, os.RemoveAll(dir))
+		st.Must(t, os.CopyFS(dir, os.DirFS(backup)))
+		p.Start(t)
+	}
+	load.audit(p.Admin)
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -107,5 +108,26 @@ func TestFaultClickHouseKilledSlowOrUnreachable(t *testing.T) {
 	gateAndAlertsWork()
 	st.Must(t, proxy.Toxics.RemoveToxic(t.Context(), "slow"))
 	st.Must(t, proxy.Start())
+	load.audit(p.Admin)
+}
+
+func TestFaultReloadsUnderLoad(t *testing.T) {
+	p := st.Serve(t, "")
+	bot := p.Admin.As("bot", "agent")
+	load := startLoad(t, overHTTP(bot), dial(t, bot, "bot"))
+	reloads := func(want string) func() bool {
+		return func() bool {
+			_, metrics := fetch(t, p.Admin.HTTP+"/metrics")
+			return strings.Contains(metrics, "\nwhoasked_config_reload_ok "+want)
+		}
+	}
+	for round := range max(1, *kills/10) {
+		st.Must(t, os.WriteFile(p.ConfigFile, []byte("profile: [broken"), 0o600))
+		st.Eventually(t, "the broken file to be noticed", reloads("0"))
+		load.progress()
+		profile := []string{"strict", "balanced"}[round%2]
+		st.Must(t, os.WriteFile(p.ConfigFile, fmt.Appendf(nil, "profile: %s\nredaction: {patterns: ['CASE-%d-[0-9]+']}", profile, round), 0o600))
+		st.Eventually(t, "the reload", reloads("1"))
+	}
 	load.audit(p.Admin)
 }

@@ -33,6 +33,8 @@ type Process struct {
 	Dir, ConfigFile string
 	// Flags are added to those of the next start.
 	Flags []string
+	// Program, if set, is another build of the command.
+	Program string
 
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -54,7 +56,10 @@ func (p *Process) Launch(t testing.TB) {
 	log, err := os.OpenFile(p.ConfigFile+".log", os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	Must(t, err)
 	defer log.Close()
-	cmd := exec.Command(Binary(t), "serve", "--data", p.Dir, "--config", p.ConfigFile, "--http", hostOf(p.Admin.HTTP), "--nats-listen", hostOf(p.Admin.NATS))
+	if p.Program == "" {
+		p.Program = Binary(t)
+	}
+	cmd := exec.Command(p.Program, "serve", "--data", p.Dir, "--config", p.ConfigFile, "--http", hostOf(p.Admin.HTTP), "--nats-listen", hostOf(p.Admin.NATS))
 	cmd.Args = append(cmd.Args, p.Flags...)
 	cmd.Stdout, cmd.Stderr = log, log
 	Must(t, cmd.Start())
