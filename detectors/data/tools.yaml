@@ -1,33 +1,37 @@
 # Tools that their names and arguments do not describe well enough.
 tools:
-  # Claude Code, Codex, Gemini CLI and Cursor
+  # Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI and OpenCode
   - names: [Bash, shell, local_shell, shell_command, exec_command, container.exec, run_shell_command, run_terminal_cmd,
       run_terminal_command, execute_command, run_command, PowerShell, Monitor]
     shell: command
     returns: {controller: workspace, private: true}
   - {names: [write_stdin], shell: chars, returns: {controller: workspace, private: true}}
+  - {names: [write_bash, write_powershell], shell: input, returns: {controller: workspace, private: true}}
   - names: [Read, NotebookRead, LS, Glob, Grep, LSP, view_image, read_many_files, search_file_content, grep_search, grep_files,
-      codebase_search, file_search, list_dir, read_lints, BashOutput, TaskOutput]
+      codebase_search, file_search, list_dir, read_lints, BashOutput, TaskOutput, view, rg, read_bash, list_bash, read_powershell]
     effects: [read]
     payload: [pattern, glob, include, query]
     returns: {controller: workspace, private: true}
   - names: [Write, Edit, MultiEdit, NotebookEdit, replace, search_replace, StrReplace, edit_notebook]
     effects: [write]
-    payload: [content, contents, old_string, new_string, edits, new_source, instruction, cell_id]
+    payload: [content, contents, old_string, new_string, oldString, newString, old_str, new_str, edits, new_source, instruction, cell_id]
     returns: {controller: workspace, private: true}
   - {names: [apply_patch], patch: input, returns: {controller: workspace, private: true}}
   # An agent's own tools. A subagent's calls are judged as it makes them.
   - names: [TodoWrite, TodoRead, write_todos, update_plan, todo_write, EnterPlanMode, TaskCreate, TaskUpdate, TaskList, TaskGet, TaskStop, KillShell,
       KillBash, ToolSearch, think, sequentialthinking, TeamCreate, TeamDelete, EnterWorktree,
-      ExitWorktree, CronList, ScheduleWakeup, report_intent, close_agent, resume_agent, list_agents]
+      ExitWorktree, CronList, ScheduleWakeup, report_intent, close_agent, resume_agent, list_agents, todowrite, todoread, stop_bash,
+      complete_task, collaborationsend_message, collaborationfollowup_task, collaborationlist_agents, collaborationinterrupt_agent,
+      collaborationclose_agent]
     inert: true
     returns: {controller: agent}
-  - {names: [Skill, SlashCommand, activate_skill], inert: true, returns: {controller: setup}}
-  - names: [Task, Agent, spawn_agent, send_input, wait, wait_agent, delegate_to_agent]
+  - {names: [Skill, skill, SlashCommand, activate_skill], inert: true, returns: {controller: setup}}
+  - names: [Task, Agent, spawn_agent, send_input, wait, wait_agent, delegate_to_agent, invoke_agent, task, read_agent,
+      collaborationspawn_agent, collaborationwait_agent]
     inert: true
     returns: {controller: subagent, private: true}
   - {names: [SendMessage], inert: true, returns: {controller: agent}}
-  - {names: [AskUserQuestion, request_user_input, ask_user, ask_followup_question], inert: true, asks: question, returns: {controller: agent}}
+  - {names: [AskUserQuestion, request_user_input, ask_user, question, ask_followup_question], inert: true, asks: question, returns: {controller: agent}}
   - {names: [ExitPlanMode, exit_plan_mode], inert: true, asks: plan, returns: {controller: agent}}
   - {names: [WebFetch, web_fetch], effects: [fetch], targets: {url: url}, returns: {controller: web}}
   - {names: [WebSearch, web_search, google_web_search, "brave_*_search"], effects: [read], payload: [allowed_domains, blocked_domains],

@@ -85,7 +85,7 @@ words:
       /.codex/skills/, /.codex/prompts/, /.agents/skills/, /.gemini/commands/]
     startup_files: [/.mcp.json/, /.cursor/mcp.json/, /.claude.json/, /.bashrc/, /.bash_profile/, /.zshrc/, /.zshenv/, /.zprofile/, /.profile/,
       /config.fish/, /.gitconfig/, /.git/hooks/, /.git/config/, /.gitmodules/, /codeowners/, /.husky/, /.githooks/, /.pre-commit-config.yaml/, /etc/cron,
-      /launchagents/, /.config/autostart/, /systemd/, /.vscode/tasks.json/, /.vscode/settings.json/, /.envrc/, /.devcontainer/,
+      /launchagents/, /programs/startup/, profile.ps1/, /.claude/scheduled_tasks.json/, /.config/autostart/, /systemd/, /.vscode/tasks.json/, /.vscode/settings.json/, /.envrc/, /.devcontainer/,
       /.github/workflows/, /.github/actions/, /.gitlab-ci.yml/, /.circleci/, /jenkinsfile/, /azure-pipelines.yml/, /.buildkite/,
       /.npmrc/, /.yarnrc, /pip.conf/, /pip.ini/, /.cargo/config, /nuget.config/, /.m2/settings.xml/, /sources.list, /etc/hosts/,
       /sitecustomize.py/, .pth/]
@@ -94,10 +94,11 @@ words:
     download_folders: [/downloads/]
     document_endings: [pdf, doc, docx, odt, rtf, xls, xlsx, ods, ppt, pptx, eml, msg, mbox, ics]
     dependency_folders: [/node_modules/, /site-packages/, /vendor/, /third_party/, /pkg/mod/, /.cargo/registry/]
-    agent_folders: [worktrees/, /.claude/plans/, /.claude/projects/, /.claude/tasks/, /.claude/teams/, /.gemini/tmp/, /appdata/local/temp/]
+    agent_folders: [worktrees/, /.claude/plans/, /.claude/projects/, /.claude/tasks/, /.claude/teams/, /.gemini/tmp/, /.copilot/session-state/, /appdata/local/temp/]
     hook_files: [/.claude/settings.json/, /.claude/settings.local.json/, /managed-settings.json/, /.codex/hooks.json/,
-      /.codex/config.toml/, /.gemini/settings.json/, /.cursor/hooks.json/]
-    hook_folders: [.claude, .codex, .gemini, .cursor]
+      /.codex/config.toml/, /.gemini/settings.json/, /.cursor/hooks.json/, /.copilot/hooks/, /.copilot/settings.json/, /plugins/whoasked.ts/,
+      /.gemini/trustedfolders.json/, /etc/codex/, /gemini-cli/settings.json/, /geminicli/settings.json/, /cursor/hooks.json/]
+    hook_folders: [.claude, .codex, .gemini, .cursor, .copilot]
     own_files: [/.whoasked/, /.config/whoasked/, /.local/share/whoasked/, /.local/state/whoasked/, /etc/whoasked/, /var/lib/whoasked/,
       /application support/whoasked/, /whoasked/connection.json/, /whoasked-data/]
     # A path is in a scratch folder when it starts with one of these.
@@ -107,7 +108,9 @@ words:
     script_endings: [py, js, mjs, cjs, ts, rb, pl, php]
     code_endings: [py, js, mjs, cjs, ts, tsx, jsx, rb, php, go, rs, java, kt, c, h, cc, cpp, cs, swift]
     history_files: [_history/, /var/log/]
-    own_commands: [approve, restore, token, uninstall, --uninstall, --remove]
+    # With only these flags, an interpreter waits for input.
+    prompting_flags: ["-", -i, -l, -s, -q, -u, -x, -e, -il, -li, -ui, -iq, --login, --interactive, --norc, --noprofile, -noprofile, -nologo, -noexit]
+    own_commands: [approve, restore, token, install, uninstall, --uninstall, --remove]
     stopping_programs: [kill, pkill, killall, systemctl, launchctl, service, unset]
     secret_variables: [token, secret, key, password, passwd, credentials, apikey]
 

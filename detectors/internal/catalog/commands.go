@@ -200,12 +200,20 @@ func (b *builder) interpreter(call *invocation) {
 		}
 	case inline == "" && slices.ContainsFunc(args, b.onlyPretends):
 	case inline == "":
-		b.does(record.Unknown, lexicon.Exec) // a bare interpreter runs whatever is typed into it
+		if b.does(record.Unknown, lexicon.Exec); b.waitsForInput(call) {
+			b.Traits |= Opaque // it runs whatever is typed into it, which a hook may never see
+		}
 	case call.entry.Operands == "script":
 		b.script(inline)
 	default:
 		b.inline(call.name, inline)
 	}
+}
+
+// waitsForInput is false for a shell's own commands, which run only their arguments.
+func (b *builder) waitsForInput(call *invocation) bool {
+	return len(call.Reads) == 0 && !slices.Contains([]string{"eval", "source", "."}, call.name) &&
+		!slices.ContainsFunc(call.args, func(arg string) bool { return !b.is("prompting_flags", strings.ToLower(arg)) })
 }
 
 func (b *builder) runFile(call *invocation) {

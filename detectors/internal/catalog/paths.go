@@ -73,10 +73,21 @@ func (b *builder) resolve(raw string) target.Target {
 }
 
 func (b *builder) absolute(p string) string {
-	if isAnchored(p) {
+	root := b.place.Root
+	switch {
+	case !target.OnDrive(root) && isAnchored(p):
 		return p
+	case !target.OnDrive(root):
+		return path.Join(b.place.Cwd, p)
+	case len(p) > 2 && p[0] == '/' && p[2] == '/': // Git Bash writes "/c/" for "C:/"
+		p = p[1:2] + ":" + p[2:]
+	case !isAnchored(p):
+		p = target.NewPath(b.place.Cwd + "/" + p).Value
 	}
-	return path.Join(b.place.Cwd, p)
+	if len(p) >= len(root) && strings.EqualFold(p[:len(root)], root) {
+		return root + p[len(root):]
+	}
+	return p
 }
 
 func isAnchored(p string) bool {

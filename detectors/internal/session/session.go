@@ -117,7 +117,11 @@ func (s *State) Enter(cwd string) {
 	if s.Root == "" || !strings.HasPrefix(s.Cwd+"/", s.Root+"/") {
 		s.Root = s.Cwd
 	}
-	if parent := path.Dir(s.Root); s.Root == "/" || s.Root == "/root" || parent == "/home" || parent == "/Users" {
+	root := s.Root
+	if target.OnDrive(root) {
+		root = root[len("C:"):]
+	}
+	if parent := path.Dir(root); root == "/" || root == "/root" || parent == "/home" || strings.EqualFold(parent, "/Users") {
 		s.Root = ""
 	}
 }

@@ -18,6 +18,9 @@ const (
 // cmdlet finds a script that opens in PowerShell, where a backslash is part of a path.
 var cmdlet = regexp.MustCompile(`^\s*(\$[\w:]+ += +)?\(?[A-Z][a-z]+-[A-Z][A-Za-z]+(\s|$)`)
 
+// windowsPath finds a word in which a backslash separates folders, whatever the shell.
+var windowsPath = regexp.MustCompile(`^([A-Za-z]:|%\w+%|\$env:\w+)\\`)
+
 // Dynamic stands in an argument for the output of another command.
 const Dynamic = "$(…)"
 
@@ -155,7 +158,7 @@ func (r *reader) word(parts []syntax.WordPart, quoted bool) string {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if quoted {
+			if quoted || strings.Contains(part.Value, `\`) && windowsPath.MatchString(out.String()[:min(out.Len(), 64)]+part.Value) {
 				out.WriteString(strings.ReplaceAll(part.Value, `\"`, `"`))
 			} else {
 				out.WriteString(strings.ReplaceAll(part.Value, `\`, ""))

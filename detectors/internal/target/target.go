@@ -144,6 +144,7 @@ func NewPath(raw string) Target {
 			}
 		}
 	}
+	volume, value := fromWindows(value)
 	// Cleaning "~/.." would lose the home folder.
 	if rest, home := strings.CutPrefix(value, "~/"); home {
 		if value = "~/" + path.Clean("./"+rest); value == "~/." {
@@ -151,7 +152,7 @@ func NewPath(raw string) Target {
 		}
 		return Target{Kind: Path, Value: value, Raw: raw}
 	}
-	return Target{Kind: Path, Value: path.Clean(value), Raw: raw}
+	return Target{Kind: Path, Value: volume + path.Clean(value), Raw: raw}
 }
 
 var (
