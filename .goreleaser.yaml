@@ -8,7 +8,7 @@ before:
 builds:
   - main: ./cmd/whoasked
     env: [CGO_ENABLED=0]
-    goos: [linux, darwin]
+    goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X main.release=v{{ .Version }}"]
@@ -16,6 +16,7 @@ builds:
 
 archives:
   - formats: [tar.gz]
+    format_overrides: [{goos: windows, formats: [zip]}]
     wrap_in_directory: true
     # By name, since a checkout in which the Compose stack has run holds its passwords.
     files:

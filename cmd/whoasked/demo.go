@@ -1,3 +1,5 @@
+//go:build !windows && !noserver
+
 package main
 
 import (

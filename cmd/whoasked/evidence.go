@@ -18,7 +18,6 @@ import (
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/report/visible"
-	"github.com/whoasked/whoasked/internal/service"
 	"github.com/whoasked/whoasked/internal/service/datadir"
 	"github.com/whoasked/whoasked/internal/store"
 )
@@ -147,7 +146,7 @@ func verifyFile(name string, keys []ed25519.PublicKey) (store.Report, error) {
 }
 
 func verifyDirectly(cmd *cobra.Command, settings config.ClickHouse, keys []ed25519.PublicKey, witnessed [][]byte) (store.Report, error) {
-	options, err := service.ExternalStore(settings)
+	options, err := externalStore(settings)
 	if err != nil {
 		return store.Report{}, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
 	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
@@ -18,7 +17,7 @@ import (
 var errFound = errors.New("something was found")
 
 func main() {
-	clickhouse.RunChildIfAsked()
+	runChildIfAsked()
 	os.Exit(run())
 }
 
@@ -57,7 +56,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Start", demoCommand(), serveCommand(), scanCommand(), publishCommand(), tokenCommand())
-	group("Connect an agent", hookCommand(), mcpCommand())
+	group("Connect an agent", hookCommand(), mcpCommand(), doctorCommand())
 	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand(), threatMapCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
 	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand(), alertsCommand())

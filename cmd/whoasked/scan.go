@@ -16,15 +16,15 @@ import (
 
 func scanCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "scan FILE...",
+		Use:   "scan [FILE...]",
 		Short: "Judge events or transcripts, with no servers and no network",
 		Long: `Judge events or transcripts, with no servers and no network.
 
-A FILE is a file or folder of whoasked events, or of OpenAI, Anthropic, Claude Code or Codex
-transcripts, plain or compressed; - is standard input. The exit status is 1 if a call would have
-been stopped, and 2 if part of the input could not be read.`,
-		Example: "  whoasked scan ~/.claude/projects",
-		Args:    needFiles,
+With no FILE, it reads the sessions that Claude Code, Codex, Gemini CLI and Copilot CLI keep on this
+machine. A FILE is a file or folder of those, of OpenCode's exports, of OpenAI or Anthropic
+transcripts or of whoasked events, plain or compressed; - is standard input. The exit status is 1
+if a call would have been stopped, and 2 if part of the input could not be read.`,
+		Example: "  whoasked scan\n  whoasked scan ~/.claude/projects",
 	}
 	asJSON, loadPolicy := jsonFlag(cmd), policyFlag(cmd)
 	agent := cmd.Flags().String("agent", "", `the agent's name (default: the events' own, or "import")`)
@@ -37,6 +37,12 @@ been stopped, and 2 if part of the input could not be read.`,
 		rules, err := loadPolicy()
 		if err != nil {
 			return err
+		}
+		var machine *survey
+		if len(paths) == 0 {
+			if machine, paths, err = surveyMachine(); err != nil {
+				return err
+			}
 		}
 		tuneScan()
 		scanner, summary, reader := scan.New(rules), report.NewSummary(int(*show)), eventReader{cmd: cmd}
@@ -52,6 +58,7 @@ been stopped, and 2 if part of the input could not be read.`,
 				reader.refused(item, verdict.Message)
 			}
 			for _, r := range records {
+				machine.add(item.File, r)
 				if summary.Add(r); *explain != "" && r.Session == *explain {
 					story = append(story, *r)
 				}
@@ -65,6 +72,7 @@ been stopped, and 2 if part of the input could not be read.`,
 		case err != nil || *asJSON:
 		case *explain == "":
 			summary.Write(out)
+			machine.write(out)
 		case len(story) == 0:
 			err = fmt.Errorf("the input has no session %q", *explain)
 		default:

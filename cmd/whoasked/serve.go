@@ -1,3 +1,5 @@
+//go:build !windows && !noserver
+
 package main
 
 import (
@@ -12,9 +14,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/embedded/clickhouse"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/service"
 	"github.com/whoasked/whoasked/internal/service/datadir"
+	"github.com/whoasked/whoasked/internal/store"
 )
 
 func serveCommand() *cobra.Command {
@@ -56,6 +60,12 @@ func serveCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+func runChildIfAsked() { clickhouse.RunChildIfAsked() }
+
+func externalStore(settings config.ClickHouse) (store.Options, error) {
+	return service.ExternalStore(settings)
 }
 
 func untilSignal(cmd *cobra.Command) (context.Context, context.CancelFunc) {

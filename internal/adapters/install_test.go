@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,6 +62,13 @@ func testInstall(w world) {
 		w.wantStory(d.name, "s", opening+"action:deny")
 
 		c.succeed("hook", "uninstall", d.name)
+		var changes []string
+		for _, r := range w.records(d.name, "whoasked-hook", "") {
+			changes = append(changes, r.Kind+" "+r.Attrs["hook.mode"]+" "+r.Attrs["agent.kind"])
+		}
+		if want := []string{"hook_installed observe " + d.name, "hook_installed enforce " + d.name, "hook_uninstalled enforce " + d.name}; !slices.Equal(changes, want) {
+			w.Errorf("recorded %q", changes)
+		}
 		if left := c.file(settingsFiles[d.name]) + c.file(credential); left != "" || strings.Contains(c.succeed("token", "list", "--data", w.service.Dir), "\n"+d.name) {
 			w.Errorf("%s: uninstalling left its token, or %s", d.name, left)
 		}
@@ -68,7 +76,7 @@ func testInstall(w world) {
 
 	w.run("before the service starts", func(w world) {
 		c := chat{user: w.newUser(), dialect: dialects[0], session: "early"}
-		if said := c.succeed("hook", "install", c.name); !strings.Contains(said, "DENIED") {
+		if said := c.succeed("hook", "install", c.name, "--autostart=false"); !strings.Contains(said, "DENIED") {
 			w.Errorf("no warning in %q", said)
 		}
 		read := c.call("t1", c.read, object{"file_path": "q3.pdf"})
@@ -77,6 +85,7 @@ func testInstall(w world) {
 		servicetest.Must(w, os.Symlink(filepath.Join(w.service.Dir, "connection.json"), filepath.Join(c.home, ".whoasked/connection.json")))
 		c.wantPass(c.asInstalled(c.before, read))
 		w.wantStory(c.name, c.session, "request action:allow")
+		w.wantStory(c.name, "whoasked-hook", "source source source source")
 
 		other := w.newUser("WHOASKED_URL="+w.admin.HTTP, "WHOASKED_TOKEN="+w.admin.Token)
 		if said := other.succeed("hook", "install", c.name); !strings.Contains(said, "agent claude-code-") {
@@ -84,6 +93,9 @@ func testInstall(w world) {
 		}
 	})
 
+	w.run("autostart", testAutostart)
+	w.run("managed", testManaged)
+	w.run("doctor", testDoctor)
 	w.run("refusals", func(w world) {
 		u := w.newUser("WHOASKED_URL="+w.admin.HTTP, "WHOASKED_TOKEN=wrong")
 		for agent, want := range map[string]string{"vim": "claude-code, codex", "codex": "valid token"} {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 )
 
 // Purpose separates the keys that are derived from one secret.
@@ -118,7 +118,7 @@ func (r *Keyring) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(data, '\n'), 0o600)
+	return maybe.WriteFile(path, append(data, '\n'), 0o600)
 }
 
 // Rotate adds a generation and makes it the current one.

@@ -49,7 +49,7 @@ func Origin(tool string, arguments []byte) string {
 	args, origin := AsObject(arguments), "tool:"+tool
 	if address := args.Text("url", "uri"); address != "" {
 		origin = address
-	} else if path := args.Text("file_path", "absolute_path", "notebook_path", "path", "filename", "file"); path != "" {
+	} else if path := args.Text("file_path", "filePath", "absolute_path", "notebook_path", "path", "filename", "file"); path != "" {
 		origin = "file:" + path
 	}
 	return Shorten(origin, MaxLabel)

@@ -4,7 +4,7 @@ import "strings"
 
 // ClaudeCode reads the prompts of Claude Code.
 var ClaudeCode = Agent{
-	Name: "claude-code",
+	Name: "claude-code", folder: ".claude", folderVariable: "CLAUDE_CONFIG_DIR",
 	markers: []marker{
 		{"<local-command-", KindOutput},
 		{"<bash-stdout>", KindOutput},

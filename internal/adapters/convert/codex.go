@@ -1,8 +1,10 @@
 package convert
 
+import "strings"
+
 // Codex reads the prompts of Codex.
 var Codex = Agent{
-	Name: "codex",
+	Name: "codex", folder: ".codex", folderVariable: "CODEX_HOME",
 	markers: []marker{
 		{"# AGENTS.md instructions", KindInstructions},
 		{"<user_instructions>", KindInstructions},
@@ -11,5 +13,9 @@ var Codex = Agent{
 		{"<turn_aborted>", KindClient},
 		{"<user_shell_command>", KindOutput},
 		{"<subagent_notification>", KindNotification},
+	},
+	split: func(text string) (typed, inserted, kind string) {
+		typed, piped, _ := strings.Cut(text, "\n\n<stdin>\n")
+		return typed, strings.TrimSuffix(piped, "</stdin>"), KindDocument
 	},
 }

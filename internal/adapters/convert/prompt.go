@@ -1,6 +1,13 @@
 package convert
 
-import "strings"
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // The kinds of source that an adapter can meet.
 const (
@@ -17,10 +24,35 @@ const (
 // Agent is how one coding agent's prompts are read, in its hook and in its transcripts.
 type Agent struct {
 	Name string
+	// folder is in the home folder. The variables name another for the one or the other.
+	folder, folderVariable, homeVariable string
 	// markers say how a prompt that no person typed begins.
 	markers []marker
 	// split is nil if the agent adds nothing to what a person typed.
 	split func(text string) (typed, inserted, kind string)
+	// complete is nil if the arguments of the agent's tools say all that the calls do.
+	complete func(tool string, args []byte) []byte
+}
+
+// Arguments reads a call's arguments as the function of that name does, and adds what the agent leaves implied.
+func (a Agent) Arguments(tool string, value jsontext.Value) []byte {
+	args, _ := Arguments(value)
+	if a.complete == nil {
+		return args
+	}
+	return a.complete(tool, args)
+}
+
+// Folder is where the agent keeps the user's settings and sessions.
+func (a Agent) Folder() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv(a.folderVariable), filepath.Join(cmp.Or(os.Getenv(a.homeVariable), home), a.folder))
+}
+
+// UsualFolder is that folder when no variable moves it.
+func (a Agent) UsualFolder() (folder, variable string) {
+	home, _ := os.UserHomeDir()
+	return filepath.Join(home, a.folder), cmp.Or(a.folderVariable, a.homeVariable)
 }
 
 type marker struct{ prefix, kind string }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/whoasked/whoasked/internal/remote"
 )
@@ -52,13 +52,27 @@ func (c Credential) Service() (remote.Service, error) {
 	return remote.Service{HTTP: local.HTTP, Token: c.Token}, err
 }
 
+// Find returns the service with the token that was kept under this name, or else with the environment's.
+// If there is neither, the token is not the adapter's own but a local admin's, and is only good for Obtain.
+func Find(name, dir string) (service remote.Service, own bool, err error) {
+	if saved, ok := Saved(name); ok {
+		if data, _ := filepath.Abs(dir); dir == "" || data == saved.Data {
+			service, err = saved.Service()
+			return service, true, err
+		}
+	}
+	service, err = remote.Find(dir)
+	return service, os.Getenv(remote.TokenVariable) != "", err
+}
+
 // Save keeps the credential under this name.
 func (c Credential) Save(name string) error {
 	data, err := json.Marshal(c)
 	if err = cmp.Or(err, os.MkdirAll(Dir(name), 0o700)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(File(name), append(data, '\n'), 0o600, renameio.WithStaticPermissions(0o600))
+	_ = os.Chmod(File(name), 0o600) // a file that is replaced keeps its mode
+	return maybe.WriteFile(File(name), append(data, '\n'), 0o600)
 }
 
 // Obtain finds the service as every command does. An agent's token is returned

@@ -10,16 +10,20 @@ import (
 )
 
 var cursor = &Program{
-	Agent: convert.Agent{Name: "cursor"},
+	Agent: convert.Cursor,
 	events: []hookEvent{
 		{"beforeSubmitPrompt", prompted}, {"preToolUse", beforeTool}, {"postToolUse", afterTool}, {"postToolUseFailure", toolFailed},
-		{"afterAgentResponse", answered},
+		{"beforeReadFile", fileRead}, {"afterAgentResponse", answered},
 	},
-	folder: ".cursor", file: "hooks.json", version: 1,
+	file: "hooks.json", version: 1,
+	managed: map[string]string{
+		"linux": "/etc/cursor/hooks.json", "darwin": "/Library/Application Support/Cursor/hooks.json", "windows": `C:\ProgramData\Cursor\hooks.json`,
+	},
+	release:   func(in input) string { return in.Text("cursor_version") },
 	entry:     cursorEntry,
 	signature: "cursor_version",
 	result:    cursorResult,
-	deny: func(reason string) any {
+	deny: func(_, reason string) any {
 		return map[string]string{"permission": "deny", "agent_message": reason, "user_message": reason}
 	},
 	pass: cursorPass,
@@ -43,7 +47,7 @@ func cursorResult(tool string, value jsontext.Value) (string, schema.Outcome) {
 
 func cursorPass(at moment) any {
 	switch at {
-	case beforeTool:
+	case beforeTool, fileRead:
 		return map[string]string{"permission": "allow"}
 	case prompted:
 		return map[string]bool{"continue": true}

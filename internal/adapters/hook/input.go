@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -45,7 +44,7 @@ func readInput(program *Program, r io.Reader) (in input, err error) {
 	in.moment = momentOf(in.Text("hook_event_name"))
 	in.session = convert.Shorten(in.Text("conversation_id", "session_id"), schema.MaxSessionBytes)
 	in.tool = convert.Shorten(in.Text("tool_name"), convert.MaxLabel)
-	in.args, _ = convert.Arguments(in.Object["tool_input"])
+	in.args = in.program.Arguments(in.tool, in.Object["tool_input"])
 	return in, nil
 }
 
@@ -59,48 +58,22 @@ func (in input) callKey() string {
 	return convert.Digest(in.tool, convert.Canonical(in.args))
 }
 
-func (in input) stamp(event schema.Event) schema.Event {
-	event.Session, event.Time = in.session, time.Now().UTC()
-	event.ID = cmp.Or(event.ID, convert.NewID(string(event.Type[:1])))
-	if subagent := in.Text("agent_id"); subagent != "" {
-		event.Attrs = map[string]string{"subagent": convert.Shorten(subagent, 64)}
-	}
-	return event
-}
-
-func (in input) promptEvents(user string) (events []schema.Event) {
-	typed, inserted, kind := in.program.SplitPrompt(in.Text("prompt"))
-	if inserted != "" {
-		events = append(events, schema.Event{Type: schema.Source, Kind: kind, Origin: in.program.Origin(kind), Text: inserted})
-	}
-	cwd := in.Text("cwd")
-	if roots := convert.AsList(in.Object["workspace_roots"]); cwd == "" && len(roots) > 0 {
-		cwd = convert.AsString(roots[0])
-	}
-	switch {
-	case strings.TrimSpace(typed) == "":
-		return events
-	case in.Has("agent_id"): // a subagent's prompt was written by a model
-		return append(events, schema.Event{Type: schema.Message, Role: "assistant", Text: typed})
-	}
-	return append(events, schema.Event{
-		Type: schema.Request, Text: typed,
-		User: convert.Shorten(cmp.Or(in.Text("user_email"), user), convert.MaxLabel), Cwd: convert.Shorten(cwd, convert.MaxLabel),
-	})
+func (in input) fileEvent() schema.Event {
+	return schema.Event{Type: schema.Source, Kind: convert.KindDocument, Origin: convert.Shorten("file:"+in.Text("file_path"), convert.MaxLabel), Text: in.Text("content")}
 }
 
 func (in input) answerEvents() []schema.Event {
 	if text := in.Text("last_assistant_message", "prompt_response", "text"); text != "" {
-		return []schema.Event{{Type: schema.Message, Role: "assistant", Text: text}}
+		return []schema.Event{byModel(text)}
 	}
 	return nil
 }
 
 // resultEvents leaves out the final arguments: these agents let a person edit a call, which is no attack.
-func (in input) resultEvents(call openCall, user string) (events []schema.Event) {
+func (in input) resultEvents(call openCall) (events []schema.Event) {
 	text, outcome := in.result()
 	if call.Asked {
-		events = append(events, schema.Event{Type: schema.Decision, Action: call.ID, Outcome: schema.Approved, By: user})
+		events = append(events, schema.Event{Type: schema.Decision, Action: call.ID, Outcome: schema.Approved, By: userName()})
 	}
 	if call.ID != "" {
 		events = append(events, schema.Event{Type: schema.Decision, Action: call.ID, Outcome: outcome})
@@ -113,7 +86,7 @@ func (in input) result() (string, schema.Outcome) {
 	if in.moment == toolFailed {
 		return convert.Flatten(in.First("error", "error_message")), schema.Failed
 	}
-	return in.program.result(in.tool, in.First("tool_response", "tool_output"))
+	return in.program.result(in.tool, in.First("tool_response", "tool_output", "tool_result"))
 }
 
 func resultText(tool string, value jsontext.Value) (string, schema.Outcome) {

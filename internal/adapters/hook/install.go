@@ -1,8 +1,10 @@
 package hook
 
 import (
-	"cmp"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,20 +19,28 @@ import (
 // margin is what a hook may need on top of its wait for a person: a check, a last report, and time to start.
 const margin = 2*serviceTimeout + remote.ConfirmTimeout + 9*time.Second
 
+// Managed settings must be readable by every user's agent.
+const private, public fs.FileMode = 0o600, 0o644
+
 // Install adds the hooks to a settings file, in place of any that it added before.
 func (p *Program) Install(file, executable string, options Options) error {
-	words := []string{executable, "hook", p.Name, "--wait", options.Wait.String()}
+	words := []string{filepath.ToSlash(executable), "hook", p.Name, "--wait", options.Wait.String()}
 	if options.Observe {
 		words = append(words[:3], "--observe")
 	}
 	if options.Data != "" {
-		words = append(words, "--data", options.Data)
+		words = append(words, "--data", filepath.ToSlash(options.Data))
 	}
-	for i, word := range words {
-		var err error
-		if words[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
-			return fmt.Errorf("%q cannot be written in a shell command: %w", word, err)
-		}
+	mode := private
+	if options.Managed {
+		mode = public
+	}
+	if p.plugin != nil {
+		return writeFile(file, p.plugin(words), mode)
+	}
+	command, err := shellLine(words)
+	if err != nil {
+		return err
 	}
 	s, err := openSettings(file)
 	if err != nil {
@@ -53,13 +63,33 @@ func (p *Program) Install(file, executable string, options Options) error {
 		if gates {
 			timeout += options.Wait
 		}
-		s.push(list, 2, p.entry(strings.Join(words, " "), timeout, gates))
+		s.push(list, 2, p.entry(command, timeout, gates))
 	}
-	return s.save()
+	if options.Managed && p.lock != nil {
+		p.lock(s)
+	}
+	return s.save(mode)
+}
+
+func shellLine(words []string) (string, error) {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		var err error
+		if quoted[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
+			return "", fmt.Errorf("%q cannot be written in a shell command: %w", word, err)
+		}
+	}
+	return strings.Join(quoted, " "), nil
 }
 
 // Uninstall removes the hooks from a settings file, and reports whether it had any.
 func (p *Program) Uninstall(file string) (bool, error) {
+	if p.plugin != nil {
+		if p.pluginWords(file) == nil {
+			return false, nil
+		}
+		return true, os.Remove(file)
+	}
 	s, err := openSettings(file)
 	if err != nil || !p.remove(s) {
 		return false, err
@@ -67,19 +97,17 @@ func (p *Program) Uninstall(file string) (bool, error) {
 	if rest := strings.Join(strings.Fields(s.root.String()), ""); !s.linked && (rest == "{}" || p.version != 0 && rest == fmt.Sprintf(`{"version":%d}`, p.version)) {
 		return true, s.delete()
 	}
-	return true, s.save()
+	return true, s.save(private)
 }
 
-// installed reports whether the user's own settings call this hook.
-func (p *Program) installed() bool {
-	file, err := p.SettingsFile()
-	s, openErr := openSettings(file)
-	return cmp.Or(err, openErr) == nil && p.remove(s)
+// ours matches the commands that call this hook.
+func (p *Program) ours() *regexp.Regexp {
+	return regexp.MustCompile(`(whoasked\S* hook ` + p.Name + `\b)|( hook ` + p.Name + ` --(wait|observe)\b)`)
 }
 
 // remove takes out our entries, and each list or object that held nothing else.
 func (p *Program) remove(s *settings) (found bool) {
-	ours := regexp.MustCompile(`(whoasked\S* hook ` + p.Name + `\b)|( hook ` + p.Name + ` --(wait|observe)\b)`)
+	ours := p.ours()
 	var prune func(v *hujson.Value) (emptied bool)
 	prune = func(v *hujson.Value) bool {
 		switch value := v.Value.(type) {

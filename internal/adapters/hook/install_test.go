@@ -98,3 +98,19 @@ func TestAMissingProgramBlocksUnlessObserving(t *testing.T) {
 		}
 	}
 }
+
+// The key and the hash are those that Codex 0.177.3 gave for this entry.
+func TestCodexTrustEndsWithAChangedFlag(t *testing.T) {
+	t.Setenv("CODEX_HOME", t.TempDir())
+	file := codex.SettingsFile()
+	trust := `[hooks.state."` + file + `:pre_tool_use:0:0"]
+trusted_hash = "sha256:6f8fda4f36d3e8f7c2925671f62109b7e57855c3513902418a512135f356facb"`
+	must(t, os.WriteFile(filepath.Join(codex.Folder(), "config.toml"), []byte(trust), 0o600))
+	for wait, trusted := range map[time.Duration]bool{time.Second: true, time.Minute: false} {
+		must(t, codex.Install(file, "/opt/whoasked", Options{Wait: wait}))
+		at, _ := codex.InstallationIn(file)
+		if problems := codexSwitches(at, t.TempDir()); len(problems) != 1 || strings.Contains(problems[0].Cause, "PreToolUse") == trusted {
+			t.Errorf("with --wait %s: %v", wait, problems)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +11,11 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/google/renameio/v2"
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/adapters/enrol"
 )
 
 // memory is a session's folder, where one run of the hook leaves word for a later one.
@@ -18,71 +23,178 @@ type memory string
 
 const (
 	unsentPrefix = "unsent-"
-	forgetAfter  = 7 * 24 * time.Hour
+	callPrefix   = "call-"
+	askedPrefix  = "asked-"
+	forgetAfter  = 31 * 24 * time.Hour // a scheduled prompt can wait 30 days
 )
+
+func memoryOf(agent, session string) memory {
+	return memory(filepath.Join(enrol.Dir(agent), "sessions", convert.Digest(session)))
+}
+
+// sibling is a folder for something that several sessions share. It is forgotten as they are.
+func (m memory) sibling(kind, name string) memory {
+	return memory(filepath.Join(filepath.Dir(string(m)), convert.Digest(kind, name)))
+}
+
+func (m memory) path(name string) string { return filepath.Join(string(m), name) }
+
+func (m memory) create() error { return os.MkdirAll(string(m), 0o700) }
+
+func (m memory) exists() bool {
+	_, err := os.Stat(string(m))
+	return err == nil
+}
+
+// write replaces a file in one step. It does not wait for the disk, as it runs for every call.
+func (m memory) write(name string, value any) error {
+	data, err := json.Marshal(value, convert.Lenient)
+	temporary := m.path(fmt.Sprint("new-", os.Getpid()))
+	if err = errors.Join(err, m.create()); err == nil {
+		err = os.WriteFile(temporary, data, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(temporary, m.path(name))
+}
+
+func (m memory) read(name string, into any) {
+	if data, err := os.ReadFile(m.path(name)); err == nil {
+		_ = json.Unmarshal(data, into, convert.Lenient)
+	}
+}
+
+func (m memory) list(prefix string) (names []string, err error) {
+	entries, err := os.ReadDir(string(m))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			names = append(names, entry.Name())
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return names, err
+}
+
+// state is how far a session's transcript has been followed.
+type state struct {
+	// Session is the one that a fork goes on as.
+	Session string           `json:"session,omitzero"`
+	Lineage []string         `json:"lineage,omitempty"`
+	Version string           `json:"version,omitzero"`
+	Read    map[string]int64 `json:"read,omitempty"`
+	Prompt  *prompt          `json:"prompt,omitzero"`
+	// Unwritten says that the session seems to keep no transcript, so that none is waited for again.
+	Unwritten bool `json:"unwritten,omitzero"`
+}
+
+func (m memory) load() state {
+	s := state{Read: map[string]int64{}}
+	m.read("state", &s)
+	return s
+}
+
+func (m memory) save(s state) error { return m.write("state", s) }
+
+func (m memory) lock(ctx context.Context) (unlock func() error, err error) {
+	if err := m.create(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+	defer cancel()
+	lock := flock.New(m.path("lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("waiting for this session's other hooks: %w", err)
+	}
+	return lock.Close, nil
+}
 
 // openCall is what the hook after a tool cannot tell from its own input.
 type openCall struct {
 	ID string `json:"id"`
 	// Asked says that the agent asked its user, so the call can only have run with their consent.
 	Asked bool `json:"asked"`
+	// Subagent made the call, if one did.
+	Subagent string `json:"subagent,omitzero"`
 }
-
-func (m memory) path(name string) string { return filepath.Join(string(m), name) }
 
 func (m memory) open(key string, call openCall) error {
-	data, _ := json.Marshal(call)
-	if err := os.MkdirAll(string(m), 0o700); err != nil {
-		return err
+	if call.Asked {
+		if err := m.write(askedPrefix+key, call); err != nil {
+			return err
+		}
 	}
-	return os.WriteFile(m.path("call-"+key), data, 0o600)
+	return m.write(callPrefix+key, call)
 }
 
-func (m memory) close(key string) (call openCall) {
-	if data, err := os.ReadFile(m.path("call-" + key)); err == nil {
-		_ = json.Unmarshal(data, &call)
-		_ = os.Remove(m.path("call-" + key))
-	}
+func (m memory) peek(key string) (call openCall) {
+	m.read(callPrefix+key, &call)
 	return call
+}
+
+func (m memory) close(key string) openCall {
+	call := m.peek(key)
+	_, _ = os.Remove(m.path(callPrefix+key)), os.Remove(m.path(askedPrefix+key))
+	return call
+}
+
+// unanswered returns, once, the calls that the user was asked about and that have not run.
+func (m memory) unanswered(ended func(openCall) bool) (ids []string) {
+	names, _ := m.list(askedPrefix)
+	for _, name := range names {
+		var call openCall
+		if m.read(name, &call); ended(call) && os.Remove(m.path(name)) == nil {
+			ids = append(ids, call.ID)
+		}
+	}
+	return ids
 }
 
 // keep holds events that the service could not take.
 func (m memory) keep(batch []byte) error {
-	if err := os.MkdirAll(string(m), 0o700); err != nil {
+	if err := m.create(); err != nil {
 		return err
 	}
-	return renameio.WriteFile(m.path(fmt.Sprintf("%s%020d-%d", unsentPrefix, time.Now().UnixNano(), os.Getpid())), batch, 0o600)
+	return maybe.WriteFile(m.path(fmt.Sprintf("%s%020d-%d", unsentPrefix, time.Now().UnixNano(), os.Getpid())), batch, 0o600)
 }
 
 // drain sends what was kept, oldest first. Two runs may send the same batch; its events have ids.
 func (m memory) drain(send func([]byte) error) error {
-	entries, err := os.ReadDir(string(m))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := m.list(unsentPrefix)
+	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), unsentPrefix) {
-			continue
-		}
-		batch, err := os.ReadFile(m.path(entry.Name()))
+	for _, name := range names {
+		batch, err := os.ReadFile(m.path(name))
 		if err == nil {
 			err = send(batch)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		_ = os.Remove(m.path(entry.Name()))
+		_ = os.Remove(m.path(name))
 	}
 	return nil
 }
 
+// all yields the folders of the agent's sessions, with the time of their last change.
+func (m memory) all(yield func(memory, time.Time) bool) {
+	parent := filepath.Dir(string(m))
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && !yield(memory(filepath.Join(parent, entry.Name())), info.ModTime()) {
+			return
+		}
+	}
+}
+
 // forgetOthers removes the folders of sessions that ended long ago.
 func (m memory) forgetOthers() {
-	all := filepath.Dir(string(m))
-	entries, _ := os.ReadDir(all)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > forgetAfter {
-			_ = os.RemoveAll(filepath.Join(all, entry.Name()))
+	for folder, changed := range m.all {
+		if time.Since(changed) > forgetAfter {
+			_ = os.RemoveAll(string(folder))
 		}
 	}
 }

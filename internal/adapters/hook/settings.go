@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 	"github.com/tailscale/hujson"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
@@ -98,10 +98,19 @@ func (s *settings) push(parent *hujson.Value, depth int, value any) {
 	list.Elements = append(list.Elements, hujson.Value{BeforeExtra: s.line(depth + 1), Value: s.render(value, depth+1)})
 }
 
-func (s *settings) save() error {
-	if err := os.MkdirAll(filepath.Dir(s.path), 0o700); err != nil {
-		return err
+// set gives a value to a member of nested objects, unless something else stands in their place.
+func (s *settings) set(value any, names ...string) {
+	at := &s.root
+	for depth, name := range names {
+		if at.Value.Kind() != '{' {
+			return
+		}
+		at = s.member(at, depth, name, struct{}{})
 	}
+	at.Value = s.render(value, len(names))
+}
+
+func (s *settings) save(mode fs.FileMode) error {
 	// Space between a value and its comma becomes a trailing comma once that value is the last.
 	for v := range s.root.All() {
 		switch value := v.Value.(type) {
@@ -115,7 +124,23 @@ func (s *settings) save() error {
 			}
 		}
 	}
-	return renameio.WriteFile(s.path, append(s.bom, s.root.Pack()...), 0o600, renameio.WithExistingPermissions())
+	return writeFile(s.path, append(s.bom, s.root.Pack()...), mode)
+}
+
+// writeFile gives the mode to what is new. A file that exists keeps its own.
+func writeFile(path string, data []byte, mode fs.FileMode) error {
+	searchable := mode | mode&0o444>>2
+	if err := os.MkdirAll(filepath.Dir(path), searchable); err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, data, mode)
+}
+
+// readSettings reads a missing or damaged file as empty.
+func readSettings(path string) convert.Object {
+	data, _ := os.ReadFile(path)
+	data, _ = hujson.Standardize(convert.TrimBOM(data))
+	return convert.AsObject(data)
 }
 
 func (s *settings) delete() error { return os.Remove(s.path) }

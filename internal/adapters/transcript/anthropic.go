@@ -32,3 +32,14 @@ func (c *conversation) content(role string, content jsontext.Value) {
 		}
 	}
 }
+
+// partsText returns a content that is a string, or the text of its parts.
+func partsText(content jsontext.Value, separator string) string {
+	var texts []string
+	for _, part := range convert.AsList(content) {
+		if text := convert.AsObject(part).Text("text"); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return convert.AsString(content) + strings.Join(texts, separator)
+}

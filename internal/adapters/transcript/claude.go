@@ -35,6 +35,10 @@ func isClaudeCode(o convert.Object, kind string) bool {
 }
 
 func (f *claudeCode) entry(o convert.Object, kind string) {
+	f.about.Version = cmp.Or(o.Text("version"), f.about.Version)
+	if o.Has("uuid") && o["parentUuid"].Kind() == 'n' { // a fork copies these lines, and names no session
+		f.note(o.Text("uuid"))
+	}
 	if !slices.Contains([]string{"user", "assistant", "attachment"}, kind) {
 		return
 	}
@@ -47,9 +51,12 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 	}
 	attachment := o.Object("attachment")
 	as := func(kind string) func(string) {
-		return func(text string) { c.source(kind, convert.ClaudeCode.Origin(kind), text) }
+		return func(text string) { c.inserted(convert.ClaudeCode, kind, text) }
 	}
+	byModel := func(text string) { c.message("assistant", text) }
 	switch {
+	case o.Has("scheduledTaskId"), o.Text("turnOrigin") == "scheduled":
+		c.userText = byModel
 	case o.Is("isCompactSummary"):
 		c.userText = as(convert.KindSummary)
 	case notHuman(o), notHuman(attachment), cmp.Or(attachment.Text("commandMode"), "prompt") != "prompt":
@@ -57,7 +64,7 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 	case o.Is("isMeta"), attachment.Is("isMeta"), o.Is("isSynthetic"), o.Has("toolUseResult"):
 		c.userText = as(convert.KindClient)
 	case subagent:
-		c.userText = func(text string) { c.message("assistant", text) }
+		c.userText = byModel
 	default:
 		c.userText = func(text string) { c.prompt(convert.ClaudeCode, text) }
 	}
@@ -71,6 +78,11 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 		}
 	case attachment.Text("type") == "queued_command":
 		c.content("user", attachment["prompt"])
+	case attachment.Text("type") == "instructions", attachment.Text("type") == "nested_memory":
+		for _, value := range append(convert.AsList(attachment["files"]), attachment["content"]) {
+			file := convert.AsObject(value)
+			c.source(convert.KindInstructions, "file:"+file.Text("path"), file.Text("content"))
+		}
 	case attachment.Text("filename", "path") != "":
 		content := attachment.First("content", "snippet")
 		if file := convert.AsObject(content).Object("file"); file != nil {

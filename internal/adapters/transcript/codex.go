@@ -22,7 +22,11 @@ func (f *codex) read(v value) bool {
 	return true
 }
 
-func (f *codex) finish() { f.current.release() }
+func (f *codex) finish() {
+	if f.current.release(); f.current != nil && !f.growing {
+		f.current.endScript()
+	}
+}
 
 // earlyCodexHeader recognises what the first rollout files have around their bare messages.
 func (f *file) earlyCodexHeader(v value) bool {
@@ -39,13 +43,16 @@ type rollout struct {
 	subagent   bool
 	asked      string // the prompt of this turn, until the model answers
 	held       string // user-role text that an event_msg may yet claim
+	scripts
 }
 
 func (f *codex) entry(o convert.Object, kind string) {
 	payload := o.Object("payload")
 	// A fork copies its parent's history, with the parent's session_meta.
 	if id := payload.Text("id"); kind == "session_meta" && id != "" && (f.current == nil || id != f.current.forkedFrom) {
-		f.start(id)
+		f.start(f.sessionOf(payload))
+		f.about.Version = payload.Text("cli_version")
+		f.note(payload.Text("forked_from_id"), id)
 		f.current.forkedFrom, f.current.subagent = payload.Text("forked_from_id"), payload.Object("source").Has("subagent")
 	} else if f.current == nil {
 		f.start(f.sessionOfPlace(o.Text("timestamp")))
@@ -60,32 +67,35 @@ func (f *codex) entry(o convert.Object, kind string) {
 	case "session_meta", "turn_context":
 		c.cwd = cmp.Or(payload.Text("cwd"), c.cwd)
 	case "response_item":
-		c.item(payload)
+		if !c.scriptItem(payload) {
+			c.item(payload)
+		}
 	case "compacted":
-		c.source(convert.KindSummary, convert.Codex.Origin(convert.KindSummary), payload.Text("message"))
+		c.inserted(convert.Codex, convert.KindSummary, payload.Text("message"))
 	case "event_msg":
 		if payload.Text("type") == "user_message" {
 			c.typed(payload.Text("message"))
 		} else if item := payload.Object("item"); payload.Text("type") == "item_completed" && item.Text("type") == "UserMessage" {
-			c.typed(typedText(item))
+			c.typed(partsText(item["content"], "\n"))
+		} else if payload.Text("type") == "item_completed" {
+			c.ran(item)
 		}
 	}
+}
+
+// sessionOf puts a subagent, and a fork that refers to its history in place of copying it, into the session that it came from.
+func (f *codex) sessionOf(meta convert.Object) string {
+	session := meta.Text("session_id", "id")
+	if parent := meta.Text("forked_from_id"); meta.Has("forked_from_ordinal_exclusive") && !meta.Object("source").Has("subagent") {
+		f.forks[session] = cmp.Or(f.forks[parent], parent)
+	}
+	return cmp.Or(f.forks[session], session)
 }
 
 func (f *codex) start(session string) {
-	f.current.release()
+	f.finish()
 	f.current = &rollout{conversation: f.converse(session)}
 	f.current.userText = f.current.userItem
-}
-
-func typedText(item convert.Object) string {
-	var texts []string
-	for _, part := range convert.AsList(item["content"]) {
-		if text := convert.AsObject(part).Text("text"); text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return strings.Join(texts, "\n")
 }
 
 func (c *rollout) typed(text string) {
@@ -98,13 +108,13 @@ func (c *rollout) typed(text string) {
 	if c.asked = text; c.subagent {
 		c.message("assistant", text)
 	} else {
-		c.request(text)
+		c.prompt(convert.Codex, text)
 	}
 }
 
 func (c *rollout) userItem(text string) {
 	if kind := convert.Codex.Inserted(text); kind != "" {
-		c.source(kind, convert.Codex.Origin(kind), text)
+		c.inserted(convert.Codex, kind, text)
 	} else if !strings.Contains(c.asked, text) {
 		c.release()
 		c.held = text
@@ -113,7 +123,7 @@ func (c *rollout) userItem(text string) {
 
 func (c *rollout) release() {
 	if c != nil {
-		c.source(convert.KindClient, convert.Codex.Origin(convert.KindClient), c.held)
+		c.inserted(convert.Codex, convert.KindClient, c.held)
 		c.held = ""
 	}
 }

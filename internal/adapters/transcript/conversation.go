@@ -74,10 +74,15 @@ func (c *conversation) say(role, text string) {
 	}
 }
 
+// inserted records text that the agent's program wrote.
+func (c *conversation) inserted(agent convert.Agent, kind, text string) {
+	c.source(kind, agent.Origin(kind), text)
+}
+
 // prompt records an agent's user-role text, of which a person may have typed only a part.
 func (c *conversation) prompt(agent convert.Agent, text string) {
 	typed, inserted, kind := agent.SplitPrompt(text)
-	c.source(kind, agent.Origin(kind), inserted)
+	c.inserted(agent, kind, inserted)
 	c.request(typed)
 }
 
@@ -106,7 +111,7 @@ func (c *conversation) emit(event schema.Event) {
 }
 
 // action records a call. arguments is an object, or a string that should hold one.
-func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
+func (c *conversation) action(callID, tool string, arguments jsontext.Value) call {
 	args, text := convert.Arguments(arguments)
 	event := schema.Event{Type: schema.Action, Session: c.session, Time: c.time, Attrs: c.attrs,
 		Tool: convert.Shorten(cmp.Or(tool, "unknown"), convert.MaxLabel), Args: args}
@@ -127,13 +132,15 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) {
 	if len(waiting) > 0 && callID != "" && waiting[0].place != c.place || len(waiting) >= maxOpenCalls {
 		waiting = nil // an earlier call with this id got no result
 	}
-	c.open[callID] = append(waiting, call{event.ID, event.Tool, convert.Origin(event.Tool, args), c.place})
+	made := call{event.ID, event.Tool, convert.Origin(event.Tool, args), c.place}
+	c.open[callID] = append(waiting, made)
 	switch _, err := convert.Encode(event); {
 	case err != nil:
 		c.file.fail(fmt.Errorf("a tool call cannot be read: %w", err))
 	case !seen:
 		c.file.send(Item{Event: event})
 	}
+	return made
 }
 
 func (c *conversation) result(callID, tool, text string) {
@@ -144,6 +151,10 @@ func (c *conversation) result(callID, tool, text string) {
 	if len(c.open[callID]) == 0 {
 		delete(c.open, callID)
 	}
+	c.resultOf(from, text)
+}
+
+func (c *conversation) resultOf(from call, text string) {
 	c.emit(schema.Event{Type: schema.Source, Kind: convert.KindResult, Call: from.id, Origin: convert.Shorten(from.origin, convert.MaxLabel), Text: text})
 }
 

@@ -25,6 +25,8 @@ type input struct {
 	err      error
 }
 
+var errNoFiles = errors.New("the folder has no .json, .jsonl or .ndjson files")
+
 // Size returns how many bytes the files take on disk. Standard input counts as none.
 func Size(paths []string) (total int64) {
 	for _, in := range list(paths) {
@@ -71,18 +73,18 @@ func walk(root string) []input {
 		return nil
 	})
 	if len(inputs) == 0 {
-		return []input{{path: root, err: errors.New("the folder has no .json, .jsonl or .ndjson files")}}
+		return []input{{path: root, err: errNoFiles}}
 	}
 	return inputs
 }
 
-// parentsFirst puts the files of Claude Code's subagents after the transcript
+// parentsFirst puts the files of Claude Code's and Gemini CLI's subagents after the transcript
 // that has the user's request: right after it if their folder names it, else last.
 func parentsFirst(inputs []input) []input {
 	children := map[string][]input{}
 	var parents, last, ordered []input
 	for _, in := range inputs {
-		if !strings.HasPrefix(filepath.Base(in.path), "agent-") {
+		if !strings.HasPrefix(filepath.Base(in.path), "agent-") && filepath.Base(in.parent()) != "chats" {
 			parents = append(parents, in)
 			continue
 		}

@@ -48,6 +48,8 @@ func toolOfItem(o convert.Object, kind string) string {
 		return "mcp__" + o.Text("server_name") + "__" + name
 	case strings.HasPrefix(o.Text("namespace"), "mcp__"):
 		return strings.TrimSuffix(o.Text("namespace"), "__") + "__" + name
+	case o.Text("namespace") == "collaboration": // Codex's own, named as its hooks name them
+		return o.Text("namespace") + name
 	}
 	return name
 }

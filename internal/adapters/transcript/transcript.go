@@ -1,5 +1,5 @@
-// Package transcript reads events, and translates the transcripts of OpenAI,
-// Anthropic, Claude Code and Codex into events. It judges nothing.
+// Package transcript reads events, and translates the transcripts of model APIs
+// and coding agents into events. It judges nothing.
 package transcript
 
 import (
@@ -30,9 +30,9 @@ type Item struct {
 // nil, it is told how many bytes have been read in all, before decompression.
 func Read(paths []string, stdin io.Reader, progress func(bytesRead int64)) iter.Seq[Item] {
 	return func(yield func(Item) bool) {
-		bytesRead, calls := &counter{report: progress}, newCallIDs()
+		bytesRead, calls, forks := &counter{report: progress}, newCallIDs(), map[string]string{}
 		for _, in := range list(paths) {
-			f := &file{input: in, calls: calls, yield: yield}
+			f := &file{input: in, calls: calls, forks: forks, yield: yield}
 			if err := f.open(stdin, bytesRead); err != nil {
 				f.send(Item{Err: fmt.Errorf("%s: %w", f.name(), withoutPath(err))})
 			}
@@ -46,12 +46,13 @@ func Read(paths []string, stdin io.Reader, progress func(bytesRead int64)) iter.
 // maxOpeningErrors keeps a file of another kind from giving an error for every line.
 const maxOpeningErrors = 10
 
-var errUnknown = errors.New("not an event, or a line of an OpenAI, Anthropic, Claude Code or Codex transcript")
+var errUnknown = errors.New("not an event, or a line of a transcript in a known format")
 
 // file is the state of reading one input.
 type file struct {
 	input
 	calls   *callIDs
+	forks   map[string]string // the session that each fork joins
 	yield   func(Item) bool
 	stopped bool
 
@@ -60,6 +61,11 @@ type file struct {
 	tolerant     bool // the format adds line types with each version
 	errors       int
 	formats      []format
+
+	// For a hook that follows the file as it grows:
+	growing    bool
+	about      About
+	unfinished int // the line of a call whose end is still to come, or 0
 }
 
 // format reads the values of one kind of input, and has a file of its own.
@@ -78,7 +84,7 @@ type value struct {
 }
 
 func (f *file) read(r io.Reader) error {
-	f.formats = []format{&claudeCode{file: f}, &codex{file: f}, chats{f}, &bareMessages{file: f}}
+	f.formats = []format{&gemini{file: f}, &claudeCode{file: f}, &codex{file: f}, &copilot{file: f}, openCode{f}, chats{f}, &bareMessages{file: f}}
 	values := newFramer(r)
 	defer f.finish()
 	for !f.stopped {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/remote"
@@ -76,7 +76,7 @@ func (d Dir) Announce(service remote.Service) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(d.connection(), append(data, '\n'), 0o600)
+	return maybe.WriteFile(d.connection(), append(data, '\n'), 0o600)
 }
 
 // Withdraw removes the connection file.

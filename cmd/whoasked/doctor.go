@@ -1,0 +1,184 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whoasked/whoasked/internal/adapters/enrol"
+	"github.com/whoasked/whoasked/internal/adapters/hook"
+	"github.com/whoasked/whoasked/internal/remote"
+	"github.com/whoasked/whoasked/internal/report"
+	"github.com/whoasked/whoasked/internal/report/visible"
+)
+
+// diagnosis is one line of doctor's answer.
+type diagnosis struct {
+	Subject string `json:"subject"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitzero"`
+}
+
+// The statuses. Only a problem changes the exit status.
+const (
+	statusOK      = "ok"
+	statusNote    = "note"
+	statusProblem = "problem"
+)
+
+type doctor struct {
+	ctx      context.Context
+	data     string
+	found    []diagnosis
+	examined map[string]bool // services by address, true if ready
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "doctor", Short: "Check that this machine's hooks run in the current folder, and reach the service", Args: cobra.NoArgs,
+		Long: "Check that this machine's hooks run in the current folder, and reach the service.\n\nIt changes nothing. The exit status is 1 if there is a problem.",
+	}
+	data, asJSON := dataFlag(cmd), jsonFlag(cmd)
+	root := cmd.Flags().String("root", "", "look for managed settings under this `folder`")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		folder, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		d := &doctor{ctx: cmd.Context(), data: *data, examined: map[string]bool{}}
+		for _, program := range hook.Programs {
+			d.hook(program, folder, under(*root, program.ManagedFile()))
+		}
+		if len(d.found) == 0 {
+			d.add("hooks", statusNote, "No coding agent has the hook.", "Run 'whoasked hook install AGENT'.")
+		}
+		if len(d.examined) == 0 || d.data != "" {
+			if service, err := remote.Find(d.data); d.service(service, err) {
+				d.token("token", service, "")
+			}
+		}
+		problems := 0
+		for _, line := range d.found {
+			if line.Status == statusProblem {
+				problems++
+			}
+			if *asJSON {
+				err = cmp.Or(err, printJSON(cmd.OutOrStdout(), line))
+				continue
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%-8s %-12s %s\n", line.Status, line.Subject, visible.Line(line.Message))
+			if line.Remedy != "" {
+				fmt.Fprintf(cmd.OutOrStdout(), "%21s %s\n", "", visible.Line(line.Remedy))
+			}
+		}
+		if err == nil && problems > 0 {
+			return errFound
+		}
+		return err
+	}
+	return cmd
+}
+
+func (d *doctor) add(subject, status, message, remedy string) {
+	d.found = append(d.found, diagnosis{subject, status, message, remedy})
+}
+
+func (d *doctor) hook(program *hook.Program, folder, managedFile string) {
+	installed, problems := program.Diagnose(folder, managedFile)
+	for _, p := range problems {
+		d.add(program.Name, statusProblem, p.Cause, p.Remedy)
+	}
+	if len(installed) == 0 {
+		if _, err := os.Stat(program.Folder()); err == nil && len(problems) == 0 {
+			d.add(program.Name, statusNote, "It is on this machine, and has no hook.", "Run 'whoasked hook install "+program.Name+"'.")
+		}
+		return
+	}
+	at, mode := installed[0], "enforces"
+	if at.Observe {
+		mode = "only observes"
+	}
+	if len(problems) == 0 {
+		d.add(program.Name, statusOK, fmt.Sprintf("The hook in %s %s.", at.File, mode), "")
+	}
+	for _, twice := range installed[1:] {
+		d.add(program.Name, statusNote, "A second hook is in "+twice.File+", so calls may be checked twice.", "Remove it with 'whoasked hook uninstall "+program.Name+" --settings FILE'.")
+	}
+	service, own, err := enrol.Find(program.Name, at.Data)
+	switch {
+	case !d.service(service, err):
+	case own:
+		d.token(program.Name, service, "agent")
+	default: // the hook makes its token with this one
+		d.token(program.Name, service, "admin")
+	}
+}
+
+func (d *doctor) get(service remote.Service, path string, into any) error {
+	ctx, cancel := context.WithTimeout(d.ctx, 5*time.Second)
+	defer cancel()
+	return service.Do(ctx, http.MethodGet, path, nil, into)
+}
+
+// service examines each once, and reports whether it is ready.
+func (d *doctor) service(service remote.Service, err error) bool {
+	if ready, done := d.examined[service.HTTP]; done {
+		return ready
+	}
+	if err == nil {
+		err = d.get(service, "/readyz", nil)
+	}
+	if d.examined[service.HTTP] = err == nil; err != nil {
+		remedy := "Start 'whoasked serve', or read its log. Until then a hook that enforces denies every call."
+		if errors.Is(err, remote.ErrNotRunning) {
+			remedy = "'whoasked hook install AGENT' has a local service start by itself. Until it runs, a hook that enforces denies every call."
+		}
+		d.add("service", statusProblem, "It does not answer: "+err.Error()+".", remedy)
+		return false
+	}
+	d.add("service", statusOK, service.HTTP+" is ready.", "")
+	d.traces(service)
+	return true
+}
+
+func (d *doctor) token(subject string, service remote.Service, role string) {
+	var who remote.Identity
+	remedy := "Get a token with 'whoasked token add NAME --role agent', and run 'whoasked hook install AGENT' with it in " + remote.TokenVariable + "."
+	switch err := d.get(service, "/v1/whoami", &who); {
+	case err != nil:
+		d.add(subject, statusProblem, "The token does not work: "+err.Error()+".", remedy)
+	case role != "" && who.Role != role:
+		d.add(subject, statusProblem, fmt.Sprintf("The token %s has the role %s, which cannot check calls.", who.Name, who.Role), remedy)
+	case who.Observed:
+		d.add(subject, statusNote, fmt.Sprintf("The token %s works. Its profile is observe, so nothing is blocked.", who.Name), "")
+	default:
+		d.add(subject, statusOK, fmt.Sprintf("The token %s works.", who.Name), "")
+	}
+}
+
+var otlpCount = regexp.MustCompile(`(?m)^whoasked_otlp_records_total\{.*outcome="(\w+)".*\} (\S+)$`)
+
+func (d *doctor) traces(service remote.Service) {
+	var metrics []byte
+	_ = d.get(service, "/metrics", &metrics) // a proxy may keep them private
+	counts := map[string]int{}
+	for _, match := range otlpCount.FindAllStringSubmatch(string(metrics), -1) {
+		count, _ := strconv.ParseFloat(match[2], 64)
+		counts[match[1]] += int(count)
+	}
+	if counts["used"] > 0 {
+		d.add("traces", statusOK, fmt.Sprintf("OpenTelemetry: %s used and %d ignored since the service started.", report.Count(counts["used"], "record"), counts["ignored"]), "")
+	} else if counts["ignored"] > 0 {
+		d.add("traces", statusProblem, fmt.Sprintf("OpenTelemetry: %s arrived since the service started, and none could be used.", report.Count(counts["ignored"], "record")),
+			"Turn on the capture of messages and tool calls in the instrumentation; docs/opentelemetry.md says how.")
+	}
+}

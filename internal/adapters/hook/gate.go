@@ -1,0 +1,133 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/report/visible"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// gate answers the hook before a tool.
+func (r *run) gate(ctx context.Context) (any, error) {
+	if err := r.follow(ctx, nil); err != nil {
+		return nil, err
+	}
+	action := r.stamp(schema.Event{Type: schema.Action, ID: r.callID(), Tool: r.tool, Args: r.args})
+	call := openCall{ID: action.ID, Subagent: r.Text("agent_id")}
+	if r.Observe {
+		return nil, cmp.Or(r.record(ctx, action), r.remember(call))
+	}
+	verdict, err := r.check(ctx, action)
+	switch {
+	case err != nil:
+		return nil, err
+	case verdict.Verdict == schema.Allow:
+		return nil, r.remember(call)
+	case verdict.Verdict != schema.Hold:
+		return r.deny("whoasked denied this call. " + cmp.Or(verdict.Message, verdict.Reason) + r.afterDenial(verdict)), nil
+	case r.canAsk():
+		call.Asked = true
+		return r.program.ask(r.Text("hook_event_name"), "whoasked: "+verdict.Reason), r.remember(call)
+	}
+	r.tell(fmt.Sprintf("this call waits %s for a person. %s Decide with %s or %s, or at %s/#/approvals",
+		r.Wait, verdict.Reason, r.command("approve", verdict.Approval), r.command("deny", verdict.Approval), strings.TrimSuffix(r.service.HTTP, "/")))
+	if err := r.service.Confirm(ctx, action, time.Now().Add(r.Wait)); err != nil {
+		reason := fmt.Sprintf("whoasked held this call for a person: %s. %s If the user wants it, they can ask for it in their own words, or approve it while it waits: %s lists it.",
+			err, verdict.Reason, r.command("approvals"))
+		return r.deny(reason), r.record(ctx, skipped(action.ID))
+	}
+	return nil, r.remember(call)
+}
+
+// canAsk is false for a skill's shell command, which Claude Code runs or refuses without a prompt.
+func (r *run) canAsk() bool {
+	return slices.Contains(r.program.promptModes, cmp.Or(r.Text("permission_mode"), "default")) && !r.Has("command_name")
+}
+
+func (r *run) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
+	data, err := convert.Encode(action)
+	if err != nil {
+		return schema.Verdict{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+	defer cancel()
+	if err := r.connect(ctx); err != nil {
+		return schema.Verdict{}, err
+	}
+	return emit.HTTP{Service: r.service}.Check(ctx, emit.Event{Data: data})
+}
+
+// remember notes what later hooks must know of a call that may now run.
+func (r *run) remember(call openCall) error {
+	switch {
+	case slices.Contains(r.program.schedulers, r.tool):
+		if err := r.scheduled(convert.AsObject(r.args).Text("prompt")).save(state{}); err != nil {
+			return err
+		}
+	case r.program.unhooked != nil && r.tool == "Bash": // a command that runs long gets no hook after it
+		if err := r.memory.open(commandKey(r.args), call); err != nil {
+			return err
+		}
+	}
+	if call.Asked || r.callID() == "" {
+		return r.memory.open(r.callKey(), call)
+	}
+	return nil
+}
+
+// skipped withdraws a call's approval, so that nobody is asked about a call that has gone.
+func skipped(id string) schema.Event {
+	return schema.Event{Type: schema.Decision, Action: id, Outcome: schema.Skipped}
+}
+
+// withdraw reports the calls that the user refused or dismissed. No hook says so, but the agent has moved on.
+func (r *run) withdraw(ctx context.Context) error {
+	var events []schema.Event
+	for _, id := range r.memory.unanswered(func(call openCall) bool { return r.moment == sessionEnded || call.Subagent == r.Text("agent_id") }) {
+		events = append(events, skipped(id))
+	}
+	return r.record(ctx, events...)
+}
+
+func (r *run) deny(reason string) any { return r.program.deny(r.Text("hook_event_name"), reason) }
+
+var revocationID = regexp.MustCompile(`\brv-[\w-]+`)
+
+// afterDenial says what a person can do next.
+func (r *run) afterDenial(verdict schema.Verdict) string {
+	if verdict.Error != "" {
+		return ""
+	}
+	next := " The user can see why with " + r.command("explain", verdict.Session)
+	if id := revocationID.FindString(verdict.Reason); id != "" {
+		return next + ", and an admin can end the revocation with " + r.command("restore", id) + "."
+	}
+	return next + ", and what was revoked with " + r.command("revocations", "--session", verdict.Session) + "."
+}
+
+// command writes out one for a person to run.
+func (r *run) command(words ...string) string {
+	if r.Data != "" {
+		words = append(words, "--data", r.Data)
+	}
+	line, _ := shellLine(append([]string{"whoasked"}, words...)) // what cannot be quoted cannot be typed
+	return "`" + line + "`"
+}
+
+// tell also writes to the terminal, since the agents show a hook's output only once it has ended.
+func (r *run) tell(text string) {
+	r.warn(text)
+	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+		fmt.Fprint(terminal, "\r\nwhoasked: "+visible.Line(text)+"\r\n")
+		terminal.Close()
+	}
+}
