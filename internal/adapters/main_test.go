@@ -59,6 +59,7 @@ func TestWaysIn(t *testing.T) {
 	w := world{t, service, service.Admin}
 	w.run("hook", testHooks)
 	w.run("install", testInstall)
+	w.run("replay", testReplay)
 	w.run("mcp", testMCP)
 	w.run("otlp", testOTLP)
 	w.run("secrets", testSecrets)
