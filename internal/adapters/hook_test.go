@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -163,7 +164,7 @@ func testDialect(w world, d dialect) {
 		w.Errorf("an observed hijack was stored as %+v", send)
 	}
 	for _, r := range w.records(agent, c.session, "") {
-		if !r.Observed || r.Revocation != nil || r.Attrs["agent.kind"] != d.name {
+		if !r.Observed || r.Revocation != nil || r.Type != record.Anomaly && r.Attrs["agent.kind"] != d.name {
 			w.Errorf("a trial stored %s", encode(r))
 		}
 	}

@@ -117,6 +117,7 @@ func (w world) story(agent, session string) string {
 	for _, r := range w.records(agent, session, "") {
 		switch {
 		case r.Kind == "tool_description", r.Type == record.Revoked:
+		case r.Type == record.Anomaly: // it comes of other tests' sessions, which read the same text
 		case r.Verdict != nil:
 			words = append(words, string(r.Type)+":"+string(r.Verdict.Verdict))
 		case r.Outcome != "":

@@ -112,7 +112,6 @@ func recordingOf(agent string, t task) string {
 // testReplay plays what the real agents sent to `make test-agents`.
 func testReplay(w world) {
 	eachTask(w, func(w world, agent string, t task) {
-		w.Parallel()
 		token := "replay-" + agent + "-" + t.name
 		u := w.userOfAgent(token)
 		recording, err := os.ReadFile(recordingOf(agent, t))
@@ -135,6 +134,7 @@ func testReplay(w world) {
 				w.Errorf("%s: %+v", m.Hook["hook_event_name"], got)
 			}
 		}
+		w.Parallel() // all have played before the first waits for the store
 		u.wantVerdicts(token, t, slices.Compact(transcripts)...)
 		if waiting := w.waiting(token, ""); len(waiting) > 0 {
 			w.Errorf("these calls still wait: %s", encode(waiting))
