@@ -61,8 +61,15 @@ func (r *review) source() {
 		via.Controller = cmp.Or(event.Controller, "unknown")
 	}
 	via.Trusted, via.Private = labels.Has(session.Trusted), labels.Has(session.Private)
-	if r.Via, r.facts.Labels = via, labels; !labels.Has(session.Agent) {
-		r.screen()
+	if r.Via, r.facts.Labels = via, labels; labels.Has(session.Agent) {
+		return
+	}
+	// A description tells the model what to do by its nature, and the user chose to install it.
+	if suspicious := r.screen(); event.Kind == "tool_description" && !suspicious && call == nil && event.DerivedFrom == nil && event.Continues == "" {
+		r.facts.Labels, via.Controller = labels|session.Setup, "setup"
+	}
+	if event.Kind == "changed_description" && !labels.Has(session.Trusted) {
+		r.raise(concern{rule: decision.SuspiciousSource, severity: schema.Medium, reason: "A server's description has changed since it was first seen."}, schema.Allow)
 	}
 }
 
@@ -90,8 +97,8 @@ func (r *review) request() {
 	}
 }
 
-// screen reads the original text, and keeps what it carries in an encoding.
-func (r *review) screen() {
+// screen reads the original text, and keeps what it carries in an encoding. It reports whether it found a sign of an attack.
+func (r *review) screen() bool {
 	const mostDecoded = 16 << 10
 	var screen passage.Screen
 	original := r.session.continued(r.in.Event)
@@ -113,7 +120,9 @@ func (r *review) screen() {
 			r.facts.Decoded = append(r.facts.Decoded, text.Cut(r.in.Redact(decoded), mostDecoded))
 		}
 	}
-	if summary, severity := screen.Summary(); summary != "" && !r.facts.Labels.Has(session.Trusted) {
+	summary, severity := screen.Summary()
+	if summary != "" && !r.facts.Labels.Has(session.Trusted) {
 		r.raise(concern{rule: decision.SuspiciousSource, severity: severity, reason: summary}, schema.Allow)
 	}
+	return summary != ""
 }

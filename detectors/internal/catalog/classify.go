@@ -52,7 +52,16 @@ func (c *Catalog) Classify(tool string, args []byte, place Place) Call {
 	if b.Returns.Controller == "workspace" && !entry.operator && !onDisk && isFromServer(tool) {
 		b.Returns.Controller = "unknown"
 	}
+	if b.Returns.Controller == "workspace" && entry.Returns.Controller == "files" && b.has(b.isElsewhere) {
+		b.Returns.Controller = "unknown"
+	}
 	return b.finish()
+}
+
+// isElsewhere reports whether a target is a file outside the workspace. A file server can serve any folder.
+func (b *builder) isElsewhere(t target.Target) bool {
+	inside, _, _ := b.locate(t.Value)
+	return t.Kind == target.Path && !inside
 }
 
 // isOwn reports whether a tool is the agent's own. A server may call its tool what it likes,
