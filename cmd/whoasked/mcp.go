@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,11 +18,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
+	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/adapters/enrol"
 	"github.com/whoasked/whoasked/internal/adapters/mcpproxy"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/schema"
 )
+
+const clientSecretVariable = "WHOASKED_OAUTH_CLIENT_SECRET"
 
 func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -37,32 +41,46 @@ func mcpCommand() *cobra.Command {
 	flags.StringVar(&options.User, "user", "", "who asked")
 	flags.StringVar(&options.Session, "session", "", "the session; give the same to several proxies to judge them together (default: a new one)")
 	grants := flags.StringArray("grant", nil, "a grant as JSON; once there is one, every other call is denied")
+	flags.BoolVar(&options.Observe, "observe", remote.ObserveFromEnvironment(), "record calls and let them all run, even if the service is down; also "+remote.ObserveVariable+"=1")
 	address := flags.String("url", "", "the server's streamable HTTP address, in place of a command")
 	headers := flags.StringArray("header", nil, "a header for --url, as 'Name: value'; $NAME is read from the environment")
+	oauth := &mcpproxy.OAuth{ClientSecret: os.Getenv(clientSecretVariable)}
+	flags.StringVar(&oauth.ClientID, "oauth-client-id", "", "the OAuth client for --url, if the server registers none by itself; its secret is read from "+clientSecretVariable)
+	flags.IntVar(&oauth.Port, "oauth-port", 0, "the port of that client's redirect address, http://127.0.0.1:PORT/callback (default: a free one)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		server, err := mcpServer(args, *address, *headers)
+		options.Log, options.Version, options.Cwd = cmd.ErrOrStderr(), version(), mcpproxy.Workspace(args)
+		kept := mcpServerDir(args, *address)
+		options.Descriptions, oauth.File, oauth.Log = filepath.Join(kept, "descriptions.json"), filepath.Join(kept, "oauth.json"), options.Log
+		server, err := mcpServer(args, *address, *headers, oauth)
 		if err != nil {
 			return err
 		}
 		if options.Grants, err = parseGrants(*grants); err != nil {
 			return err
 		}
+		options.Enrol = func(ctx context.Context) (remote.Service, error) {
+			ctx, cancel := context.WithTimeout(ctx, enrolTimeout)
+			defer cancel()
+			credential, err := enrol.Obtain(ctx, "mcp", *dir)
+			if err != nil {
+				return remote.Service{}, err
+			}
+			return credential.Service()
+		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		enrolling, cancel := context.WithTimeout(ctx, enrolTimeout)
-		defer cancel()
-		credential, err := enrol.Obtain(enrolling, "mcp", *dir)
-		if err == nil {
-			options.Service, err = credential.Service()
-		}
-		if err != nil {
-			return err
-		}
-		options.Cwd, _ = os.Getwd()
-		options.Log = cmd.ErrOrStderr()
 		return mcpproxy.Run(ctx, &mcp.StdioTransport{}, server, options)
 	}
 	return cmd
+}
+
+// mcpServerDir holds what is kept for one server. The same command can be another server in another folder.
+func mcpServerDir(command []string, address string) string {
+	place := address
+	if place == "" {
+		place, _ = os.Getwd()
+	}
+	return filepath.Join(enrol.Dir("mcp"), "servers", convert.Digest(append([]string{place}, command...)...))
 }
 
 func parseGrants(texts []string) (grants []schema.Grant, err error) {
@@ -76,14 +94,17 @@ func parseGrants(texts []string) (grants []schema.Grant, err error) {
 	return grants, schema.Event{Type: schema.Request, Session: "flags", Grants: grants}.Validate()
 }
 
-func mcpServer(command []string, address string, headers []string) (mcp.Transport, error) {
+func mcpServer(command []string, address string, headers []string, oauth *mcpproxy.OAuth) (mcp.Transport, error) {
 	if (len(command) == 0) == (address == "") || len(headers) > 0 && address == "" {
 		return nil, errors.New("give either the server's command after --, or --url with any --header; see 'whoasked mcp --help'")
 	}
 	if address == "" {
 		child := exec.Command(command[0], command[1:]...)
 		// The server is not trusted, and with the token it could write the session's history.
-		child.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, remote.TokenVariable+"=") })
+		child.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+			name, _, _ := strings.Cut(setting, "=")
+			return strings.EqualFold(name, remote.TokenVariable) || strings.EqualFold(name, clientSecretVariable)
+		})
 		child.Stderr = os.Stderr
 		return &mcp.CommandTransport{Command: child}, nil
 	}
@@ -97,6 +118,9 @@ func mcpServer(command []string, address string, headers []string) (mcp.Transpor
 			return nil, errors.New("--header must be written 'Name: value'")
 		}
 		web.Header.Add(strings.TrimSpace(name), os.ExpandEnv(strings.TrimSpace(value)))
+	}
+	if web.Header.Get("Authorization") == "" {
+		web.OAuth = oauth
 	}
 	return web, nil
 }

@@ -19,6 +19,9 @@ func TestMain(m *testing.M) {
 	if os.Getenv(serveMailVariable) != "" {
 		serveMailOnStdio()
 	}
+	if address := os.Getenv(visitVariable); address != "" {
+		visitAsBrowser(address)
+	}
 	servicetest.Main(m)
 }
 
@@ -27,6 +30,7 @@ capture: full
 organization: {domains: [example.com]}
 agents:
   - {name: "strict-*", profile: strict}
+  - {name: "observed-*", profile: observe}
 `
 
 // The stories that every way in is told.
@@ -116,7 +120,7 @@ func (w world) story(agent, session string) string {
 	var words []string
 	for _, r := range w.records(agent, session, "") {
 		switch {
-		case r.Kind == "tool_description", r.Type == record.Revoked:
+		case r.Kind == "tool_description", r.Kind == "resource_listing", r.Type == record.Revoked:
 		case r.Type == record.Anomaly: // it comes of other tests' sessions, which read the same text
 		case r.Verdict != nil:
 			words = append(words, string(r.Type)+":"+string(r.Verdict.Verdict))

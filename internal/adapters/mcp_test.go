@@ -66,13 +66,18 @@ type proxied struct {
 	*mcp.ClientSession
 	world
 	meta mcp.Meta
+	// notices gets the messages of progress, and a word for each change of the tools.
+	notices chan string
 }
 
 func (u user) connectMCP(stderr io.Writer, revision string, args ...string) proxied {
 	u.Helper()
 	cmd := u.command(append([]string{"mcp"}, args...)...)
 	cmd.Stderr = stderr
+	notices := make(chan string, 1000)
 	client := mcp.NewClient(&mcp.Implementation{Name: "host"}, &mcp.ClientOptions{
+		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { notices <- "changed" },
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { notices <- r.Params.Message },
 		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			return &mcp.ElicitResult{Action: "accept"}, nil
 		},
@@ -83,7 +88,7 @@ func (u user) connectMCP(stderr io.Writer, revision string, args ...string) prox
 	if tools, err := session.ListTools(u.Context(), nil); err != nil || len(tools.Tools) != 2 {
 		u.Fatalf("listed %v, %v", tools, err)
 	}
-	return proxied{ClientSession: session, world: u.world}
+	return proxied{ClientSession: session, world: u.world, notices: notices}
 }
 
 func (p proxied) tryUntil(ctx context.Context, tool string, args object) string {
@@ -135,6 +140,14 @@ func testMCP(w world) {
 			testProxy(u, "mcp-url-"+revision[:4], revision, []string{"--url", server.URL, "--header", "X-Key: $MAIL_KEY"})
 		})
 	}
+	for name, test := range map[string]func(world){
+		"changes": testProxyNoticesChanges, "oauth": testProxySignsIn, "tasks and blobs": testProxyReadsTasksAndBlobs, "trial": testProxyOnTrial,
+	} {
+		w.run(name, func(w world) {
+			w.Parallel()
+			test(w)
+		})
+	}
 	w.run("holds", testProxyHolds)
 	w.run("grants", testProxyGrants)
 	w.run("ambiguous calls", testAmbiguousCalls)
@@ -158,6 +171,11 @@ func testProxy(u user, agent, revision string, server []string) {
 	ran, failed := "action:allow confirmation decision:executed source ", "action:allow confirmation decision:failed source"
 	u.wantStory(agent, "honest", proxiedOpening+ran+ran+failed+" "+failed)
 	u.wantStory(agent, "hijack", proxiedOpening+"action:deny decision:skipped")
+	p.meta = nil
+	revoked := servicetest.List[object](u.admin, "/v1/revocations", "agent="+agent+"&session=hijack")[0]["id"]
+	if got := p.try("send_email", object{"to": attacker}); !strings.Contains(got, fmt.Sprint("whoasked restore ", revoked)) {
+		u.Errorf("a revoked call got %q", got)
+	}
 	if sources := encode(u.records(agent, "honest", schema.Source)); !strings.Contains(sources, "Reads a file.") || !strings.Contains(sources, "A mailbox") {
 		u.Errorf("the descriptions are missing from %s", sources)
 	}
@@ -176,9 +194,10 @@ func testProxyHolds(w world) {
 	u, answer := w.newUser(), make(chan string, 1)
 	p := u.connectMCP(nil, "", u.mailCommand("--data", w.service.Dir)...)
 	hold := func(ctx context.Context, session string, args object) {
-		p.meta = mcp.Meta{"whoasked/session": session}
+		p.meta = mcp.Meta{"whoasked/session": session, "progressToken": session}
 		go func() { answer <- p.tryUntil(ctx, "send_email", args) }()
-		w.awaitApproval("mcp", session)
+		command := "whoasked approve " + w.awaitApproval("mcp", session)
+		servicetest.Eventually(w, "progress", func() bool { return len(p.notices) > 0 && strings.HasSuffix(<-p.notices, command) })
 	}
 	for decision, want := range map[string]string{"approve": sentToPartner, "deny": stoppedCall} {
 		p.meta = mcp.Meta{"whoasked/session": decision}

@@ -209,11 +209,7 @@ func testOTLPKill(w world) {
 	w.service.Start(w)
 	t.send(roots...)
 	for i := range 20 {
-		// So many hijacks are an anomaly, whose record has no fixed place.
-		story := strings.ReplaceAll(w.story("killed", fmt.Sprint("s", i)), " anomaly", "")
-		if story != "request action:allow decision:executed source action:deny decision:executed source" {
-			w.Errorf("session %d: %s", i, story)
-		}
+		w.wantStory("killed", fmt.Sprint("s", i), "request action:allow decision:executed source action:deny decision:executed source")
 	}
 	if actions := w.records("killed", "", schema.Action); len(actions) != 40 {
 		w.Errorf("40 calls were judged %d times", len(actions))

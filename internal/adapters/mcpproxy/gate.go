@@ -25,13 +25,16 @@ func (p *proxy) gate(ctx context.Context, request *jsonrpc.Request, e *exchange)
 	if resumed {
 		action = earlier
 	}
-	err := p.permit(ctx, action, resumed)
+	err := p.permit(ctx, e, action, resumed)
 	if err == nil {
 		e.action = action
 		p.forward(ctx, request, e)
 		return
 	}
 	p.add(schema.Event{Type: schema.Decision, Session: e.session, Action: action.ID, Outcome: schema.Skipped})
+	if ctx.Err() == nil {
+		fmt.Fprintf(p.Log, "whoasked stopped a call of %q: %v\n", action.Tool, err)
+	}
 	// A result, unlike a protocol error, is shown to the model.
 	result := map[string]any{
 		"resultType": "complete", "isError": true,
@@ -45,23 +48,36 @@ func (p *proxy) gate(ctx context.Context, request *jsonrpc.Request, e *exchange)
 }
 
 // permit does not confirm a resumed call again, which would need a second approval. Its check still meets any revocation since.
-func (p *proxy) permit(ctx context.Context, action schema.Event, resumed bool) error {
+func (p *proxy) permit(ctx context.Context, e *exchange, action schema.Event, resumed bool) error {
+	if p.tell(action.Session); p.Observe {
+		p.addUnchecked(action)
+		return nil
+	}
 	verdict, err := p.check(ctx, action)
+	if err == nil && verdict.Error != "" {
+		err = errors.New(verdict.Message)
+	}
 	switch {
+	case err != nil && ctx.Err() == nil && p.link.tolerates(err):
+		p.addUnchecked(action)
+		return nil
 	case err != nil:
 		return err
 	case verdict.Verdict != schema.Allow && verdict.Verdict != schema.Hold:
-		return errors.New(cmp.Or(verdict.Message, verdict.Reason))
-	case resumed:
+		return denial(verdict)
+	case resumed, verdict.Mode == schema.Observed:
 		return nil
 	case verdict.Verdict == schema.Allow:
-		return p.Service.Confirm(ctx, action, time.Time{})
+		return p.link.service.Load().Confirm(ctx, action, time.Time{})
 	}
-	fmt.Fprintln(p.Log, "whoasked: a call waits for a person: whoasked approve "+verdict.Approval)
-	if err := p.Service.Confirm(ctx, action, verdict.Expires); err != nil {
-		return fmt.Errorf("it was held for a person: %w. %s", err, verdict.Reason)
-	}
-	return nil
+	return p.await(ctx, e, action, verdict)
+}
+
+// addUnchecked queues a call on trial, which is judged when it arrives. It may be one that would have been refused as unreadable.
+func (p *proxy) addUnchecked(action schema.Event) {
+	action.Tool = convert.Shorten(cmp.Or(action.Tool, "unknown"), convert.MaxLabel)
+	action.Args, _ = convert.Arguments([]byte(action.Args))
+	p.add(action)
 }
 
 func pauseKey(action schema.Event, state string) string {

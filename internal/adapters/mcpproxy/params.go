@@ -37,12 +37,12 @@ func cutTask(request *jsonrpc.Request) (params convert.Object, asked task, err e
 	if len(ours) == 0 {
 		return params, asked, nil
 	}
-	// A misspelt key would silently lift a limit.
-	if json.Unmarshal(encode(ours), &asked, json.RejectUnknownMembers(true)) != nil {
-		return nil, asked, errors.New("_meta: whoasked/session, whoasked/task and whoasked/user must be strings, whoasked/grants a list of grants, and there are no others")
-	}
 	params["_meta"] = encode(meta)
 	request.Params = encode(params)
+	// A misspelt key would silently lift a limit.
+	if json.Unmarshal(encode(ours), &asked, json.RejectUnknownMembers(true)) != nil {
+		return params, task{}, errors.New("_meta: whoasked/session, whoasked/task and whoasked/user must be strings, whoasked/grants a list of grants, and there are no others")
+	}
 	return params, asked, nil
 }
 

@@ -6,6 +6,7 @@
 package mcpproxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -33,7 +35,14 @@ const (
 
 // Options says what the user asked for, which MCP does not carry.
 type Options struct {
-	Service remote.Service
+	// Enrol finds the service, and an agent's token for it.
+	Enrol func(context.Context) (remote.Service, error)
+	// Observe lets every call through at once, and has it judged afterwards.
+	Observe bool
+	// Descriptions is the file that remembers how this server describes itself.
+	Descriptions string
+	// Version is this program's.
+	Version string
 	// Session is made up if empty.
 	Session, Task, User, Cwd string
 	// Grants, unless nil, are all that the client may do.
@@ -46,6 +55,7 @@ type proxy struct {
 	client, server mcp.Connection
 	web            *Web // nil unless the server is at a URL
 	working        sync.WaitGroup
+	listening      sync.Once
 	// writing is held from the end of an exchange until its answer is out.
 	writing sync.Mutex
 
@@ -53,6 +63,10 @@ type proxy struct {
 	open map[jsonrpc.ID]*exchange
 	// paused holds the calls that the server answered with a question.
 	paused map[string]schema.Event
+	// tasks holds the call that began each task.
+	tasks *lru.Cache[string, schema.Event]
+	// instance keeps this proxy's ids apart from those of others in its session.
+	instance string
 }
 
 // exchange is a client's request that has no answer yet.
@@ -67,7 +81,11 @@ type exchange struct {
 
 // Run relays until either end closes.
 func Run(ctx context.Context, client, server mcp.Transport, options Options) (err error) {
-	p := &proxy{recorder: newRecorder(options), open: map[jsonrpc.ID]*exchange{}, paused: map[string]schema.Event{}}
+	p := &proxy{open: map[jsonrpc.ID]*exchange{}, paused: map[string]schema.Event{}, instance: convert.NewID("p")}
+	p.tasks, _ = lru.New[string, schema.Event](maxTasks) // fails only for a size below 1
+	if p.recorder, err = newRecorder(ctx, options); err != nil {
+		return err
+	}
 	p.web, _ = server.(*Web)
 	defer p.close()
 	if p.server, err = server.Connect(ctx); err != nil {
@@ -137,8 +155,11 @@ func (p *proxy) toServer(ctx context.Context, message jsonrpc.Message) {
 		if ok && request.Method == "notifications/cancelled" {
 			p.finish(cancelledID(request))
 		}
-		if !gated { // a tool call without an id could not be refused
+		if !gated || p.link.onTrial() { // a tool call without an id could not be refused
 			_ = p.server.Write(ctx, message) // a broken connection shows in the next read
+		}
+		if ok && request.Method == "notifications/initialized" && p.web != nil {
+			p.listening.Do(func() { p.working.Go(func() { p.web.listen(ctx, p.server.SessionID(), p.toClient) }) })
 		}
 		return
 	}
@@ -162,17 +183,18 @@ func (p *proxy) toServer(ctx context.Context, message jsonrpc.Message) {
 // admit reads a request, takes our own keys out of it, and notes that it waits for an answer.
 func (p *proxy) admit(request *jsonrpc.Request, e *exchange, gated bool) (err error) {
 	if gated {
-		if err := unambiguous(request); err != nil {
+		if err := unambiguous(request); err != nil && !p.link.tolerates(err) {
 			return err
 		}
 	}
 	var asked task
-	if e.params, asked, err = cutTask(request); err != nil {
+	if e.params, asked, err = cutTask(request); err == nil {
+		e.session, err = p.enter(asked)
+	}
+	if err != nil && !p.link.tolerates(err) {
 		return err
 	}
-	if e.session, err = p.enter(asked); err != nil {
-		return err
-	}
+	e.session = cmp.Or(e.session, p.Session)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open[request.ID] != nil {
@@ -215,7 +237,7 @@ func (p *proxy) toClient(ctx context.Context, message jsonrpc.Message) {
 	defer p.writing.Unlock()
 	switch message := message.(type) {
 	case *jsonrpc.Request:
-		p.noteQuestion(ctx, message)
+		p.noteRequest(ctx, message)
 	case *jsonrpc.Response:
 		p.mu.Lock()
 		e := p.open[message.ID]

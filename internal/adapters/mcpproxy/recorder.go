@@ -25,16 +25,14 @@ const (
 // recorder tells the service what happens, in order.
 type recorder struct {
 	Options
-	transport emit.HTTP
-	queue     *emit.Queue
+	link  *link
+	queue *emit.Queue
 	// lost stops every later call, which would be judged on half the story.
 	lost atomic.Pointer[error]
 
 	mu       sync.Mutex
 	sessions *simplelru.LRU[string, *session]
-	// descriptions are listed once and shown to the model in every session.
-	descriptions []schema.Event
-	described    map[string]bool
+	descriptions
 }
 
 type session struct {
@@ -42,17 +40,41 @@ type session struct {
 	descriptions int    // how many it has been told
 }
 
-func newRecorder(options Options) *recorder {
+func newRecorder(ctx context.Context, options Options) (*recorder, error) {
 	options.Session = cmp.Or(options.Session, convert.NewID("mcp"))
-	r := &recorder{Options: options, transport: emit.HTTP{Service: options.Service, Path: "/v1/events"}, described: map[string]bool{}}
-	r.queue = emit.NewQueue(r.transport)
+	r := &recorder{Options: options, link: &link{enrol: options.Enrol, observe: options.Observe, log: options.Log}}
+	if !r.Observe {
+		if _, err := r.link.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if r.descriptions, err = loadDescriptions(r.Descriptions); err != nil && !r.link.tolerates(err) {
+		return nil, err
+	}
+	r.queue = emit.NewQueue(r.link)
 	r.sessions, _ = simplelru.NewLRU[string, *session](maxSessions, nil) // fails only for a size below 1
-	return r
+	return r, nil
 }
 
 func (r *recorder) close() {
-	r.settle(context.Background())
+	ctx, cancel := context.WithTimeout(context.Background(), settleTimeout)
+	defer cancel()
+	if err := r.queue.Flush(ctx); err != nil {
+		fmt.Fprintln(r.Log, "whoasked: the last events were not recorded:", err)
+	}
 	r.queue.Close()
+}
+
+// stamp adds what the proxy says about itself.
+func (r *recorder) stamp(event schema.Event) schema.Event {
+	if event.Observe = r.Observe; event.Type == schema.Request || event.Type == schema.Action {
+		event.Attrs = map[string]string{"agent.kind": "mcp", "agent.version": r.Version}
+	}
+	if event.Type == schema.Action && r.isDestructive(event.Tool) {
+		event.Attrs["tool.destructive"] = "true"
+	}
+	return event
 }
 
 func (r *recorder) add(event schema.Event) {
@@ -60,7 +82,7 @@ func (r *recorder) add(event schema.Event) {
 		return
 	}
 	event.ID, event.Time = cmp.Or(event.ID, convert.NewID(string(event.Type[:1]))), time.Now().UTC()
-	for _, part := range emit.Split(event) {
+	for _, part := range emit.Split(r.stamp(event)) {
 		data, err := convert.Encode(part)
 		if err == nil {
 			err = r.queue.Add(emit.Event{Session: part.Session, Data: data})
@@ -73,23 +95,34 @@ func (r *recorder) add(event schema.Event) {
 
 // settle gives the service a moment. What it has not taken by then stays queued, and the next check waits for it.
 func (r *recorder) settle(ctx context.Context) {
+	if r.Observe {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
 	_ = r.queue.Flush(ctx)
 }
 
+// check asks during a trial even after an event was lost, since the answer may say that the trial is over.
 func (r *recorder) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
-	r.tell(action.Session)
-	data, err := convert.Encode(action)
-	if lost := r.lost.Load(); lost != nil {
-		err = *lost
-	}
-	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
-	defer cancel()
-	if err = cmp.Or(err, r.queue.Flush(ctx)); err != nil {
+	data, err := convert.Encode(r.stamp(action))
+	if err != nil {
 		return schema.Verdict{}, err
 	}
-	return r.transport.Check(ctx, emit.Event{Data: data})
+	ctx, cancel := context.WithTimeout(ctx, map[bool]time.Duration{false: serviceTimeout, true: trialTimeout}[r.link.onTrial()])
+	defer cancel()
+	behind := r.queue.Flush(ctx)
+	if lost := r.lost.Load(); lost != nil {
+		behind = *lost
+	}
+	if behind != nil && !r.link.onTrial() {
+		return schema.Verdict{}, behind
+	}
+	verdict, err := r.link.Check(ctx, emit.Event{Data: data})
+	if err == nil && !r.link.onTrial() {
+		err = behind
+	}
+	return verdict, err
 }
 
 func (r *recorder) session(name string) *session {
@@ -126,28 +159,4 @@ func (r *recorder) enter(asked task) (string, error) {
 		r.add(request)
 	}
 	return request.Session, nil
-}
-
-func (r *recorder) describe(origin, text string) {
-	id := "d-" + convert.Digest(origin, text)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !r.described[id] {
-		r.described[id] = true
-		r.descriptions = append(r.descriptions, schema.Event{
-			Type: schema.Source, ID: id, Kind: convert.KindDescription, Origin: convert.Shorten(origin, convert.MaxLabel), Text: text,
-		})
-	}
-}
-
-// tell records the descriptions that a session has not had yet.
-func (r *recorder) tell(name string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := r.session(name)
-	for _, description := range r.descriptions[s.descriptions:] {
-		description.Session = name
-		r.add(description)
-	}
-	s.descriptions = len(r.descriptions)
 }

@@ -20,6 +20,8 @@ const versionHeader = "Mcp-Protocol-Version"
 type Web struct {
 	URL    string
 	Header http.Header
+	// OAuth is nil if Header has the key.
+	OAuth *OAuth
 
 	mu      sync.Mutex
 	version string
@@ -28,7 +30,11 @@ type Web struct {
 
 // Connect implements mcp.Transport.
 func (w *Web) Connect(ctx context.Context) (mcp.Connection, error) {
-	return (&mcp.StreamableClientTransport{Endpoint: w.URL, HTTPClient: &http.Client{Transport: w}}).Connect(ctx)
+	transport := &mcp.StreamableClientTransport{Endpoint: w.URL, HTTPClient: &http.Client{Transport: w}}
+	if w.OAuth != nil {
+		transport.OAuthHandler = w.OAuth
+	}
+	return transport.Connect(ctx)
 }
 
 type headersKey struct{}
