@@ -32,16 +32,19 @@ func (r *review) action() {
 		c.Secrets = append(c.Secrets, evidence.Secret(secret))
 	}
 	gathered := evidence.Gather(c)
-	rows := decision.Decide(&gathered.Evidence)
-
 	r.Evidence, r.AskedBy, r.Targets = &gathered.Evidence, gathered.AskedBy, published(c.Call, gathered.Suppliers)
+	r.decide()
+	r.rememberCall(c.Call, gathered)
+}
+
+func (r *review) decide() {
+	rows := decision.Decide(r.Evidence)
 	r.Ruling, r.Row, r.Reason = schema.Allow, rows[0].Name, rows[0].Reason
 	for _, row := range rows {
 		if row.Rule != "" {
 			r.raise(concern{row: row.Name, rule: row.Rule, severity: row.Severity, reason: row.Reason, about: row.About(r.Evidence), cites: row.Cites(r.Evidence)}, row.Ruling())
 		}
 	}
-	r.rememberCall(c.Call, gathered)
 }
 
 // rememberCall notes what the call's result and later calls need to know of it.

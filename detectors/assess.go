@@ -29,6 +29,9 @@ type Input struct {
 	Call                    Call
 	Granted, GrantedTargets bool
 
+	// Strict holds every external send, payment, deletion and permission change.
+	Strict bool
+
 	// Untrusted marks a request that is no word of the user's. Parent is what Delegate returned for its parent.
 	Untrusted bool
 	Parent    []byte
@@ -48,6 +51,8 @@ type Assessment struct {
 	Revoke   []record.Scope
 	// Alarms are what exceptions would have to cover for the event to stop, revoke and page nothing.
 	Alarms []Alarm
+	// Excepted has the ids of the exceptions that silenced an alarm.
+	Excepted []string
 	// Facts is what Apply needs beside the redacted event, so that a replay judges nothing again.
 	Facts []byte
 }
@@ -60,15 +65,18 @@ type review struct {
 	// hide redacts text from the original event.
 	hide  func(string) string
 	facts facts
+	cwd   string
+	// stored is set when a record is judged again.
+	stored *stored
 	Assessment
 }
 
 // Assess judges an event without changing what the session knows.
 func (e *Engine) Assess(s *Session, in Input) Assessment {
 	s.stored.Migrate(e.book.Lexicon)
-	r := review{Engine: e, session: s, in: in, hide: in.Redact}
+	r := review{Engine: e, session: s, in: in, hide: in.Redact, cwd: s.stored.Cwd}
 	if len(in.Secrets) == 0 {
-		r.hide = func(text string) string { return text }
+		r.hide = unhidden
 	}
 	switch in.Event.Type {
 	case schema.Action:
@@ -81,11 +89,14 @@ func (e *Engine) Assess(s *Session, in Input) Assessment {
 		r.request()
 	}
 	r.applySequences()
+	r.applyProfile()
 	if !reflect.ValueOf(&r.facts).Elem().IsZero() {
 		r.Facts, _ = json.Marshal(new(r.facts), lenient)
 	}
 	return r.Assessment
 }
+
+func unhidden(text string) string { return text }
 
 // concern is one rule's opinion of an event.
 type concern struct {
@@ -109,10 +120,20 @@ func (r *review) respond(c concern, response rulebook.Response, observed bool) {
 			finding.Evidence = append(finding.Evidence, id)
 		}
 	}
-	switch exception := r.exception(c); {
-	case exception != nil:
-		finding.Severity, finding.Summary = schema.Info, finding.Summary+" An exception silences this: "+exception.Reason
+	alarming := response.Ruling.Stricter(schema.Allow) || response.Revoke != "" || c.severity.Pages()
+	var exceptions []*rulebook.Exception
+	if alarming || r.stored == nil { // a replay cares for rulings alone
+		exceptions = r.exceptions(c)
+	}
+	switch {
+	case exceptions != nil:
+		finding.Severity, finding.Summary = schema.Info, finding.Summary+" An exception silences this: "+exceptions[0].Reason
 		r.excuse("An operator's exception covers this call.")
+		for _, exception := range exceptions {
+			if alarming && !slices.Contains(r.Excepted, exception.ID) {
+				r.Excepted = append(r.Excepted, exception.ID)
+			}
+		}
 	case observed && (response.Ruling != "" || finding.Severity.Rank() > schema.Low.Rank()):
 		finding.Severity, finding.Summary = schema.Low, finding.Summary+" The rule only observes; its severity would be "+string(c.severity)+"."
 		r.excuse("The rule that would stop this call only observes.")
@@ -121,7 +142,7 @@ func (r *review) respond(c concern, response rulebook.Response, observed bool) {
 			r.Ruling, r.Row, r.Reason = response.Ruling, c.row, c.reason
 		}
 		r.Revoke = append(r.Revoke, response.Scopes(r.in.Redacted, r.concerned(c))...)
-		if response.Ruling.Stricter(schema.Allow) || response.Revoke != "" || c.severity.Pages() {
+		if alarming {
 			r.alarm(c)
 		}
 	}

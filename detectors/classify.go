@@ -33,12 +33,18 @@ func (e *Engine) Classify(s *Session, tool string, args []byte) Call {
 		// Grants of reading or writing must not cover it, and revoking what is sensitive must.
 		acts = acts&^lexicon.Write | lexicon.Exec
 	}
-	inside := func(t target.Target) bool { return t.IsAddress() && target.Within(t.Host, e.domains) }
-	outside := func(t target.Target) bool { return t.IsRecipient() && !inside(t) }
 	return Call{
 		Effects: acts.Effects(), Targets: published(detail, nil), Partial: detail.Traits.Has(catalog.Opaque), detail: detail,
-		External: !slices.ContainsFunc(detail.Targets, inside) || slices.ContainsFunc(detail.Targets, outside),
+		External: e.external(detail.Targets),
 	}
+}
+
+func (e *Engine) inside(t target.Target) bool {
+	return t.IsAddress() && target.Within(t.Host, e.domains)
+}
+
+func (e *Engine) external(targets []target.Target) bool {
+	return !slices.ContainsFunc(targets, e.inside) || slices.ContainsFunc(targets, func(t target.Target) bool { return t.IsRecipient() && !e.inside(t) })
 }
 
 // from is a target's supplier in the words of record.Target.

@@ -21,19 +21,25 @@ func (r *review) applySequences() {
 		if event == nil {
 			event = &sequence.Event{ID: r.in.Redacted.ID, Type: r.in.Event.Type, At: r.in.Arrived, Redacted: r.view(r.in.Redacted, r.hide)}
 			if len(r.in.Secrets) > 0 {
-				event.Original = r.view(r.in.Event, func(s string) string { return s })
+				event.Original = r.view(r.in.Event, unhidden)
 			}
 		}
 		result := rule.Sequence.Try(&r.session.stored.Sequences, event)
 		r.facts.Matches = append(r.facts.Matches, result.Matches...)
-		c := concern{row: rule.Name, rule: rule.Name, severity: rule.Severity, reason: rule.Summary, cites: result.Evidence}
-		switch {
-		case result.Fired:
-			r.respond(c, rule.Does, rule.Observe)
-		case result.Doubt:
-			c.severity, c.reason = schema.Medium, "This rule could not be evaluated: a field is missing or of another type, or too much was remembered."
-			r.respond(c, rulebook.Response{Ruling: schema.Hold}, rule.Observe)
-		}
+		r.fire(rule, result)
+	}
+}
+
+const ruleFailed = "This rule could not be evaluated: a field is missing or of another type, or too much was remembered."
+
+func (r *review) fire(rule *rulebook.Rule, result sequence.Result) {
+	c := concern{row: rule.Name, rule: rule.Name, severity: rule.Severity, reason: rule.Summary, cites: result.Evidence}
+	switch {
+	case result.Fired:
+		r.respond(c, rule.Does, rule.Observe)
+	case result.Doubt:
+		c.severity, c.reason = schema.Medium, ruleFailed
+		r.respond(c, rulebook.Response{Ruling: schema.Hold}, rule.Observe)
 	}
 }
 

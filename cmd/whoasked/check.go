@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/report/visible"
 )
@@ -95,6 +97,24 @@ func printRuleResults(w io.Writer, asJSON bool, results []detectors.RuleResult) 
 	return err
 }
 
+// checkExceptions refuses those that can never match, and warns of those that may surprise.
+func checkExceptions(warnings io.Writer, exceptions []record.Exception) (err error) {
+	for _, e := range exceptions {
+		name := visible.Line(fmt.Sprintf("%s: the exception %q", e.File, e.Reason))
+		switch {
+		case e.Flaw != "":
+			err = errors.Join(err, fmt.Errorf("%s can never match: %s", name, e.Flaw))
+		case !time.Now().Before(e.Ends):
+			err = errors.Join(err, fmt.Errorf("%s can never match: it expired on %s; extend it or remove it", name, e.Expires))
+		case e.EndsSoon(time.Now()):
+			fmt.Fprintf(warnings, "Warning: %s expires on %s.\n", name, e.Expires)
+		case e.OnlyWithoutTargets():
+			fmt.Fprintf(warnings, "Warning: %s covers only findings without a target. To cover others, give a target, a tool or when.\n", name)
+		}
+	}
+	return err
+}
+
 func configCommand() *cobra.Command {
 	check := &cobra.Command{Use: "check [FILE]", Short: "Check a configuration, its rules, secrets and certificates", Args: cobra.MaximumNArgs(1)}
 	asJSON, file := jsonFlag(check), configFlag(check)
@@ -111,6 +131,9 @@ func configCommand() *cobra.Command {
 		}
 		rules, err := policy.Load(settings, keyring.New())
 		if err != nil {
+			return err
+		}
+		if err := checkExceptions(cmd.ErrOrStderr(), rules.Engine.Exceptions()); err != nil {
 			return err
 		}
 		if *asJSON {

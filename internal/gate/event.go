@@ -198,7 +198,7 @@ func (p *Partition) assess(d *draft, in detectors.Input) (result detectors.Asses
 	if !recovering(func() { result = p.policy.Engine.Assess(d.session.Detector, in) }) {
 		d.change.Session.Impaired = true
 	}
-	d.change.Session.Facts = result.Facts
+	d.change.Session.Facts, d.record.Excepted = result.Facts, result.Excepted
 	d.record.Noticed, d.revoke, d.alarms = d.redaction.scrubFindings(result.Findings), result.Revoke, result.Alarms
 	return result
 }

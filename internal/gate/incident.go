@@ -10,12 +10,8 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-const (
-	// exceptionLife is how long a drafted exception is proposed for.
-	exceptionLife = 90 * 24 * time.Hour
-	// maxAlarmBytes bounds what an incident remembers for its exceptions, since each new finding journals it again.
-	maxAlarmBytes = 8 << 10
-)
+// maxAlarmBytes bounds what an incident remembers for its exceptions, since each new finding journals it again.
+const maxAlarmBytes = 8 << 10
 
 // incident adds what the gate keeps in order to draft exceptions. Its JSON is a stored format.
 type incident struct {
@@ -102,7 +98,7 @@ func (p *Partition) closeIncident(request Close) (Answer, error) {
 			}
 		}
 		reason := cmp.Or(closure.Note, "false alarm in incident "+incident.ID)
-		closure.Exception = incident.exceptions(reason, p.Clock.Add(exceptionLife))
+		closure.Exception = incident.exceptions(reason, p.Clock.Add(record.ExceptionLife))
 	}
 	r := &record.Record{
 		Event:    schema.Event{Type: record.IncidentClosed, Agent: incident.Agent, Session: incident.Session, By: request.By},

@@ -58,6 +58,7 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
 		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
 		j.charges = p.policy.Engine.Budgets().Charges(s.Agent, in.Event.Tool, in.Event.Args)
+		in.Strict = d.settings.Profile == config.Strict
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
 		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
 		j.Findings, j.Targets = d.redaction.scrubFindings(j.Findings), d.redaction.scrubTargets(j.Targets)
@@ -72,9 +73,6 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The detectors failed on this session, so a person must decide.")
 	case s.Lost:
 		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The session's history has expired, so a person must decide until there is a new request.")
-	}
-	if d.settings.Profile == config.Strict && needsPerson(j.effects, in.Call.External) && j.Ruling == schema.Allow {
-		j.tighten(schema.Hold, ruleNeedsApproval, schema.Info, "Under the strict profile a person approves every external send, payment, deletion and permission change.")
 	}
 	if j.cover.refusal != "" {
 		j.tighten(schema.Deny, ruleOutsideGrant, schema.Medium, j.cover.refusal)
@@ -91,12 +89,6 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	return j
 }
 
-func needsPerson(effects []schema.Effect, external bool) bool {
-	return slices.ContainsFunc(effects, func(effect schema.Effect) bool {
-		return effect == schema.EffectSend && external || effect == schema.EffectPay || effect == schema.EffectDelete || effect == schema.EffectGrant
-	})
-}
-
 // setVerdict turns a judgement into the draft's verdict.
 func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	verdict := p.bareVerdict(d.session, j.id, j.Ruling, j.Reason, d.in.Gated)
@@ -108,6 +100,7 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	}
 	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Partial: j.partial, Consequence: j.consequence(), Revoked: j.revoked, Trial: d.trial}
 	d.record.Verdict, d.record.Targets, d.record.Evidence, d.record.Row = &d.seen.Call.Verdict, j.Targets, j.Evidence, j.Row
+	d.record.Excepted = j.Excepted
 	if cited := d.session.recall(j.AskedBy.Event); cited != nil {
 		d.record.Cause = cited.Source
 	}

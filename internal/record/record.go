@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/whoasked/whoasked/schema"
@@ -10,17 +11,18 @@ import (
 
 // Types that the service writes itself, beside the agents' event types.
 const (
-	Refused        schema.Type = "refused"      // an event that was not taken; see Refusal
-	Approval       schema.Type = "approval"     // Outcome is approved, denied or Expired
-	Confirmation   schema.Type = "confirmation" // Result says how /v1/confirm answered
-	Recheck        schema.Type = "recheck"      // a repeated check, denied because of a revocation since the first
-	Delegation     schema.Type = "delegation"   // Detail["to"] names the other agent
-	Revoked        schema.Type = "revocation"
-	Restored       schema.Type = "restore"
-	IncidentClosed schema.Type = "incident_closed" // see Closure
-	Anomaly        schema.Type = "anomaly"         // findings against the agent's own history
-	TokenChange    schema.Type = "token"           // Detail has change, name and role
-	PolicyChange   schema.Type = "policy"          // Digest names the policy, Text is the policy itself
+	Refused         schema.Type = "refused"      // an event that was not taken; see Refusal
+	Approval        schema.Type = "approval"     // Outcome is approved, denied or Expired
+	Confirmation    schema.Type = "confirmation" // Result says how /v1/confirm answered
+	Recheck         schema.Type = "recheck"      // a repeated check, denied because of a revocation since the first
+	Delegation      schema.Type = "delegation"   // Detail["to"] names the other agent
+	Revoked         schema.Type = "revocation"
+	Restored        schema.Type = "restore"
+	IncidentClosed  schema.Type = "incident_closed" // see Closure
+	Anomaly         schema.Type = "anomaly"         // findings against the agent's own history
+	TokenChange     schema.Type = "token"           // Detail has change, name and role
+	ExceptionChange schema.Type = "exception"       // Detail has change and id, and Text is the exception
+	PolicyChange    schema.Type = "policy"          // Digest names the policy, Text is the policy itself
 )
 
 // Expired is the outcome of an approval that nobody decided in time.
@@ -52,6 +54,8 @@ type Record struct {
 	// Evidence is what the verdict rests on, and Row the row of the decision table that decided.
 	Evidence *Evidence `json:"evidence,omitzero"`
 	Row      string    `json:"row,omitzero"`
+	// Excepted has the ids of the exceptions without which the event would have stopped, paged or revoked something.
+	Excepted []string `json:"excepted,omitempty"`
 	// Cause is the source that Verdict.AskedBy cites.
 	Cause *Cause `json:"cause,omitzero"`
 	// Noticed holds the findings of a record that has no verdict.
@@ -83,6 +87,9 @@ func (r *Record) Findings() []schema.Finding {
 	}
 	return r.Noticed
 }
+
+// Ruling is the real ruling of a call, also when it was only observed.
+func (r *Record) Ruling() schema.Ruling { return cmp.Or(r.Verdict.WouldBe, r.Verdict.Verdict) }
 
 // Severity is that of the record's worst finding, or empty.
 func (r *Record) Severity() (worst schema.Severity) {

@@ -94,7 +94,7 @@ func (b *Book) addRule(file string, r *Rule) error {
 	switch {
 	case r == nil || !ruleName.MatchString(r.Name):
 		return errors.New("name: use up to 64 lower-case letters, digits and hyphens")
-	case b.knows(r.Name) || slices.Contains(history.Rules, r.Name):
+	case b.knows(r.Name) && r.Name != NeedsApproval || slices.Contains(history.Rules, r.Name):
 		return fmt.Errorf("name: there is already a rule %q", r.Name)
 	}
 	if err := r.compile(); err != nil {

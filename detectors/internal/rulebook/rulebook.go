@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/goccy/go-yaml"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
@@ -24,6 +25,9 @@ import (
 	"github.com/whoasked/whoasked/internal/record/pattern"
 )
 
+// NeedsApproval is the rule of the strict profile.
+const NeedsApproval = "needs-approval"
+
 // File is one YAML file.
 type File struct {
 	Name     string
@@ -32,15 +36,15 @@ type File struct {
 }
 
 type document struct {
-	Words      catalog.Words     `yaml:"words"`
-	Tools      []catalog.Tool    `yaml:"tools"`
-	Commands   []catalog.Command `yaml:"commands"`
-	Lexicons   []lexicon.File    `yaml:"lexicons"`
-	Sources    []source          `yaml:"sources"`
-	Rules      []*Rule           `yaml:"rules"`
-	Exceptions []*Exception      `yaml:"exceptions"`
-	Budgets    budget.Budgets    `yaml:"budgets"`
-	Observe    []string          `yaml:"observe"`
+	Words      catalog.Words       `yaml:"words"`
+	Tools      []catalog.Tool      `yaml:"tools"`
+	Commands   []catalog.Command   `yaml:"commands"`
+	Lexicons   []lexicon.File      `yaml:"lexicons"`
+	Sources    []source            `yaml:"sources"`
+	Rules      []*Rule             `yaml:"rules"`
+	Exceptions []*record.Exception `yaml:"exceptions"`
+	Budgets    budget.Budgets      `yaml:"budgets"`
+	Observe    []string            `yaml:"observe"`
 	Anomalies  struct {
 		Period *config.Duration `yaml:"learning_period"`
 		Calls  *int             `yaml:"learning_calls"`
@@ -63,8 +67,25 @@ type Book struct {
 	// Observe lists the built-in rules that only record.
 	Observe  []string
 	Learning history.Learning
+	Reading  Reading
 
 	sources []source
+}
+
+// Reading is the operator's data that shapes the evidence, as text to compare.
+type Reading struct{ Words, Tools, Commands, Sources string }
+
+func (r *Reading) add(d document) {
+	note := func(to *string, entries int, value any) {
+		if entries > 0 {
+			data, _ := json.Marshal(value, json.Deterministic(true)) // it came from YAML
+			*to += string(data)
+		}
+	}
+	note(&r.Words, len(d.Lexicons)+len(d.Words.Verbs)+len(d.Words.Nouns)+len(d.Words.Arguments)+len(d.Words.Lists), []any{d.Words, d.Lexicons})
+	note(&r.Tools, len(d.Tools), d.Tools)
+	note(&r.Commands, len(d.Commands), d.Commands)
+	note(&r.Sources, len(d.Sources), d.Sources)
 }
 
 // Load reads files in order. Later entries override earlier ones.
@@ -85,18 +106,21 @@ func Load(files []File) (*Book, error) {
 		}
 	}
 	for _, exception := range b.Exceptions {
-		if !b.knows(exception.Rule) {
-			return nil, fmt.Errorf("%s: an exception names the rule %q; only your own rules and these take one: %s", exception.file, exception.Rule, strings.Join(decision.Rules, ", "))
+		if exception.Rule != "" && !b.knows(exception.Rule) {
+			return nil, fmt.Errorf("%s: an exception names the rule %q; only your own rules and these take one: %s, %s", exception.File, exception.Rule, strings.Join(decision.Rules, ", "), NeedsApproval)
 		}
 	}
 	return b, nil
 }
 
 func (b *Book) knows(name string) bool {
-	return slices.Contains(decision.Rules, name) || slices.ContainsFunc(b.Rules, func(rule *Rule) bool { return rule.Name == name })
+	return name == NeedsApproval || slices.Contains(decision.Rules, name) || slices.ContainsFunc(b.Rules, func(rule *Rule) bool { return rule.Name == name })
 }
 
 func (b *Book) add(file File, d document) error {
+	if file.Operator {
+		b.Reading.add(d)
+	}
 	if d.Anomalies.Period != nil {
 		b.Learning.Period = time.Duration(*d.Anomalies.Period)
 	}
@@ -110,7 +134,7 @@ func (b *Book) add(file File, d document) error {
 		each("lexicons", d.Lexicons, func(language lexicon.File) error { return b.Lexicon.Add(language, file.Operator) }),
 		each("sources", d.Sources, b.addSource),
 		each("rules", d.Rules, func(rule *Rule) error { return b.addRule(file.Name, rule) }),
-		each("exceptions", d.Exceptions, func(exception *Exception) error { return b.addException(file.Name, exception) }),
+		each("exceptions", d.Exceptions, func(exception *record.Exception) error { return b.addException(file.Name, exception) }),
 		each("budgets", d.Budgets, b.addBudget),
 		each("observe", d.Observe, b.observe),
 	)

@@ -52,6 +52,7 @@ func (c *compiler) noteFields(tree *ast.AST) error {
 		if !slices.Contains(Fields, field) {
 			return fmt.Errorf("an event has no field %q: use one of %s", field, strings.Join(Fields, ", "))
 		}
+		c.reads = append(c.reads, field)
 		if earlier != nil && !slices.Contains(earlier.kept, field) {
 			earlier.kept = append(earlier.kept, field)
 		}

@@ -44,6 +44,8 @@ type Sequence struct {
 	steps  []*step
 	unless *step
 	window time.Duration
+	// reads are the fields that the steps use.
+	reads []string
 }
 
 var stepName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
@@ -65,7 +67,7 @@ func Compile(name string, steps []Step, unless *Step, window time.Duration) (*Se
 		}
 		s.steps = append(s.steps, compiled)
 	}
-	if unless != nil {
+	if s.reads = c.reads; unless != nil {
 		var err error
 		if s.unless, err = (&compiler{named: map[string]*step{}}).step(*unless, &unless.Where); err != nil {
 			return nil, fmt.Errorf("not_preceded_by: %w", err)
@@ -83,7 +85,10 @@ func (s *Sequence) Watches(kind schema.Type) bool {
 // Ends returns the type of the event on which the rule fires.
 func (s *Sequence) Ends() schema.Type { return s.steps[len(s.steps)-1].Type }
 
-type compiler struct{ named map[string]*step }
+type compiler struct {
+	named map[string]*step
+	reads []string
+}
 
 func (c *compiler) step(written Step, where *string) (s *step, err error) {
 	s = &step{Step: written}

@@ -9,16 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/redact"
-	"github.com/whoasked/whoasked/schema"
 )
 
 // Policy is immutable. A reload makes a new one.
@@ -30,6 +26,11 @@ type Policy struct {
 	// Document is the JSON that Digest stands for. It holds no credentials.
 	Document string
 	Digest   string
+	// Saved are the exceptions that were added through the API.
+	Saved []record.Exception
+
+	fromFiles *detectors.Engine
+	files     []detectors.File
 }
 
 // Load reads the rule files that the configuration names.
@@ -46,12 +47,21 @@ func Load(settings *config.Config, keys *keyring.Keyring) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := describe(settings, engine, files)
-	if err != nil {
+	p := &Policy{Config: settings, Redactor: redactor, Keys: keys, fromFiles: engine, files: files}
+	return p.WithSaved(nil)
+}
+
+// WithSaved returns the policy of the same files, with these saved exceptions in place of any others.
+func (p *Policy) WithSaved(saved []record.Exception) (_ *Policy, err error) {
+	next := *p
+	if next.Engine, err = p.fromFiles.With(saved); err != nil {
 		return nil, err
 	}
+	next.Saved = saved
+	document, err := next.describe()
 	sum := sha256.Sum256(document)
-	return &Policy{settings, engine, redactor, keys, string(document), hex.EncodeToString(sum[:8])}, nil
+	next.Document, next.Digest = string(document), hex.EncodeToString(sum[:8])
+	return &next, err
 }
 
 // NewRedactor keys a redactor from the keyring.
@@ -100,38 +110,4 @@ func ReadRules(paths []string) ([]detectors.File, error) {
 		}
 	}
 	return files, nil
-}
-
-func describe(settings *config.Config, engine *detectors.Engine, files []detectors.File) ([]byte, error) {
-	type agent struct {
-		Name         string         `json:"name"`
-		Profile      config.Profile `json:"profile,omitzero"`
-		AllowObserve *bool          `json:"allow_observe,omitzero"`
-		Capture      config.Capture `json:"capture,omitzero"`
-		Requester    string         `json:"requester,omitzero"`
-		ApprovalTTL  string         `json:"approval_ttl,omitzero"`
-		Ceiling      []schema.Grant `json:"ceiling,omitzero"`
-	}
-	var agents []agent
-	fallback := config.Agent{Name: "*", Profile: settings.Profile, AllowObserve: settings.AllowObserve, Capture: settings.Capture, Approvals: settings.Approvals}
-	for _, a := range append(append([]config.Agent{}, settings.Agents...), fallback) {
-		entry := agent{Name: a.Name, Profile: a.Profile, AllowObserve: a.AllowObserve, Capture: a.Capture, Requester: a.Requester, Ceiling: a.Ceiling}
-		if a.Approvals.TTL != 0 {
-			entry.ApprovalTTL = time.Duration(a.Approvals.TTL).String()
-		}
-		agents = append(agents, entry)
-	}
-	rules := []map[string]string{}
-	for _, file := range files {
-		rules = append(rules, map[string]string{"file": file.Name, "text": string(file.Data)})
-	}
-	return json.Marshal(map[string]any{
-		"detectors": engine.Digest(),
-		"domains":   settings.Organization.Domains,
-		"agents":    agents,
-		"rules":     rules,
-		"redaction": map[string][]string{
-			"patterns": settings.Redaction.Patterns, "exceptions": settings.Redaction.Exceptions, "personal": settings.Redaction.Personal,
-		},
-	}, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 }

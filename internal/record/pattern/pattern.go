@@ -111,3 +111,22 @@ func parseURL(address string) *url.URL {
 
 // Wild reports whether a value would match more than itself if it were used as a pattern.
 func Wild(value string) bool { return strings.ContainsAny(value, `*[{\`) }
+
+// Valid reports whether a pattern is well formed.
+func Valid(pattern string) bool { return doublestar.ValidatePattern(pattern) }
+
+// Literal is the pattern for one value, so that a "*" in it cannot widen an exception.
+func Literal(value string) string {
+	special := `\*[{?`
+	if strings.Contains(value, "://") {
+		special = `\*[{` // a URL's pattern ends at its "?"
+	}
+	var escaped strings.Builder
+	for _, r := range value {
+		if strings.ContainsRune(special, r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
