@@ -84,7 +84,7 @@ type value struct {
 }
 
 func (f *file) read(r io.Reader) error {
-	f.formats = []format{&gemini{file: f}, &claudeCode{file: f}, &codex{file: f}, &copilot{file: f}, openCode{f}, chats{f}, &bareMessages{file: f}}
+	f.formats = []format{&gemini{file: f}, &claudeCode{file: f}, &codex{file: f}, &copilot{file: f}, openCode{f}, exports{f}, chats{f}, &bareMessages{file: f}}
 	values := newFramer(r)
 	defer f.finish()
 	for !f.stopped {
