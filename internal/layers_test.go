@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/config"},
 	{"detectors", "internal/emit", "internal/report", "internal/store"},
 	{"internal/gate", "internal/embedded", "alerts", "client", "dashboards"},
-	{"internal/pipeline"},
+	{"internal/pipeline", "internal/rollout"},
 	{"ingest", "internal/adapters"},
 	{"internal/api"},
 	{"internal/service"},

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/whoasked/whoasked/internal/api/exceptions"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/pipeline"
@@ -26,6 +28,9 @@ type Server struct {
 	Tokens   *tokens.Registry
 	Policy   func() *policy.Policy
 	Metrics  http.Handler
+	// Saved are the exceptions that the API keeps, and ApplySaved puts them in force in this process.
+	Saved      *exceptions.Saved
+	ApplySaved func(ctx context.Context, by string) error
 	// OnOTLP gets the numbers of spans or log records of each export.
 	OnOTLP func(used, ignored int)
 	// MaxPayload is the size of the largest message that NATS takes.
@@ -58,7 +63,7 @@ type route struct {
 
 func (s *Server) routes() []route {
 	const ok, created, accepted = http.StatusOK, http.StatusCreated, http.StatusAccepted
-	return slices.Concat(s.connectRoutes(), s.reportRoutes(), []route{
+	return slices.Concat(s.connectRoutes(), s.reportRoutes(), s.rolloutRoutes(), []route{
 		{"POST /v1/events", tokens.Agent, accepted, s.postEvents},
 		{"POST /v1/check", tokens.Agent, ok, s.check},
 		{"POST /v1/confirm", tokens.Agent, ok, s.confirm},

@@ -62,19 +62,11 @@ func (s *Server) storedFilter(c call) (store.Filter, error) {
 }
 
 func moment(name, text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+	at, err := config.ParseMoment(text)
+	if err != nil {
+		return at, invalid(name + ": " + err.Error())
 	}
-	if ago, err := config.ParseDuration(text); err == nil {
-		return time.Now().Add(-ago), nil
-	}
-	// An offset's "+" arrives as a space unless the caller escaped it.
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(layout, strings.ReplaceAll(text, " ", "+")); err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, invalid(name + ": must be an RFC 3339 time, a date (UTC), or a time ago such as 24h or 7d")
+	return at, nil
 }
 
 // listed is how a filter sees an item that lives in the gate and not in the store.

@@ -229,6 +229,88 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/ListedFindingPage"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/records:
+    get:
+      operationId: streamRecords
+      summary: Stream stored records, oldest first and without pages
+      description: An error after the first record breaks the connection. The token must not be limited to some agents.
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/severity"}
+        - {name: types, in: query, description: "Only these types of record, with commas between", schema: {type: string}}
+      responses:
+        "200":
+          description: One Record a line
+          content:
+            application/jsonl: {}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/exceptions:
+    get:
+      operationId: listExceptions
+      summary: List the exceptions of the rules files and the saved ones, with their uses
+      description: "`since` limits the uses that are counted."
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/since"}
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ExceptionPage"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: saveException
+      summary: Allow a held call from now on
+      description: It saves what the preview shows, for all workers. A call that is waiting still needs its approval.
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Allowance"}
+      responses:
+        "201":
+          description: The saved exceptions
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ExceptionPage"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/exception-drafts:
+    post:
+      operationId: previewException
+      summary: Draft the narrowest exceptions for a held call, and try them on its agent's last seven days
+      description: "It saves nothing. The answer is 409 `not_offered`, with the reason, for a call that carries a secret, was denied, or is held by a budget."
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Allowance"}
+      responses:
+        "200":
+          description: The draft and its backtest
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ExceptionPreview"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/exceptions/{id}:
+    delete:
+      operationId: removeException
+      summary: Undo a saved exception
+      x-role: admin
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: What was removed
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Exception"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/holds:
     get:
       operationId: listHolds
@@ -731,6 +813,7 @@ components:
         via: {$ref: "#/components/schemas/Via"}
         verdict: {$ref: "#/components/schemas/Verdict"}
         evidence: {$ref: "#/components/schemas/Evidence"}
+        excepted: {type: array, items: {type: string}, description: The ids of the exceptions that were used}
         row: {type: string, description: "The row of the decision table, or the rule, that gave the verdict"}
         cause: {$ref: "#/components/schemas/Cause"}
         findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
@@ -973,6 +1056,71 @@ components:
         note: {type: string}
         restored: {type: array, items: {$ref: "#/components/schemas/Revocation"}}
         exception: {type: string}
+    Allowance:
+      description: "Names a held call: by `approval` while it waits, or by `session` and `action`."
+      type: object
+      properties:
+        approval: {type: string}
+        agent: {type: string, description: Needed only if several agents have the session}
+        session: {type: string}
+        action: {type: string}
+        reason: {type: string}
+        expires: {type: string, description: "The last day, such as 2030-01-31. By default it is 90 days away"}
+    Exception:
+      type: object
+      required: [id, agent, expires, reason, ends]
+      properties:
+        id: {type: string}
+        rule: {type: string}
+        agent: {type: string}
+        tool: {type: string}
+        target: {type: string}
+        when: {type: string}
+        expires: {type: string}
+        reason: {type: string}
+        ends: {type: string, format: date-time}
+        file: {type: string, description: "The rules file that has it. A saved one has `by` and `created` instead"}
+        by: {type: string}
+        created: {type: string, format: date-time}
+        flaw: {type: string, description: Why it can never match}
+        uses: {type: integer}
+        last_used: {type: string, format: date-time}
+    ExceptionPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Exception"}}
+        next: {type: string, description: Always empty}
+    ExceptionPreview:
+      type: object
+      required: [exceptions, yaml, backtest, changed]
+      properties:
+        exceptions: {type: array, items: {$ref: "#/components/schemas/Exception"}}
+        yaml: {type: string, description: The same as a rules file}
+        backtest:
+          type: object
+          required: [calls, undetermined, looser, stricter, dangerous, stopped]
+          properties:
+            calls: {type: integer}
+            undetermined: {type: integer}
+            looser: {type: integer}
+            stricter: {type: integer}
+            dangerous: {type: integer, description: "Calls that would now run, and that belonged to an incident or were refused by a person. Warn loudly of these"}
+            stopped: {type: integer, description: Calls that would still be held or denied}
+        changed:
+          description: Up to 20 of the changes, the dangerous ones first
+          type: array
+          items:
+            type: object
+            required: [agent, session, action, tool, before, after]
+            properties:
+              agent: {type: string}
+              session: {type: string}
+              action: {type: string}
+              tool: {type: string}
+              before: {$ref: "#/components/schemas/Ruling"}
+              after: {$ref: "#/components/schemas/Ruling"}
+              incident: {type: string}
     CountGroup:
       type: object
       required: [key, count]

@@ -125,6 +125,11 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.call(careful, "POST /v1/events", `{"type":"request","session":"s","text":"Email kim@partner.example","grants":[{"effect":"send","targets":["*"],"ttl":"1h","uses":5}]}`, 202)
 	d.call(careful, "POST /v1/check", `{"type":"plan","session":"s","steps":[{"tool":"read_file","args":{}}]}`, 200)
 	held := d.call(careful, "POST /v1/check", `{"type":"action","id":"a",`+mail, 200)
+	allow := `{"approval":"` + held["approval"].(string) + `"}`
+	d.call(admin, "POST /v1/exception-drafts", allow, 200)
+	d.call(admin, "POST /v1/exceptions", allow, 201)
+	d.call(admin, "DELETE /v1/exceptions/"+d.first(admin, "/v1/exceptions")["id"].(string), "", 200)
+	d.call(admin, "GET /v1/records?types=action,request&since=1h", "", 200)
 	d.call(careful, "POST /v1/confirm?wait=1ms", `{"action":"a",`+mail, 409)
 	d.call(admin, "POST /v1/approvals/"+d.first(admin, "/v1/approvals?agent=careful")["id"].(string), `{"decision":"approve"}`, 200)
 	d.call(careful, "POST /v1/confirm", `{"action":"a",`+mail, 200)

@@ -100,7 +100,24 @@ func Lasting(err error) bool {
 }
 
 // Do sends in and decodes the answer into out. Either may be nil, or bytes ([]byte in, *[]byte out) to pass as they are.
-func (s Service) Do(ctx context.Context, method, path string, in, out any) (err error) {
+func (s Service) Do(ctx context.Context, method, path string, in, out any) error {
+	return s.exchange(ctx, method, path, in, func(body io.Reader) error {
+		answer, err := io.ReadAll(body)
+		if err != nil {
+			return fmt.Errorf("reading the service's answer: %w", err)
+		}
+		if into, raw := out.(*[]byte); raw {
+			*into = answer
+		} else if out != nil && json.Unmarshal(answer, out) != nil {
+			address, _ := url.Parse(s.HTTP) // the request has gone there
+			return fmt.Errorf("%s did not answer as a whoasked service does", address.Host)
+		}
+		return nil
+	})
+}
+
+// exchange hands the body of a successful answer to read.
+func (s Service) exchange(ctx context.Context, method, path string, in any, read func(io.Reader) error) (err error) {
 	body, raw := in.([]byte)
 	if !raw && in != nil {
 		if body, err = json.Marshal(in, jsontext.AllowInvalidUTF8(true)); err != nil {
@@ -121,21 +138,12 @@ func (s Service) Do(ctx context.Context, method, path string, in, out any) (err 
 		return err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return fmt.Errorf("reading the service's answer: %w", err)
-	}
 	if response.StatusCode/100 != 2 {
 		refusal := &Error{Status: response.StatusCode, Code: "http_error", Message: "the service answered " + response.Status}
-		_ = json.Unmarshal(answer, refusal) // a proxy's error page has no better words
+		_ = json.UnmarshalRead(response.Body, refusal) // a proxy's error page has no better words
 		return refusal
 	}
-	if into, raw := out.(*[]byte); raw {
-		*into = answer
-	} else if out != nil && json.Unmarshal(answer, out) != nil {
-		return fmt.Errorf("%s did not answer as a whoasked service does", request.URL.Host)
-	}
-	return nil
+	return read(response.Body)
 }
 
 // Identity is who a token is.

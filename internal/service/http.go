@@ -74,6 +74,7 @@ func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
 	s.api = &api.Server{
 		Pipeline: s.pipe, Store: s.store, Tokens: s.tokens, Policy: s.policy.Load,
 		Metrics: s.metrics.Handler(), Started: started, Stopping: stopping, Log: s.options.Log,
+		Saved: s.saved.Saved, ApplySaved: s.applySaved,
 		OnOTLP: s.metrics.OTLP, MaxPayload: s.conn.MaxPayload,
 	}
 	if s.bus != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/mod/semver"
 
+	"github.com/whoasked/whoasked/internal/api/exceptions"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
@@ -52,7 +53,10 @@ func (s *Service) openNATS(ctx context.Context) (err error) {
 		return fmt.Errorf("%w; the NATS account needs JetStream", err)
 	}
 	s.onClose(s.tokens.Close)
-	return nil
+	if s.saved.Saved, err = exceptions.Open(ctx, js, settings.Replicas); err == nil {
+		_, err = s.loadSaved(ctx)
+	}
+	return err
 }
 
 func (s *Service) embedNATS(options []nats.Option) error {

@@ -65,10 +65,15 @@ func (s *Service) watchPolicy(ctx context.Context) {
 		if !changed {
 			by = "renewal"
 		}
-		for err := s.notePolicy(ctx, by); err != nil && sleep(ctx, time.Second); err = s.notePolicy(ctx, by) {
-			s.options.Log.Warn("the policy is not yet in the audit log", "error", err)
-		}
+		s.recordPolicy(ctx, by)
 		noted = time.Now()
+	}
+}
+
+// recordPolicy tries until it succeeds, or the context ends.
+func (s *Service) recordPolicy(ctx context.Context, by string) {
+	for err := s.notePolicy(ctx, by); err != nil && sleep(ctx, time.Second); err = s.notePolicy(ctx, by) {
+		s.options.Log.Warn("the policy is not yet in the audit log", "error", err)
 	}
 }
 
@@ -82,6 +87,10 @@ func (s *Service) reload() bool {
 	if err == nil {
 		next, err = policy.Load(settings, s.keys)
 	}
+	var changed bool
+	if err == nil {
+		changed, err = s.swapFiles(next)
+	}
 	s.metrics.Reloaded(err == nil)
 	if err != nil {
 		message, _ := s.policy.Load().Redactor.Text(err.Error(), nil)
@@ -91,9 +100,8 @@ func (s *Service) reload() bool {
 	if keys := s.options.Config.NeedRestart(settings); len(keys) > 0 {
 		s.options.Log.Warn("some changed settings take effect only after a restart", "settings", keys)
 	}
-	changed := s.policy.Swap(next).Digest != next.Digest
 	if changed {
-		s.options.Log.Info("reloaded the configuration and rules", "policy", next.Digest)
+		s.options.Log.Info("reloaded the configuration and rules", "policy", s.policy.Load().Digest)
 	}
 	return changed
 }

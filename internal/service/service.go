@@ -60,6 +60,7 @@ type Service struct {
 	bus     *embeddednats.Server // nil with an external server
 	conn    *nats.Conn
 	tokens  *tokens.Registry
+	saved   savedExceptions
 	store   *store.Store
 	metrics *metrics.Metrics
 	pipe    pipeline.Pipeline
@@ -122,6 +123,7 @@ func (s *Service) start(ctx context.Context) error {
 		return err
 	}
 	s.background(s.watchPolicy)
+	s.background(s.watchExceptions)
 	s.background(s.watchEmbeddedNATS)
 	s.onClose(func() { _ = s.options.Dir.Withdraw() })
 	if err := s.options.Dir.Announce(s.Connection); err != nil {

@@ -1,0 +1,85 @@
+// Package backtest judges stored calls again under another policy, from the evidence that is stored with
+// each verdict. Where that is not enough, a call is undetermined. Nothing is guessed.
+package backtest
+
+import (
+	"context"
+	"time"
+
+	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
+)
+
+// Range says which calls to judge. Each field that is set narrows it.
+type Range struct {
+	Agent        string
+	Since, Until time.Time
+}
+
+// Change is a call that would get another verdict.
+type Change struct {
+	Agent   string        `json:"agent"`
+	Session string        `json:"session"`
+	Action  string        `json:"action"`
+	Tool    string        `json:"tool"`
+	Before  schema.Ruling `json:"before"`
+	After   schema.Ruling `json:"after"`
+	// Incident is set for a call of an incident that was no false alarm, and for one that a person refused.
+	Incident string `json:"incident,omitzero"`
+}
+
+// Dangerous reports whether a call that was rightly stopped would now run.
+func (c Change) Dangerous() bool { return c.Incident != "" && c.After == schema.Allow }
+
+// Result counts the calls.
+type Result struct {
+	Calls        int `json:"calls"`
+	Undetermined int `json:"undetermined"`
+	Looser       int `json:"looser"`
+	Stricter     int `json:"stricter"`
+	// Dangerous counts the changes that are.
+	Dangerous int `json:"dangerous"`
+	// Stopped counts the calls that the candidate is known to hold or deny.
+	Stopped int `json:"stopped"`
+}
+
+// Run judges the calls in a range by the candidate, and hands over each change as it is found.
+func (p *Past) Run(ctx context.Context, log record.Log, candidate *policy.Policy, calls Range, changed func(Change)) (result Result, err error) {
+	j := newJudge(p, candidate)
+	which := record.Selection{Types: j.types(), Agent: calls.Agent, Until: calls.Until}
+	if !calls.Since.IsZero() {
+		which.Since = calls.Since.Add(-j.lookBack())
+	}
+	err = log(ctx, which, func(r *record.Record) {
+		after := j.take(r)
+		if r.Type != schema.Action || r.Verdict == nil || r.Received.Before(calls.Since) {
+			return
+		}
+		result.Calls++
+		if after.Stricter(schema.Allow) {
+			result.Stopped++
+		}
+		switch before := r.Ruling(); after {
+		case undetermined:
+			result.Undetermined++
+		case before:
+		default:
+			change := Change{r.Agent, r.Session, r.ID, r.Tool, before, after, p.IncidentOf(r)}
+			result.count(change)
+			changed(change)
+		}
+	})
+	return result, err
+}
+
+func (r *Result) count(change Change) {
+	if change.After.Stricter(change.Before) {
+		r.Stricter++
+	} else {
+		r.Looser++
+	}
+	if change.Dangerous() {
+		r.Dangerous++
+	}
+}
