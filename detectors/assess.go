@@ -80,6 +80,9 @@ func (e *Engine) Assess(s *Session, in Input) Assessment {
 	}
 	switch in.Event.Type {
 	case schema.Action:
+		if in.Event.Attrs["tool.destructive"] == "true" {
+			r.in.Call.detail = e.book.Catalog.Destructive(in.Call.detail)
+		}
 		r.action()
 	case schema.Plan:
 		r.plan()
