@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -106,7 +107,8 @@ func mcpServer(command []string, address string, headers []string, oauth *mcppro
 			return strings.EqualFold(name, remote.TokenVariable) || strings.EqualFold(name, clientSecretVariable)
 		})
 		child.Stderr = os.Stderr
-		return &mcp.CommandTransport{Command: child}, nil
+		// Clients kill the proxy within seconds of closing it, and a server that had not ended by then would be left running.
+		return &mcp.CommandTransport{Command: child, TerminateDuration: time.Second}, nil
 	}
 	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return nil, errors.New("--url must be an http or https address")
