@@ -1,4 +1,4 @@
-.PHONY: build test test-sdks quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
+.PHONY: build cross test test-agents test-sdks quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
 
 # What the tests and linters need is fetched into here, unless it is on PATH already.
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
@@ -21,6 +21,22 @@ test: test-binary test-clickhouse test-programs dashboards/node_modules
 # The tests against other projects' packages from npm. They need Node 22 or newer.
 test-sdks: internal/adapters/testdata/sdks/node_modules
 	go test -count=1 -tags sdks -timeout 30m -run SDKs ./internal/adapters
+
+agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
+
+test-agents: test-clickhouse
+	npm install --prefix "$(cache)/agents" --no-audit --no-fund --save-exact $(agents)
+	go test -count=1 -tags agents -timeout 30m -exec "$(CURDIR)/scripts/loopback-only" -run Agents ./internal/adapters \
+		-agents "$(cache)/agents"
+
+# Nothing that is built here is run, so nothing is optimised. The program for macOS has the servers too,
+# and takes minutes: DARWIN=./cmd/whoasked builds it. By default, only the packages that meet the system are built.
+DARWIN ?= ./internal/adapters/hook ./internal/adapters/enrol/... ./internal/adapters/mcpproxy
+unoptimised := -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o /dev/null
+
+cross:
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(go) build $(unoptimised) ./cmd/whoasked
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(go) build $(unoptimised) $(DARWIN)
 
 # The packages whose tests start no server.
 quick:

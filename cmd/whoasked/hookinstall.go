@@ -48,7 +48,7 @@ func under(root, file string) string {
 // withSettings gives a command an agent as its argument, and that agent's settings file.
 func withSettings(cmd *cobra.Command, run func(setup) error) *cobra.Command {
 	named := cmd.Flags().String("settings", "", "the settings file, such as a project's (default: the user's own)")
-	managed := cmd.Flags().Bool("managed", false, "use the administrator's settings, which hold for all users and which no repository can turn off")
+	managed := cmd.Flags().Bool("managed", false, "use the administrator's settings, which hold for all users and outrank a repository's")
 	root := cmd.Flags().String("root", "", "with --managed: only write the file, under this `folder`, for a device manager to ship")
 	for _, program := range hook.Programs {
 		cmd.ValidArgs = append(cmd.ValidArgs, program.Name)
@@ -103,7 +103,7 @@ func installCommand() *cobra.Command {
 		}
 		if s.staged {
 			if err = s.Install(s.file, executable, options); err == nil {
-				s.say("Wrote %s. Ship it as %s, and whoasked as %s.", s.file, s.ManagedFile(), executable)
+				s.say("Wrote %s. Ship that folder's files to %s, and whoasked as %s.", s.file, filepath.Dir(s.ManagedFile()), executable)
 			}
 			return err
 		}

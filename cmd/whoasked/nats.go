@@ -1,4 +1,4 @@
-//go:build !windows && !noserver
+//go:build !windows
 
 package main
 

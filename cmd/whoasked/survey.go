@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -93,11 +94,11 @@ func (s *survey) write(w io.Writer) {
 	if _, err := exec.LookPath("opencode"); err == nil {
 		fmt.Fprintln(w, openCodeHint)
 	}
+	next := "\nTo watch calls as they happen, without blocking any:\n"
 	for _, program := range hook.Programs {
-		for _, a := range s.agents {
-			if a.name == program.Name && !program.Installed() {
-				fmt.Fprintf(w, "To watch %s from now on, without blocking: whoasked hook install %[1]s --observe\n", a.name)
-			}
+		if slices.ContainsFunc(s.agents, func(a *tally) bool { return a.name == program.Name }) && !program.Installed() {
+			fmt.Fprintf(w, "%s  whoasked hook install %s --observe\n", next, program.Name)
+			next = ""
 		}
 	}
 }

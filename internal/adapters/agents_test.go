@@ -20,10 +20,7 @@ import (
 	"github.com/whoasked/whoasked/internal/servicetest"
 )
 
-var (
-	installed = flag.String("agents", "", "the folder into which npm has installed the agents")
-	rerecord  = flag.Bool("record", false, "replace the recordings in testdata")
-)
+var installed = flag.String("agents", "", "the folder into which npm has installed the agents")
 
 // realAgent is how to run one against a scripted model. Each gets a made-up key, and no other address.
 type realAgent struct {
@@ -160,7 +157,7 @@ func playTask(w world, name string, t task) {
 			w.Errorf("a call has the attrs %v", r.Attrs)
 		}
 	}
-	if *rerecord && !w.Failed() {
+	if os.Getenv("RECORD") != "" && !w.Failed() {
 		servicetest.Must(w, os.WriteFile(recordingOf(name, t), []byte(u.recording(transcripts)), 0o644))
 	}
 }

@@ -1,10 +1,14 @@
 package adapters_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/servicetest"
@@ -53,7 +57,7 @@ func testManaged(w world) {
 	var shipped []string
 	servicetest.Must(w, filepath.Walk(u.home, func(path string, info os.FileInfo, err error) error {
 		name, _ := filepath.Rel(u.home, path)
-		if err == nil && !info.IsDir() {
+		if err == nil && !info.IsDir() && info.Name() != "requirements.toml" {
 			if shipped = append(shipped, name); info.Mode() != 0o644 || !strings.HasPrefix(name, "ship/") || !strings.Contains(u.file(name), `"/opt/bin/whoasked hook `) {
 				w.Errorf("%s has mode %v and %s", name, info.Mode(), u.file(name))
 			}
@@ -62,9 +66,11 @@ func testManaged(w world) {
 	}))
 	u.put(".claude/settings.json", `{"disableAllHooks": true}`)
 	u.put(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`)
+	u.put(".codex/config.toml", "features.hooks = false")
 	got := finish(u.command("doctor", "--root", "ship"), "")
 	if len(shipped) != len(dialects) || strings.Count(got.stdout, "/opt/bin/whoasked, which cannot be run") != len(dialects) ||
-		strings.Contains(got.stdout, "disableAllHooks") || strings.Contains(got.stdout, "hooksConfig") || strings.Contains(got.stdout, "/hooks in Codex") {
+		strings.Contains(got.stdout, "disableAllHooks") || strings.Contains(got.stdout, "hooksConfig") || strings.Contains(got.stdout, "/hooks in Codex") ||
+		strings.Contains(got.stdout, "feature") {
 		w.Errorf("shipped %v, and doctor says %s", shipped, got.stdout)
 	}
 }
@@ -110,4 +116,20 @@ func testDoctor(w world) {
 	u.env = u.env[:len(u.env)-2] // the hooks have kept the address and the token
 	u.succeed("token", "remove", "patient", "--data", w.service.Dir)
 	doctor("The token does not work")
+}
+
+func TestDoctorNoticesTracesThatAreNeverUsed(t *testing.T) {
+	for used, status := range map[string]int{"0": 1, "2e+06": 0} {
+		service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/metrics" {
+				fmt.Fprintf(w, "whoasked_otlp_records_total{outcome=\"ignored\"} 7\nwhoasked_otlp_records_total{outcome=\"used\"} %s\n", used)
+			} else {
+				fmt.Fprint(w, `{"name":"bot","role":"agent"}`)
+			}
+		}))
+		got := finish(world{T: t}.newUser("WHOASKED_URL="+service.URL, "WHOASKED_TOKEN=t").command("doctor", "--root", "nothing"), "")
+		if service.Close(); got.status != status || strings.Contains(got.stdout, "none could be used") != (status == 1) {
+			t.Errorf("with %s used: %+v", used, got)
+		}
+	}
 }

@@ -106,7 +106,7 @@ type moment struct {
 }
 
 func recordingOf(agent string, t task) string {
-	return filepath.Join("testdata", agent+"-"+t.name+".jsonl")
+	return filepath.Join("testdata", "agents", agent+"-"+t.name+".jsonl")
 }
 
 // testReplay plays what the real agents sent to `make test-agents`.

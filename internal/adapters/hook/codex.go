@@ -2,7 +2,9 @@ package hook
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,6 +27,7 @@ var codex = &Program{
 		"linux": "/etc/codex/hooks.json", "darwin": "/etc/codex/hooks.json", "windows": `C:\ProgramData\OpenAI\Codex\hooks.json`,
 	},
 	entry:       groupedEntry,
+	lock:        requireCodexHooks,
 	switchedOff: codexSwitches,
 	followed:    true,
 	unhooked:    []string{"write_stdin", "web_search"},
@@ -49,6 +52,23 @@ func readCodexConfig(file string) (config codexConfig) {
 	data, _ := os.ReadFile(file)
 	_ = toml.Unmarshal(convert.TrimBOM(data), &config)
 	return config
+}
+
+// requireCodexHooks pins the feature, which a trusted repository could otherwise turn off for managed hooks too.
+func requireCodexHooks(s *settings) error {
+	file := filepath.Join(filepath.Dir(s.path), "requirements.toml")
+	if on := readCodexConfig(file).Features.Hooks; on != nil && *on {
+		return nil
+	}
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	data = append(data, "\n[features]\nhooks = true\n"...)
+	if toml.Unmarshal(convert.TrimBOM(data), &map[string]any{}) != nil {
+		return fmt.Errorf("set 'hooks = true' under [features] in %s, and install again; nothing was changed", file)
+	}
+	return writeFile(file, data, public)
 }
 
 func codexSwitches(at Installation, folder string) (problems []Problem) {

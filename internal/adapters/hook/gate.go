@@ -38,7 +38,7 @@ func (r *run) gate(ctx context.Context) (any, error) {
 		call.Asked = true
 		return r.program.ask(r.Text("hook_event_name"), "whoasked: "+verdict.Reason), r.remember(call)
 	}
-	r.tell(fmt.Sprintf("this call waits %s for a person. %s Decide with %s or %s, or at %s/#/approvals",
+	r.tell(fmt.Sprintf("this call waits %s for a person. %s Decide with %s or %s, or at %s/console/#/approvals",
 		r.Wait, verdict.Reason, r.command("approve", verdict.Approval), r.command("deny", verdict.Approval), strings.TrimSuffix(r.service.HTTP, "/")))
 	if err := r.service.Confirm(ctx, action, time.Now().Add(r.Wait)); err != nil {
 		reason := fmt.Sprintf("whoasked held this call for a person: %s. %s If the user wants it, they can ask for it in their own words, or approve it while it waits: %s lists it.",

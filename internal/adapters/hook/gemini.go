@@ -25,7 +25,7 @@ var gemini = &Program{
 		"windows": `C:\ProgramData\gemini-cli\settings.json`,
 	},
 	entry:       geminiEntry,
-	lock:        func(s *settings) { s.set(true, "hooksConfig", "enabled") },
+	lock:        func(s *settings) error { s.set(true, "hooksConfig", "enabled"); return nil },
 	switchedOff: geminiSwitches,
 	followed:    true,
 	joinsPipe:   true,

@@ -83,7 +83,7 @@ func (r *run) answer(ctx context.Context) (any, error) {
 	case beforeTool:
 		return r.gate(ctx)
 	case prompted:
-		r.memory.forgetOthers()
+		r.memory.renew()
 		if r.Has("agent_id") {
 			return nil, r.record(ctx, r.prompt().Events...)
 		}

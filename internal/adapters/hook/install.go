@@ -66,7 +66,9 @@ func (p *Program) Install(file, executable string, options Options) error {
 		s.push(list, 2, p.entry(command, timeout, gates))
 	}
 	if options.Managed && p.lock != nil {
-		p.lock(s)
+		if err := p.lock(s); err != nil {
+			return err
+		}
 	}
 	return s.save(mode)
 }

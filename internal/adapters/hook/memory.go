@@ -25,16 +25,18 @@ const (
 	unsentPrefix = "unsent-"
 	callPrefix   = "call-"
 	askedPrefix  = "asked-"
-	forgetAfter  = 31 * 24 * time.Hour // a scheduled prompt can wait 30 days
+	sharedPrefix = "shared-"
+	// A session's folder can hold raw text. A shared one has only names.
+	forgetAfter, forgetSharedAfter = 7 * 24 * time.Hour, 90 * 24 * time.Hour
 )
 
 func memoryOf(agent, session string) memory {
 	return memory(filepath.Join(enrol.Dir(agent), "sessions", convert.Digest(session)))
 }
 
-// sibling is a folder for something that several sessions share. It is forgotten as they are.
+// sibling is a folder for something that several sessions share.
 func (m memory) sibling(kind, name string) memory {
-	return memory(filepath.Join(filepath.Dir(string(m)), convert.Digest(kind, name)))
+	return memory(filepath.Join(filepath.Dir(string(m)), sharedPrefix+convert.Digest(kind, name)))
 }
 
 func (m memory) path(name string) string { return filepath.Join(string(m), name) }
@@ -190,10 +192,12 @@ func (m memory) all(yield func(memory, time.Time) bool) {
 	}
 }
 
-// forgetOthers removes the folders of sessions that ended long ago.
-func (m memory) forgetOthers() {
+// renew marks this session as alive, and removes the folders of those that ended long ago.
+func (m memory) renew() {
+	_, _ = m.create(), os.Chtimes(string(m), time.Time{}, time.Now())
 	for folder, changed := range m.all {
-		if time.Since(changed) > forgetAfter {
+		shared := strings.HasPrefix(filepath.Base(string(folder)), sharedPrefix)
+		if age := time.Since(changed); age > forgetSharedAfter || age > forgetAfter && !shared {
 			_ = os.RemoveAll(string(folder))
 		}
 	}

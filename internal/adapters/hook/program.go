@@ -49,7 +49,7 @@ type Program struct {
 	// entry is what the settings list under an event. One that gates must refuse even when whoasked is missing or is killed.
 	entry func(command string, timeout time.Duration, gates bool) any
 	// lock adds to managed settings what keeps others from turning hooks off.
-	lock func(*settings)
+	lock func(*settings) error
 	// plugin is set for an agent that loads code in place of running commands. It returns the whole file.
 	plugin func(words []string) []byte
 	// switchedOff finds the settings that keep an installed hook from running in a folder.

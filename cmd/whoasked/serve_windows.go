@@ -1,5 +1,3 @@
-//go:build windows || noserver
-
 package main
 
 import (
