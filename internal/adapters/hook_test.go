@@ -129,6 +129,7 @@ func testHooks(w world) {
 	w.run("inserted text", testInsertedText)
 	w.run("scheduled prompt", testScheduledPrompt)
 	w.run("forged transcript", testForgedTranscript)
+	w.run("command body", testCommandBody)
 	w.run("what calls leave implied", testImplied)
 	w.run("bad input", testBadHookInput)
 }
@@ -374,5 +375,17 @@ func testOutage(w world) {
 	tracer.send(run[rootSpan])
 	if story := w.story("outage-traces", ""); !strings.HasPrefix(story, "request action:") {
 		w.Errorf("a trace that waited for its request at shutdown was stored as %q", story)
+	}
+}
+
+// testCommandBody has a prompt that differs from the transcript's copy, as it does when a command attaches an image.
+func testCommandBody(w world) {
+	c := chat{user: w.userOfAgent("command-body"), dialect: dialects[2], session: "s"}
+	transcript := object{"transcript_path": c.put("chat.jsonl", "")}
+	c.hook(c.prompt, object{"prompt": "<image/png> " + poisoned}, transcript)
+	c.put("chat.jsonl", encode(object{"id": "1", "timestamp": "", "type": "user", "content": []object{{"inlineData": object{}}, {"text": poisoned}}, "displayContent": "/review a"})+"\n")
+	c.hook("AfterAgent", transcript)
+	if all := w.records("command-body", "s", ""); len(all) != 2 || all[0].Text != "/review a" || all[1].Type != schema.Source || all[1].Text != poisoned {
+		w.Errorf("stored %s", encode(all))
 	}
 }

@@ -149,13 +149,19 @@ func (r *run) settle(waiting *prompt, added []schema.Event) (events []schema.Eve
 			untyped = i
 		}
 	}
-	switch {
-	case untyped < 0 || at >= 0 && same(added[at].Text, waiting.Text):
+	var typed string
+	if at >= 0 {
+		typed = added[at].Text
+	}
+	switch command, _, _ := strings.Cut(typed, " "); {
+	case at >= 0 && same(typed, waiting.Text):
 		return waiting.Events, at
-	case added[untyped].Type == schema.Message: // the model had scheduled it
+	case untyped >= 0 && added[untyped].Type == schema.Message: // the model had scheduled it
 		return []schema.Event{byModel(waiting.Text)}, untyped
-	case at >= 0 && at == untyped-1 && strings.HasPrefix(added[at].Text, "/"): // it is the body of a command
-		waiting.Events = []schema.Event{r.request(added[at].Text)}
+	case strings.HasPrefix(command, "/") && (untyped == at+1 || untyped < 0 && !strings.HasPrefix(waiting.Text, command)): // it is that command's body
+		waiting.Events = []schema.Event{r.request(typed)}
+		return waiting.Events, at
+	case untyped < 0:
 		return waiting.Events, at
 	}
 	waiting.Events = nil // it is a source, and is recorded as one
