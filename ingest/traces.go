@@ -58,18 +58,36 @@ func (n *node) Export(ctx context.Context, agent string, export []byte) error {
 	return nil
 }
 
+var errForeignTraces = errors.New("stream " + tracesStream + " belongs to another program, or to a newer whoasked")
+
+func (n *node) findTraces(ctx context.Context) (jetstream.Stream, error) {
+	stream, err := n.js.Stream(ctx, tracesStream)
+	if err == nil && stream.CachedInfo().Config.Metadata[formatKey] != strconv.Itoa(tracesFormat) {
+		return nil, errForeignTraces
+	}
+	return stream, err
+}
+
+// noTraces reports whether an error of findTraces means that no export has been taken.
+func noTraces(err error) bool {
+	return errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, errForeignTraces)
+}
+
+func (n *node) provisionTraces(ctx context.Context) (jetstream.Stream, error) {
+	settings := n.Policy().Config
+	return provision.Stream(ctx, n.js, jetstream.StreamConfig{
+		Name: tracesStream, Subjects: []string{"whoasked.traces.*"}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
+		Replicas: settings.NATS.Replicas, Metadata: map[string]string{formatKey: strconv.Itoa(tracesFormat)},
+	}, 2*int64(settings.Limits.EventsStream))
+}
+
 // roomForTraces keeps the stream's limit. A stream that refused writes would also refuse the checkpoint that empties it.
 func (n *node) roomForTraces(ctx context.Context) error {
-	settings := n.Policy().Config
-	limit := int64(settings.Limits.EventsStream)
-	state, err := n.stateOf(ctx, tracesStream)
+	stream, err := n.findTraces(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		_, err = provision.Stream(ctx, n.js, jetstream.StreamConfig{
-			Name: tracesStream, Subjects: []string{"whoasked.traces.*"}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
-			Replicas: settings.NATS.Replicas, Metadata: map[string]string{formatKey: strconv.Itoa(tracesFormat)},
-		}, 2*limit)
+		stream, err = n.provisionTraces(ctx)
 	}
-	if err == nil && (state.Bytes > uint64(limit) || n.journalFull.Load()) {
+	if err == nil && (stream.CachedInfo().State.Bytes > uint64(n.Policy().Config.Limits.EventsStream) || n.journalFull.Load()) {
 		return pipeline.ErrFull
 	}
 	return err
@@ -77,8 +95,8 @@ func (n *node) roomForTraces(ctx context.Context) error {
 
 // awaitTranslated returns once all that is in TRACES now has become events, or waits for its request.
 func (n *node) awaitTranslated(ctx context.Context) error {
-	traces, err := n.stateOf(ctx, tracesStream)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
+	stream, err := n.findTraces(ctx)
+	if noTraces(err) {
 		return nil
 	}
 	if err != nil {
@@ -88,7 +106,7 @@ func (n *node) awaitTranslated(ctx context.Context) error {
 		asking, cancel := context.WithTimeout(ctx, time.Second)
 		answer, err := n.Conn.RequestWithContext(asking, translatedSubject, nil)
 		cancel()
-		if err == nil && number(answer.Header, positionHeader) >= traces.LastSeq {
+		if err == nil && number(answer.Header, positionHeader) >= stream.CachedInfo().State.LastSeq {
 			return nil
 		}
 		if !pause(ctx, 20*time.Millisecond) {

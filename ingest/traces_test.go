@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,12 +50,46 @@ func TestEachExportIsTranslatedOnceAcrossRestarts(t *testing.T) {
 		r.records()
 		r.restart()
 	}
+	r.wantIDs("1-10485760", "2-1", "3-2", "4-3")
+}
+
+func TestAnotherWorkerGoesOnWithTheTraces(t *testing.T) {
+	r := newRig(t, nil)
+	options := r.Options
+	r.halt()
+	options.Shared = true
+	var workers []*node
+	for range 2 {
+		var err error
+		options.Conn, err = r.server.Connect()
+		must(t, err)
+		started, err := Start(t.Context(), options)
+		must(t, err)
+		workers = append(workers, started.(*node))
+	}
+	// This is how duties are shared out.
+	slices.SortFunc(workers, func(a, b *node) int { return strings.Compare(a.id, b.id) })
+	holder := slices.IndexFunc(r.duties(), func(d duty) bool { return d.name == "traces" }) % 2
+	r.node = workers[1-holder]
+	eventually(t, "the workers to meet", func() bool { return workers[0].members.Load() == 2 && workers[1].members.Load() == 2 })
+	for _, worker := range slices.Concat(workers, workers) {
+		must(t, worker.Export(t.Context(), "bot", []byte("a")))
+		r.records()
+	}
+	workers[holder].Conn.Close()
+	workers[holder].Close()
+	must(t, r.Export(t.Context(), "bot", []byte("a")))
+	r.wantIDs("1-1", "2-1", "3-1", "4-1", "5-1")
+}
+
+func (r *rig) wantIDs(want ...string) {
+	r.t.Helper()
 	var ids []string
 	for _, stored := range r.records() {
 		ids = append(ids, stored.ID)
 	}
-	if want := []string{"1-10485760", "2-1", "3-2", "4-3"}; !slices.Equal(ids, want) {
-		t.Errorf("got %v, want %v", ids, want)
+	if !slices.Equal(ids, want) {
+		r.t.Errorf("got %v, want %v", ids, want)
 	}
 }
 

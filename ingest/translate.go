@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -81,15 +80,13 @@ func (n *node) translate(ctx context.Context) (err error) {
 }
 
 // open waits for the first export to make the stream.
-func (t *translation) open(ctx context.Context) (err error) {
-	for {
-		t.stream, err = t.js.Stream(ctx, tracesStream)
-		if !errors.Is(err, jetstream.ErrStreamNotFound) || !pause(ctx, time.Second) {
-			break
-		}
+func (t *translation) open(ctx context.Context) error {
+	_, err := t.findTraces(ctx)
+	for noTraces(err) && pause(ctx, time.Second) {
+		_, err = t.findTraces(ctx)
 	}
-	if err == nil && t.stream.CachedInfo().Config.Metadata[formatKey] != strconv.Itoa(tracesFormat) {
-		return errors.New("stream " + tracesStream + " belongs to another program, or to a newer whoasked")
+	if err == nil {
+		t.stream, err = t.provisionTraces(ctx)
 	}
 	return err
 }
