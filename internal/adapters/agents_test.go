@@ -103,7 +103,9 @@ func TestAgents(t *testing.T) {
 		t.Fatal("as root, the agents run only in a network namespace that has nothing but loopback; use make test-agents")
 	}
 	service := servicetest.Serve(t, settings)
-	eachTask(world{t, service, service.Admin}, playTask)
+	w := world{t, service, service.Admin}
+	eachTask(w, playTask)
+	w.run("logs", testAgentsLogs)
 }
 
 func playTask(w world, name string, t task) {

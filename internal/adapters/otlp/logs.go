@@ -111,8 +111,12 @@ func (s *span) readCodingAgent(agent convert.Agent, event string, a attributes) 
 			}
 		}
 	case "tool_result":
+		tool := a.text("tool_name")
+		if agent.Name == convert.Codex.Name && tool == "exec" {
+			return // it runs the model's JavaScript, and each call in that is logged by itself
+		}
 		arguments := a.json("arguments", "tool_input", "tool_parameters")
-		s.Kind, s.Input = toolSpan, []step{called(a.text("call_id", "tool_use_id"), a.text("tool_name"), arguments)}
+		s.Kind, s.Input = toolSpan, []step{called(a.text("call_id", "tool_use_id"), tool, arguments)}
 		s.Output, s.Failed = returned("", "", a.json("output", "error")), a.text("success") == "false"
 	}
 }
