@@ -13,13 +13,14 @@ go_test := $(go) test -count=1 -vet=off -exec 'env -u GOGC GORACE=atexit_sleep_m
 build:
 	$(go) build -o whoasked ./cmd/whoasked
 
-test: test-binary test-clickhouse test-programs dashboards/node_modules
+test: test-binary test-clickhouse test-programs dashboards/node_modules client/typescript/node_modules
 	$(go_test) -race -timeout 30m ./...
 	cd bench && $(go_test) ./...
 	cd dashboards && npm test
 
 # The tests against other projects' packages from npm. They need Node 22 or newer.
-test-sdks: internal/adapters/testdata/sdks/node_modules
+test-sdks: internal/adapters/testdata/sdks/node_modules client/typescript/node_modules
+	cd client/typescript && npx tsc && npx tsc --noEmit --strict --skipLibCheck --module nodenext --target es2022 ../../internal/adapters/testdata/sdks/types.mts
 	go test -count=1 -tags sdks -timeout 30m -run SDKs ./internal/adapters
 
 agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
@@ -50,9 +51,10 @@ lint-go: linters
 	golangci-lint run
 	cd bench && golangci-lint run
 
-lint-scripts: dashboards/node_modules internal/api/console/node_modules
+lint-scripts: dashboards/node_modules internal/api/console/node_modules client/typescript/node_modules
 	cd dashboards && npm run lint
 	cd internal/api/console && npm run check
+	cd client/typescript && npm run check
 
 lint-python: linters
 	cd client/python && ruff check && ruff format --check && mypy

@@ -76,8 +76,9 @@ func testProxyNoticesChanges(w world) {
 
 // authority is an OAuth authorization server that says yes at once. Its tokens are stale from the start, and each refresh token works once.
 type authority struct {
-	mu                 sync.Mutex
-	signIns            int
+	mu sync.Mutex
+	// signIns has the client of each.
+	signIns            []string
 	challenge, refresh string
 	access             map[string]bool
 }
@@ -111,7 +112,7 @@ func (a *authority) answer(rw http.ResponseWriter, r *http.Request) bool {
 	case "/register":
 		reply(http.StatusCreated, object{"client_id": "registered", "token_endpoint_auth_method": "none"})
 	case "/authorize":
-		a.signIns, a.challenge = a.signIns+1, r.FormValue("code_challenge")
+		a.signIns, a.challenge = append(a.signIns, r.FormValue("client_id")), r.FormValue("code_challenge")
 		http.Redirect(rw, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
 	case "/token":
 		if oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) != a.challenge && r.FormValue("refresh_token") != a.refresh {
@@ -153,24 +154,24 @@ func (u user) withBrowser() user {
 func testProxySignsIn(w world) {
 	a := &authority{refresh: "none", access: map[string]bool{}}
 	u, address := w.userOfAgent("mcp-oauth").withBrowser(), w.serveMCP(mailServer(), a.protect)+"/mcp"
-	use := func(want int) {
+	use := func(want string, flags ...string) {
 		w.Helper()
-		p := u.connectMCP(nil, withSessions, "--task", summarise, "--url", address)
+		p := u.connectMCP(nil, withSessions, append(flags, "--task", summarise, "--url", address)...)
 		p.want("read_file", object{"path": "clean.pdf"}, cleanReport)
 		_ = p.Close()
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.signIns != want {
-			w.Errorf("signed in %d times, want %d", a.signIns, want)
+		if strings.Join(a.signIns, " ") != want {
+			w.Errorf("signed in as %v, want %s", a.signIns, want)
 		}
 		clear(a.access)
 	}
-	use(1)
-	use(1)
+	use("registered")
+	use("registered")
 	a.mu.Lock()
 	a.refresh = "withdrawn"
 	a.mu.Unlock()
-	use(2)
+	use("registered ours", "--oauth-client-id", "ours")
 	kept, _ := filepath.Glob(filepath.Join(u.home, ".whoasked/agents/mcp/servers/*/oauth.json"))
 	if info, err := os.Stat(strings.Join(kept, "")); err != nil || info.Mode() != 0o600 {
 		w.Errorf("the tokens should be in one private file: %v, %v", kept, err)

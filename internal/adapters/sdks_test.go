@@ -27,6 +27,8 @@ func TestSDKs(t *testing.T) {
 	service := servicetest.Serve(t, settings)
 	w := world{t, service, service.Admin}
 	w.run("telemetry", testRealInstrumentation)
+	w.run("guards", testFrameworkGuards)
+	w.run("mcp", testReferenceServers)
 }
 
 // node runs a script with nothing of the real environment, and returns what it printed.
@@ -60,7 +62,7 @@ func testRealInstrumentation(w world) {
 				w.Parallel()
 				token, endpoint := w.admin.As(agent, "agent").Token, w.admin.HTTP
 				if ruling == schema.Deny && os.Getenv("RECORD") != "" {
-					endpoint = w.recorder(filepath.Join(recordings, setup+".jsonl"))
+					endpoint = w.recordExports(filepath.Join(recordings, setup+".jsonl"))
 				}
 				w.newUser(append(task, "WHOASKED_TOKEN="+token, "OTEL_EXPORTER_OTLP_ENDPOINT="+endpoint,
 					"OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20"+token)...).node("telemetry.mjs", setup)
@@ -70,8 +72,42 @@ func testRealInstrumentation(w world) {
 	}
 }
 
-// recorder stands before the service, and writes each export to a file as JSON.
-func (w world) recorder(path string) (address string) {
+func testFrameworkGuards(w world) {
+	for _, framework := range []string{"vercel", "vercel-5", "openai-agents", "langchain"} {
+		for ruling, task := range mailTasks {
+			agent := "guard-" + framework + "-" + string(ruling)
+			w.run(agent, func(w world) {
+				w.Parallel()
+				u := w.userOfAgent(agent)
+				u.env = append(u.env, task...)
+				printed := u.node("guards.mjs", framework)
+				if sent, told := strings.Contains(printed, "sent to"), strings.Contains(printed, "whoasked stopped"); sent != (ruling == schema.Allow) || told == sent {
+					w.Errorf("printed %s", printed)
+				}
+				w.wantMailStory(agent, ruling)
+			})
+		}
+	}
+}
+
+// testReferenceServers has its assertions in the script, which also needs to be the person who approves.
+func testReferenceServers(w world) {
+	for _, client := range []string{"sdk", "client"} {
+		w.run(client, func(w world) {
+			u := w.userOfAgent("reference-" + client)
+			u.env = append(u.env, "WHOASKED="+servicetest.Binary(w), "ADMIN_TOKEN="+w.admin.Token, "STRICT_TOKEN="+w.admin.As("strict-"+client, "agent").Token)
+			w.Log(u.node("mcp.mjs", client))
+			for _, r := range w.records("reference-"+client, "", schema.Source) {
+				if strings.HasSuffix(r.Kind, "description") && len(r.Findings()) > 0 {
+					w.Errorf("an ordinary description has findings: %s", encode(r))
+				}
+			}
+		})
+	}
+}
+
+// recordExports stands before the service, and writes each export to a file as JSON.
+func (w world) recordExports(path string) (address string) {
 	file, err := os.Create(path)
 	servicetest.Must(w, err)
 	service, err := url.Parse(w.admin.HTTP)

@@ -20,12 +20,12 @@ export async function vercel({ guard = same, packages = ["ai", "@ai-sdk/openai"]
   });
 }
 
-export async function langChain({ middleware = [] } = {}) {
+export async function langChain({ guard = same } = {}) {
   const { createAgent, tool } = require("langchain");
   const { ChatOpenAI } = require("@langchain/openai");
   const model = new ChatOpenAI({ model: "scripted", apiKey: provider.apiKey, configuration: provider, useResponsesApi: false });
   const defined = each((name, { description, schema, run }) => tool(run, { name, description, schema }));
-  await createAgent({ model, tools: defined, middleware }).invoke({ messages: [{ role: "user", content: request }] });
+  await createAgent({ model, tools: guard(defined) }).invoke({ messages: [{ role: "user", content: request }] });
 }
 
 export async function openAIAgents({ guard = same } = {}) {

@@ -1,0 +1,14 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["dist"] },
+  js.configs.recommended,
+  { rules: { "no-undef": "off", eqeqeq: "error" } }, // tsc knows Node's globals
+  {
+    files: ["src/**"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+);
