@@ -78,12 +78,21 @@ type feed struct {
 
 	awaited atomic.Uint64 // the commit that a Sync last waited for
 	hurry   chan struct{}
+	moved   func()
+
+	backlog     []*record.Record
+	backlogBlob uint64 // until the backlog is committed
 }
 
 func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &feed{node: n, Follower: follower, hurry: make(chan struct{}, 1)}
+	f := &feed{node: n, Follower: follower, hurry: make(chan struct{}, 1), moved: cancel}
+	listener, err := n.Conn.Subscribe(awaitedSubject(follower.Name), f.noteAwaited)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Unsubscribe() }()
 	if f.cursor, err = n.readCursor(ctx, follower.Name); err != nil {
 		return err
 	}
@@ -92,18 +101,22 @@ func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err erro
 	if err := f.Commit(ctx, f.state); err != nil {
 		return err
 	}
-	listener, err := n.Conn.Subscribe(awaitedSubject(follower.Name), f.noteAwaited)
-	if err != nil {
+	if f.backlog, f.backlogBlob, err = n.readBacklog(ctx, follower.Name, f.cursor); err != nil {
 		return err
 	}
-	defer func() { _ = listener.Unsubscribe() }()
 	f.commits = n.read(ctx, n.journal, "whoasked.journal.*", f.readTo)
-	return follower.Run(ctx, f)
+	if err := follower.Run(ctx, f); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 func (f *feed) State() []byte { return f.state }
 
 func (f *feed) noteAwaited(msg *nats.Msg) {
+	if msg.Header.Get(movedHeader) != "" {
+		f.moved()
+	}
 	f.awaited.Store(number(msg.Header, positionHeader))
 	select {
 	case f.hurry <- struct{}{}:
@@ -114,6 +127,10 @@ func (f *feed) noteAwaited(msg *nats.Msg) {
 func (f *feed) Awaited() bool { return f.awaited.Load() > f.sequence }
 
 func (f *feed) Next(ctx context.Context, wait time.Duration) (records []*record.Record, err error) {
+	if len(f.backlog) > 0 {
+		records, f.backlog, f.returned = f.backlog, nil, true
+		return records, nil
+	}
 	timeout, size := time.NewTimer(wait), 0
 	defer timeout.Stop()
 	for len(records) < feedRecords && size < feedBytes && (len(records) == 0 || len(f.commits) > 0) {
@@ -181,9 +198,15 @@ func (f *feed) await(ctx context.Context, timeout <-chan time.Time) (delivery, e
 }
 
 func (f *feed) Commit(ctx context.Context, state []byte) error {
-	err := f.write(ctx, cursor{sequence: f.readTo, state: state})
-	f.returned = f.returned && err != nil
-	return err
+	from := f.sequence
+	if err := f.write(ctx, cursor{sequence: f.readTo, state: state}); err != nil {
+		return err
+	}
+	blob := f.backlogBlob
+	if f.returned, f.backlogBlob = false, 0; blob != 0 {
+		return f.dropBacklog(ctx, f.Name, from, blob+1)
+	}
+	return nil
 }
 
 func (f *feed) Save(ctx context.Context, state []byte) error {

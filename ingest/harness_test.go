@@ -33,6 +33,7 @@ type rig struct {
 	dir        string
 	keys       *keyring.Keyring
 	acceptLoss []string
+	receivers  []pipeline.Follower
 
 	mu        sync.Mutex
 	committed []*record.Record
@@ -94,7 +95,7 @@ func (r *rig) start() error {
 	must(r.t, err)
 	started, err := Start(r.t.Context(), pipeline.Options{
 		Conn: conn, Policy: r.policy, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
-		Followers: []pipeline.Follower{{Name: "keeper", Run: r.keep}}, AcceptLoss: r.acceptLoss, NewTranslator: newCounter,
+		Followers: append([]pipeline.Follower{{Name: "keeper", Run: r.keep}}, r.receivers...), AcceptLoss: r.acceptLoss, NewTranslator: newCounter,
 		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {},
 	})
 	if r.node, _ = started.(*node); err != nil {

@@ -42,6 +42,11 @@ func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
 	switch lastToken(request.Subject) {
 	case urgentToken:
 		return w.serveUrgent(ctx, request)
+	case sweepToken:
+		w.beginSweep(request)
+		return nil
+	case checkpointToken:
+		return w.serveCheckpoint(ctx, request)
 	case takenToken:
 		if number(request.Header, positionHeader) > w.head.sequence {
 			return errFenced

@@ -36,6 +36,7 @@ type worker struct {
 	position uint64 // the last EVENTS message that the gate has seen
 	batch    batch
 	answers  []answer
+	sweeps   []sweeping
 
 	sessions, sessionBytes atomic.Int64
 	lag                    atomic.Uint64
@@ -87,6 +88,8 @@ func (n *node) work(ctx context.Context, number int) error {
 			err = w.commit(life)
 		case request := <-requests:
 			err = w.serve(life, request)
+		case <-w.sweepDue():
+			err = w.stepSweep(life)
 		case now := <-ticks.C:
 			ticks.Reset(untilNextSecond())
 			err = w.tick(life, now, len(deliveries) == 0 && w.lag.Load() == 0)

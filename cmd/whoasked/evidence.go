@@ -189,6 +189,12 @@ func printVerification(w io.Writer, result store.Report) {
 		fmt.Fprintf(w, ", the newest from %s UTC", result.Signed.UTC().Format(time.DateTime))
 	}
 	fmt.Fprintln(w, ".")
+	for _, e := range result.Erasures {
+		fmt.Fprintf(w, "%s erased something from %s at %s UTC: %q\n", visible.Line(e.By), report.Count(int(e.Rows), "row"), e.Time.UTC().Format(time.DateTime), e.Reason)
+		if e.Unfinished {
+			fmt.Fprintln(w, "That erasure was cut short, and some rows still have the value. Run it again.")
+		}
+	}
 	if result.Unsigned > 0 {
 		fmt.Fprintf(w, "No checkpoint vouches yet for the newest %s.\n", report.Count(int(result.Unsigned), "row"))
 	}

@@ -21,10 +21,13 @@ const (
 )
 
 // storedList is a command that lists what is in ClickHouse, oldest first.
-func storedList[T any](cmd *cobra.Command, path, header string, row func(T) []string) *cobra.Command {
+func storedList[T any](cmd *cobra.Command, path, header string, row func(T) []string, feed *follower) *cobra.Command {
 	query := filterFlags(cmd, "agent", "session", "user", "since", "until", "target", "origin", "digest", "type", "rule", "severity", "incident")
 	limit := cmd.Flags().Uint("limit", 0, "only the newest N (default: 50 in a table, all with --json)")
 	return withService(cmd, func(in invocation) error {
+		if feed != nil && feed.asked() {
+			return feed.run(in, query())
+		}
 		in.catchUp()
 		if *limit == 0 && in.asJSON {
 			return remote.Each(in.ctx, in.Service, path, query(), func(item T) error { return printJSON(in.out, item) })
@@ -47,20 +50,24 @@ func storedList[T any](cmd *cobra.Command, path, header string, row func(T) []st
 
 func eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "events", Short: "List what is stored"}
-	return storedList(cmd, "/v1/events", "RECEIVED AGENT SESSION TYPE VERDICT WHAT", func(r record.Record) []string {
-		var ruling string
-		if r.Verdict != nil {
-			ruling = string(report.Ruling(r.Verdict))
-		}
-		return []string{r.Received.Format(time.DateTime), r.Agent, r.Session, string(r.Type), ruling, report.Gist(&r, 70)}
-	})
+	feed := &follower{}
+	feed.addFlags(cmd)
+	return storedList(cmd, "/v1/events", "RECEIVED AGENT SESSION TYPE VERDICT WHAT", eventRow, feed)
+}
+
+func eventRow(r record.Record) []string {
+	var ruling string
+	if r.Verdict != nil {
+		ruling = string(report.Ruling(r.Verdict))
+	}
+	return []string{r.Received.Format(time.DateTime), r.Agent, r.Session, string(r.Type), ruling, report.Gist(&r, 70)}
 }
 
 func findingsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "findings", Short: "List findings"}
 	return storedList(cmd, "/v1/findings", "RECEIVED SEVERITY RULE AGENT SESSION SUMMARY", func(f store.Finding) []string {
 		return []string{f.Received.Format(time.DateTime), string(f.Severity), f.Rule, f.Agent, f.Session, visible.Brief(f.Summary, 90)}
-	})
+	}, nil)
 }
 
 func explainCommand() *cobra.Command {

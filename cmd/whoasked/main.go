@@ -60,6 +60,6 @@ func rootCommand() *cobra.Command {
 	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand(), threatMapCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
 	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand(), alertsCommand())
-	group("Operate", keysCommand(), natsCommand(), versionCommand())
+	group("Operate", eraseCommand(), keysCommand(), natsCommand(), versionCommand())
 	return root
 }

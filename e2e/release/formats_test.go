@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	st "github.com/whoasked/whoasked/internal/servicetest"
@@ -73,4 +74,18 @@ type fakeRandom struct{}
 
 func (fakeRandom) Read(into []byte) (int, error) {
 	return copy(into, bytes.Repeat([]byte(fakeSeed), len(into))), nil
+}
+
+func TestWhatTheFirstReleaseStoredCanBeErased(t *testing.T) {
+	p := unpack(t, "testdata/format-1.tar.gz", forever)
+	writeFakeKeyring(t, p.Dir)
+	p.Start(t)
+	whoasked(t, "erase", "--data", p.Dir, "--user", "dana", "--reason", "She has left", "--yes")
+	stored := whoasked(t, "events", "--data", p.Dir, "--session", "hijacked", "--json")
+	if strings.Contains(stored, "dana") || strings.Contains(stored, "Summarise") || !strings.Contains(stored, `"verdict":"deny"`) {
+		t.Error(stored)
+	}
+	if report := whoasked(t, "verify", "--data", p.Dir); !strings.Contains(report, "She has left") {
+		t.Error(report)
+	}
 }

@@ -73,6 +73,7 @@ func (s *Server) routes() []route {
 		{"POST /v1/sync", "", ok, s.sync},
 
 		{"GET /v1/events", tokens.Viewer, ok, s.listEvents},
+		{"GET /v1/feed", tokens.Viewer, ok, s.feed},
 		{"GET /v1/findings", tokens.Viewer, ok, s.listFindings},
 		{"GET /v1/policies/{digest}", tokens.Viewer, ok, aboutAllAgents(s.getPolicy)},
 		{"GET /v1/status", tokens.Viewer, ok, aboutAllAgents(s.status)},
@@ -87,6 +88,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/incidents", tokens.Viewer, ok, s.listIncidents},
 		{"POST /v1/incidents/{id}/close", tokens.Admin, ok, s.closeIncident},
 
+		{"POST /v1/erasures", tokens.Admin, ok, s.erase},
 		{"GET /v1/tokens", tokens.Admin, ok, s.listTokens},
 		{"POST /v1/tokens", tokens.Admin, created, s.addToken},
 		{"DELETE /v1/tokens/{name}", tokens.Admin, ok, s.removeToken},

@@ -34,6 +34,10 @@ func TestALimitedTokenSeesNothingOfOtherAgents(t *testing.T) {
 			t.Errorf("%s shows %s", path, some)
 		}
 	}
+	var fed []byte
+	if limited.Call("GET", "/v1/feed", nil, &fed); !strings.Contains(string(fed), "mine") || strings.Contains(string(fed), "theirs") {
+		t.Errorf("the feed shows %s", fed)
+	}
 	if shown := servicetest.List[record.Revocation](limited, "/v1/revocations", ""); len(shown) != 3 {
 		t.Errorf("want the automatic revocation, the agent's and everyone's, got %+v", shown)
 	}

@@ -428,6 +428,44 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Export"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/feed:
+    get:
+      operationId: feed
+      summary: Stream every stored record from a cursor
+      description: Each line has a `uid` and the `cursor` to go on from, in OCSF under `unmapped`. Empty lines keep the connection alive. An error after the first line breaks it.
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/severity"}
+        - {name: cursor, in: query, description: "That of the last line that was read. Without it, the feed starts at the log's beginning", schema: {type: string}}
+        - {name: format, in: query, schema: {type: string, enum: [jsonl, ocsf]}}
+        - {name: follow, in: query, description: "Wait for more records, instead of ending", schema: {type: boolean}}
+      responses:
+        "200":
+          description: One Record, or one OCSF API Activity, a line
+          content:
+            application/jsonl: {}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/erasures:
+    post:
+      operationId: erase
+      summary: Erase a value or a user, or list what that would erase
+      description: Give either `text` or `user`. Nothing changes unless `erase` is true, which needs a `reason`. The answer comes once every record was searched.
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, properties: {text: {type: string}, user: {type: string}, reason: {type: string}, erase: {type: boolean}}}
+      responses:
+        "200":
+          description: What was erased, or would be
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Erased"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/verify:
     post:
       operationId: verify
@@ -916,6 +954,25 @@ components:
         session: {type: string}
         problems: {type: array, items: {$ref: "#/components/schemas/VerificationProblem"}}
         truncated: {type: boolean}
+        erasures:
+          type: array
+          items:
+            type: object
+            properties: {time: {type: string, format: date-time}, by: {type: string}, reason: {type: string}, rows: {type: integer}, unfinished: {type: boolean}}
+    Erased:
+      type: object
+      required: [erased, records, sessions, live_sessions]
+      properties:
+        erased: {type: boolean}
+        records: {type: integer}
+        sessions:
+          type: array
+          items:
+            type: object
+            properties: {agent: {type: string}, session: {type: string}, first: {type: string, format: date-time}, records: {type: integer}}
+        more: {type: boolean, description: "There are more sessions than the 200 that are listed"}
+        live_sessions: {type: integer, description: "The sessions that the workers remember with the value. An erasure ends them"}
+        revocations: {type: array, items: {type: string}, description: "Those in force that name the value. An erasure keeps them"}
     Status:
       type: object
       required: [workers, partitions, sessions, session_bytes, stuck_partitions, lag, events_bytes, journal_bytes, followers]

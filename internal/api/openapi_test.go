@@ -152,6 +152,8 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	} {
 		d.call(admin, "GET "+path, "", 200)
 	}
+	d.call(admin, "GET /v1/feed?format=ocsf&type=action", "", 200)
+	d.call(admin, "POST /v1/erasures", `{"user":"dana","reason":"a drill","erase":true}`, 200)
 	d.call(admin, "POST /v1/verify", `{}`, 200)
 	for operation := range unanswered {
 		if !d.answered[operation] {

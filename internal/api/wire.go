@@ -60,6 +60,7 @@ var knownErrors = []struct {
 	{pipeline.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
 	{pipeline.ErrStopping, http.StatusServiceUnavailable, "unavailable"},
 	{store.ErrBadCursor, http.StatusBadRequest, "invalid_request"},
+	{store.ErrCursorAhead, http.StatusConflict, "cursor_ahead"},
 	{store.ErrNoSession, http.StatusNotFound, "not_found"},
 	{store.ErrAmbiguous, http.StatusBadRequest, "invalid_request"},
 	{store.ErrUnsigned, http.StatusConflict, "unsigned"},

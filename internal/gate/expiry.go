@@ -37,7 +37,7 @@ func (p *Partition) retire(key SessionKey, place *slot) (map[string]string, erro
 		return map[string]string{}, nil
 	}
 	if place.Retired == 0 {
-		remains := newSession(place.state.Agent, place.state.Name, true)
+		remains := newSession("", "", true)
 		for id, encoded := range place.state.seen {
 			remains.seen[id] = string(frames.Append(nil, frames.Read([]byte(encoded)).Text(), "", ""))
 		}

@@ -33,7 +33,7 @@ type slot struct {
 func (p *Partition) open(agent, name string) (_ *session, err error) {
 	key := keyOf(agent, name)
 	place, existed := p.slots[key]
-	if existed && !p.idle(place, 0) {
+	if existed && !p.idle(place, 0) && place.Retired == 0 {
 		if err := p.reload(key, place); err != nil || place.state != nil {
 			return place.state, err
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/erase"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -101,6 +102,9 @@ type Pipeline interface {
 	Watch(approval string) (changed <-chan struct{}, stop func())
 	// Sync waits until a follower has dealt with all that was acknowledged before the call.
 	Sync(ctx context.Context, follower string) error
+	// Erase takes a value out of the sessions, the streams and what waits for a follower of a Selection.
+	// Followers of All have had every record with it when this returns. Unless change is set, it only counts.
+	Erase(ctx context.Context, eraser *erase.Eraser, change bool) (gate.Swept, error)
 	// Ready returns nil when this process can take events and answer checks.
 	Ready() error
 	Status(ctx context.Context) (record.Status, error)

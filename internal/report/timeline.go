@@ -76,6 +76,8 @@ func Gist(r *record.Record, limit int) string {
 		parts = []string{r.Revocation.ID, Scope(r.Revocation.Scope), quote(r.Revocation.Reason, limit)}
 	case record.IncidentClosed:
 		parts = []string{r.Incident, map[bool]string{true: "as a false alarm"}[r.Closure.FalseAlarm], quote(r.Closure.Note, limit)}
+	case record.Erasure:
+		return visible.Brief(fmt.Sprintf("%s %s by %s", r.ID, r.Result, r.By), limit)
 	case record.PolicyChange:
 		parts = []string{r.Digest}
 	default:

@@ -40,6 +40,9 @@ func (s *Store) Export(ctx context.Context, agent, session string) ([]byte, erro
 	verifier := evidence.NewVerifier(s.options.PublicKeys)
 	verifier.Checkpoint("a stored checkpoint", signed)
 	verifier.Only(partitions)
+	if err := s.addTombstones(ctx, verifier, s.options.PublicKeys); err != nil {
+		return nil, failed("reading", err)
+	}
 	err = s.scan(ctx, partitions, func(row *evidence.Row) {
 		verifier.Row(row)
 		vouched := row.Seq <= checkpoint.Heads[row.Partition].Seq && row.Received >= checkpoint.Cut

@@ -88,6 +88,9 @@ func (w *writer) begin(ctx context.Context) error {
 	if err := w.retry(ctx, w.prepare); err != nil {
 		return err
 	}
+	if _, err := w.finishErasures(ctx); err != nil && ctx.Err() == nil {
+		w.log.Warn("an erasure that was cut short could not be tidied; run it again", "error", err)
+	}
 	if saved := w.feed.State(); len(saved) > 0 {
 		if err := json.Unmarshal(saved, &w.state); err != nil || w.state.Heads == nil {
 			return errors.New("the store's saved position is damaged")

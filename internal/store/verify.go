@@ -39,6 +39,9 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		for _, signed := range witnessed {
 			verifier.Checkpoint("a witnessed checkpoint", signed)
 		}
+		if err := s.addTombstones(ctx, verifier, keys); err != nil {
+			return nil, err
+		}
 		var body string
 		return verifier, s.each(ctx, sampledCheckpoints, nil, []any{&body}, func() { verifier.Checkpoint("a stored checkpoint", []byte(body)) })
 	}
@@ -48,7 +51,7 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		if err = s.scan(ctx, nil, verifier.Row); err != nil {
 			break
 		}
-		report, expiry := verifier.Report(), verifier.Expiry()
+		report, expiry, erasing := verifier.Report(), verifier.Expiry(), verifier.Erasing()
 		if report.OK {
 			report.Problems, err = s.backdated(ctx, verifier, keys)
 			report.OK = err == nil && len(report.Problems) == 0
@@ -57,13 +60,19 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 		if report.Checkpoints == 0 {
 			time.Sleep(s.checkpointEvery / 3) // a new log's first checkpoint closely follows its first rows
 		}
-		// We look again if that has come meanwhile, or if retention has moved the cut and taken the rows.
+		// We look again if that has come meanwhile, or if retention or an erasure has changed the rows.
 		verifier, err = load()
-		if err == nil && !verifier.Expiry().After(expiry) && (report.Checkpoints > 0 || verifier.Report().Checkpoints == 0) {
+		if err == nil && !verifier.Expiry().After(expiry) && verifier.Erasing() <= erasing && (report.Checkpoints > 0 || verifier.Report().Checkpoints == 0) {
 			return report, nil
 		}
 	}
 	return Report{}, failed("reading", err)
+}
+
+func (s *Store) addTombstones(ctx context.Context, verifier *evidence.Verifier, keys []ed25519.PublicKey) error {
+	good, bad, err := s.tombstones(ctx, keys)
+	verifier.Tombstones(good, bad)
+	return err
 }
 
 // backdated waits for the writer to sign the old rows that no checkpoint covers. One that

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"github.com/whoasked/whoasked/alerts/internal/alert"
+	"github.com/whoasked/whoasked/internal/report/ocsf"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -12,11 +13,6 @@ const (
 
 	create, update, closed      = 1, 2, 3 // activity_id
 	fresh, inProgress, resolved = 1, 2, 4 // status_id
-
-	actionUnknown, actionAllowed, actionDenied, actionObserved = 0, 1, 2, 3
-
-	dispositionUnknown, dispositionAllowed, dispositionBlocked   = 0, 1, 2
-	dispositionApproved, dispositionDelayed, dispositionDetected = 8, 14, 15
 )
 
 // detectionFinding puts an alert in OCSF's class 2004. The whole alert is under unmapped.
@@ -35,7 +31,7 @@ func detectionFinding(a *alert.Alert) map[string]any {
 		"category_uid": findingsCategory, "class_uid": detectionClass, "activity_id": activity, "type_uid": detectionClass*100 + activity,
 		"severity_id": max(a.Severity.Rank(), 1), "status_id": status, "time": a.Time.UnixMilli(), "message": a.Summary,
 		"finding_info": info, "unmapped": a,
-		"metadata": map[string]any{"version": "1.8.0", "uid": a.ID, "profiles": []string{"security_control"}, "product": map[string]any{"name": "whoasked", "vendor_name": "whoasked"}},
+		"metadata": ocsf.Metadata(a.ID),
 	}
 	finding["action_id"], finding["disposition_id"] = disposition(a)
 	if a.Verdict != "" {
@@ -44,25 +40,13 @@ func detectionFinding(a *alert.Alert) map[string]any {
 	if a.Agent != "" {
 		finding["evidences"] = []any{evidence(a)}
 	}
-	var resources []any
-	for _, target := range a.Targets {
-		resources = append(resources, map[string]any{"name": target.Value, "type": target.Kind})
-	}
-	if resources != nil {
-		finding["resources"] = resources
-	}
+	ocsf.AddResources(finding, a.Targets)
 	return finding
 }
 
 // evidence says who made which call.
 func evidence(a *alert.Alert) map[string]any {
-	actor := map[string]any{"app_name": a.Agent}
-	if a.User != "" {
-		actor["user"] = map[string]any{"name": a.User}
-	}
-	if a.Session != "" {
-		actor["session"] = map[string]any{"uid": a.Session}
-	}
+	actor := ocsf.Actor(a.Agent, a.User, a.Session)
 	if a.Tool == "" {
 		return map[string]any{"actor": actor}
 	}
@@ -73,15 +57,15 @@ func evidence(a *alert.Alert) map[string]any {
 func disposition(a *alert.Alert) (actionID, dispositionID int) {
 	switch {
 	case a.State == "":
-		return actionUnknown, dispositionUnknown
+		return ocsf.ActionUnknown, ocsf.DispositionUnknown
 	case a.State == alert.Stopped:
-		return actionDenied, dispositionBlocked
+		return ocsf.ActionDenied, ocsf.DispositionBlocked
 	case a.State == alert.Held:
-		return actionUnknown, dispositionDelayed
+		return ocsf.ActionUnknown, ocsf.DispositionDelayed
 	case a.Outcome == schema.Approved:
-		return actionAllowed, dispositionApproved
+		return ocsf.ActionAllowed, ocsf.DispositionApproved
 	case a.Verdict == schema.Allow:
-		return actionAllowed, dispositionAllowed
+		return ocsf.ActionAllowed, ocsf.DispositionAllowed
 	}
-	return actionObserved, dispositionDetected
+	return ocsf.ActionObserved, ocsf.DispositionDetected
 }

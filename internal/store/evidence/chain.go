@@ -29,9 +29,9 @@ type run struct {
 }
 
 // add reports whether the row began a new piece.
-func (c *chain) add(row *Row) bool {
+func (c *chain) add(row *Row, intact bool) bool {
 	at := placeOf(row)
-	if row.Sum() != row.Hash {
+	if !intact {
 		c.broken = append(c.broken, at)
 		return true
 	}

@@ -21,6 +21,8 @@ type Report struct {
 	Cut time.Time `json:"cut,omitzero"`
 	// Expired counts the rows before Cut that still wait for deletion. They are not checked.
 	Expired uint64 `json:"expired,omitzero"`
+	// Erasures are those whose tombstones cover a stored row.
+	Erasures []Erasure `json:"erasures,omitempty"`
 	// Agent and Session are those of a verified export.
 	Agent    string    `json:"agent,omitzero"`
 	Session  string    `json:"session,omitzero"`
@@ -40,6 +42,7 @@ const (
 	Reordered     Kind = "reordered"
 	CutOff        Kind = "cut off"
 	BadCheckpoint Kind = "bad checkpoint"
+	BadTombstone  Kind = "bad tombstone"
 	Unsigned      Kind = "unsigned"
 )
 

@@ -17,7 +17,7 @@ const (
 	signedWithin = time.Minute
 )
 
-// Verifier checks rows against checkpoints. Give it all checkpoints, then the rows
+// Verifier checks rows against checkpoints. Give it all checkpoints and tombstones, then the rows
 // in the table's order. Its memory grows with the damage, not with the rows.
 type Verifier struct {
 	keys   []ed25519.PublicKey
@@ -30,7 +30,8 @@ type Verifier struct {
 	// rejected counts checkpoints by what is wrong with them.
 	rejected map[string]int
 	// overdue has each partition's first row that is older than the last checkpoint, and not in it.
-	overdue map[uint64]place
+	overdue  map[uint64]place
+	erasures erasures
 }
 
 // NewVerifier trusts the checkpoints that one of keys has signed.
@@ -63,6 +64,23 @@ func (v *Verifier) Checkpoint(from string, data []byte) {
 	}
 }
 
+// Tombstones takes the good ones, and what is wrong with each of the others.
+func (v *Verifier) Tombstones(good *Tombstones, bad []error) {
+	v.erasures = erasures{Tombstones: *good, byTime: map[int64]*Erasure{}}
+	for _, err := range bad {
+		v.note(Problem{Kind: BadTombstone, Detail: err.Error()})
+	}
+}
+
+// Erasing counts the tombstones, whose number grows while an erasure runs.
+func (v *Verifier) Erasing() int { return v.erasures.Len() }
+
+func (v *Verifier) note(problem Problem) {
+	if len(v.report.Problems) <= maxProblems {
+		v.report.Problems = append(v.report.Problems, problem)
+	}
+}
+
 // Expiry is what the checkpoints say about the rows that may be gone.
 func (v *Verifier) Expiry() Expiry { return v.expiry }
 
@@ -82,14 +100,22 @@ func (v *Verifier) chain(partition uint64) *chain {
 func (v *Verifier) Row(row *Row) {
 	if row.Partition >= record.Partitions {
 		v.report.Rows++
-		if len(v.report.Problems) <= maxProblems {
-			v.report.Problems = append(v.report.Problems, placeOf(row).problemIn(row.Partition, Inserted, "there is no such partition"))
-		}
+		v.note(placeOf(row).problemIn(row.Partition, Inserted, "there is no such partition"))
 		return
 	}
 	if cut := v.expiry.Cut; cut > 0 && row.Received < cut {
 		v.report.Expired++
 		return
+	}
+	version := v.erasures.Version(row)
+	if version >= 0 {
+		escaped, twin := v.erasures.note(row, version)
+		if escaped != "" {
+			v.note(placeOf(row).problemIn(row.Partition, Changed, "the row is as it was before the erasure "+escaped))
+		}
+		if twin {
+			return
+		}
 	}
 	v.report.Rows++
 	if v.pieces == maxPieces {
@@ -103,7 +129,7 @@ func (v *Verifier) Row(row *Row) {
 			v.overdue[row.Partition] = placeOf(row)
 		}
 	}
-	if c.add(row) {
+	if c.add(row, version >= 0) {
 		v.pieces++
 	}
 }
@@ -121,6 +147,7 @@ func (v *Verifier) Backdated(later Checkpoint) (problems []Problem) {
 // Report ends the verification.
 func (v *Verifier) Report() Report {
 	report := v.report
+	report.Erasures = v.erasures.report()
 	for _, reason := range slices.Sorted(maps.Keys(v.rejected)) {
 		report.Problems = append(report.Problems, Problem{Kind: BadCheckpoint, Detail: times(v.rejected[reason], reason)})
 	}
