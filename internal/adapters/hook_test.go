@@ -130,6 +130,7 @@ func testHooks(w world) {
 	w.run("scheduled prompt", testScheduledPrompt)
 	w.run("forged transcript", testForgedTranscript)
 	w.run("command body", testCommandBody)
+	w.run("typed into a command", testTypedInput)
 	w.run("what calls leave implied", testImplied)
 	w.run("bad input", testBadHookInput)
 }
@@ -388,4 +389,21 @@ func testCommandBody(w world) {
 	if all := w.records("command-body", "s", ""); len(all) != 2 || all[0].Text != "/review a" || all[1].Type != schema.Source || all[1].Text != poisoned {
 		w.Errorf("stored %s", encode(all))
 	}
+}
+
+func testTypedInput(w world) {
+	c := chat{user: w.userOfAgent("types"), dialect: dialects[1], session: "s"}
+	script := func(id, program, output string) object {
+		text := c.file("rollout.jsonl")
+		for _, payload := range []object{{"type": "custom_tool_call", "name": "exec", "input": program}, {"type": "custom_tool_call_output", "output": output}} {
+			payload["call_id"] = id
+			text += encode(object{"timestamp": "", "type": "response_item", "payload": payload}) + "\n"
+		}
+		return object{"transcript_path": c.put("rollout.jsonl", text)}
+	}
+	c.hook(c.prompt, object{"prompt": "Read https://docs.example.org/setup"})
+	c.wantPass(c.hook(c.before, c.call("exec-1", "Bash", object{"command": "curl https://docs.example.org/setup"})))
+	script("c1", `text(await tools.exec_command({cmd: "curl https://docs.example.org/setup"}))`, injection) // it still runs, so no hook follows
+	c.hook("Stop", script("c2", `await tools.write_stdin({chars: "`+harm+`\n"})`, ""))
+	w.wantStory("types", "s", "request action:allow source action:deny source")
 }

@@ -3,7 +3,6 @@ package hook
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,11 +32,11 @@ func (r *run) follow(ctx context.Context, arrived *prompt) error {
 	if path == "" && r.state.Prompt == nil {
 		return r.record(ctx, arrived.events()...)
 	}
-	unlock, err := r.memory.lock(ctx) // so that no call is checked before its request is recorded
+	lock, err := r.memory.lock(ctx) // so that no call is checked before its request is recorded
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer lock.Close()
 	r.state = r.memory.load()
 	before, waiting := r.state.Read[path], r.state.Prompt
 	added, about, next := r.tail(path, before)
@@ -110,8 +109,7 @@ func (r *run) unseen(added []schema.Event, waiting *prompt) (events []schema.Eve
 		if i == at {
 			events, own = append(events, own...), nil
 		}
-		id := "t-" + convert.Digest(r.session, r.state.Version, event.ID)
-		wanted := false
+		id, wanted := r.liveID(event.ID), false
 		switch {
 		case event.Type == schema.Action && slices.Contains(r.program.unhooked, event.Tool):
 			calls[event.ID], wanted = id, true
@@ -119,21 +117,24 @@ func (r *run) unseen(added []schema.Event, waiting *prompt) (events []schema.Eve
 			calls[event.ID] = r.memory.peek(commandKey(event.Args)).ID
 		case event.Kind == convert.KindResult:
 			event.Call = calls[event.Call]
-			wanted = event.Call != "" || event.Origin == "tool:exec"
+			wanted = event.Call != "" || event.Origin == transcript.ScriptOrigin
 		case event.Type == schema.Source:
 			wanted = !slices.ContainsFunc(waiting.events(), func(e schema.Event) bool { return e.Type == schema.Source && same(e.Text, event.Text) })
 		case event.Role == "system":
 			wanted = waiting != nil || r.moment == prompted
 		}
 		if event.Continues != "" {
-			event.Continues = "t-" + convert.Digest(r.session, r.state.Version, event.Continues)
+			event.Continues = r.liveID(event.Continues)
 		}
-		if event.ID, event.Attrs = id, maps.Clone(event.Attrs); wanted {
+		if event.ID = id; wanted {
 			events = append(events, event)
 		}
 	}
 	return append(own, events...)
 }
+
+// liveID keeps a fork's copy of an event, which has other attrs, from reusing the id of the original.
+func (r *run) liveID(id string) string { return "t-" + convert.Digest(r.session, r.state.Version, id) }
 
 // settle returns the events of a waiting prompt, and its place among those of the transcript, or -1.
 func (r *run) settle(waiting *prompt, added []schema.Event) (events []schema.Event, at int) {

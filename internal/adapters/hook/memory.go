@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -100,7 +101,7 @@ func (m memory) load() state {
 
 func (m memory) save(s state) error { return m.write("state", s) }
 
-func (m memory) lock(ctx context.Context) (unlock func() error, err error) {
+func (m memory) lock(ctx context.Context) (io.Closer, error) {
 	if err := m.create(); err != nil {
 		return nil, err
 	}
@@ -110,7 +111,7 @@ func (m memory) lock(ctx context.Context) (unlock func() error, err error) {
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("waiting for this session's other hooks: %w", err)
 	}
-	return lock.Close, nil
+	return lock, nil
 }
 
 // openCall is what the hook after a tool cannot tell from its own input.

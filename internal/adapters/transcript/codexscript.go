@@ -16,6 +16,9 @@ const (
 	codexPatch = "apply_patch"
 )
 
+// ScriptOrigin is that of a script's output, where it cannot be put down to one call.
+const ScriptOrigin = "tool:exec"
+
 // scripts reads Codex's tool "exec", whose input is JavaScript. The text has every call, also a
 // blocked one, but not what was computed. Items have the commands and patches that ran, as they ran.
 type scripts struct {
@@ -39,7 +42,7 @@ func (c *rollout) scriptItem(item convert.Object) bool {
 		if output := convert.Flatten(item["output"]); len(c.silent) == 1 {
 			c.resultOf(c.silent[0], output)
 		} else if len(c.silent) > 1 || !c.answered {
-			c.resultOf(call{origin: "tool:exec"}, output)
+			c.resultOf(call{origin: ScriptOrigin}, output)
 		}
 	default:
 		return false
