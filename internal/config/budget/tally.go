@@ -100,7 +100,10 @@ func Recount(tallies Tallies, charges []Charge, call Call, sign int) error {
 }
 
 func (p part) plus(calls int, amount decimal.Decimal) part {
-	return part{p.Calls + calls, p.Sum.Add(amount)}
+	if p.Calls += calls; !amount.IsZero() { // adding decimals allocates, and a backtest does it for each part of each call
+		p.Sum = p.Sum.Add(amount)
+	}
+	return p
 }
 
 func (c Charge) partOf(at time.Time) int64 {
