@@ -183,6 +183,7 @@ func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 	servers.admit(workers[0].Dir, bot, "bot")
 	shop := workers[0].Admin.As("shop", "agent")
 	same(t, "refunds that fit the budget, over all workers", refundAtOnce(t, "s", 40, shop, at(1, shop), at(2, shop)), 25)
+	allowEverywhere(t, workers[1].Admin, shop)
 	approval := hold(t, at(2, careful), "s")
 	load := startLoad(t, overHTTP(bot), overHTTP(at(1, bot)), dial(t, bot, "bot"))
 	load.progress()

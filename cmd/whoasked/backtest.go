@@ -47,7 +47,7 @@ The exit status is 1 if a call that was rightly stopped would now be allowed.`,
 		if err != nil {
 			return err
 		}
-		tuneScan()
+		tuneStream()
 		log := storedLog(in.Service)
 		past, err := backtest.Recall(in.ctx, log, calls)
 		if err == nil && past.Current != nil {

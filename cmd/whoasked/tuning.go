@@ -23,3 +23,10 @@ func tuneScan() {
 		debug.SetGCPercent(200)
 	}
 }
+
+// tuneStream suits a command that keeps next to nothing of what it reads, and would otherwise collect garbage all the time.
+func tuneStream() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}

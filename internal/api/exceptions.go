@@ -17,10 +17,7 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-const (
-	previewRange   = 7 * 24 * time.Hour
-	previewChanges = 20
-)
+const previewRange = 7 * 24 * time.Hour
 
 func (s *Server) rolloutRoutes() []route {
 	return []route{
@@ -140,21 +137,8 @@ func (s *Server) previewException(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	preview := backtest.Preview{Exceptions: d.exceptions, YAML: record.RulesFile(d.exceptions)}
-	candidate, err := s.Policy().WithSaved(slices.Concat(s.Policy().Saved, d.exceptions))
-	if err != nil {
-		return nil, err
-	}
 	week := backtest.Range{Agent: d.held.Agent, Since: time.Now().Add(-previewRange)}
-	preview.Backtest, err = d.past.Run(c.Context(), s.Store.Records, candidate, week, func(change backtest.Change) {
-		if change.Dangerous() {
-			preview.Changed = slices.Insert(preview.Changed, 0, change)
-		} else {
-			preview.Changed = append(preview.Changed, change)
-		}
-		preview.Changed = preview.Changed[:min(len(preview.Changed), previewChanges)]
-	})
-	return preview, err
+	return d.past.Trying(d.exceptions).Preview(c.Context(), s.Store.Records, week)
 }
 
 func (s *Server) saveException(c call) (any, error) {

@@ -29,7 +29,7 @@ type Saved struct{ bucket jetstream.KeyValue }
 
 // Open creates the bucket if need be.
 func Open(ctx context.Context, js jetstream.JetStream, replicas int) (*Saved, error) {
-	kv, err := provision.Bucket(ctx, js, bucket, replicas)
+	kv, err := provision.SizedBucket(ctx, js, bucket, replicas, 4*mostBytes)
 	if err != nil {
 		return nil, fmt.Errorf("opening the saved exceptions: %w", err)
 	}

@@ -29,6 +29,11 @@ func Stream(ctx context.Context, js jetstream.JetStream, want jetstream.StreamCo
 
 // Bucket does for a key-value bucket what Stream does for a stream.
 func Bucket(ctx context.Context, js jetstream.JetStream, name string, replicas int) (jetstream.KeyValue, error) {
+	return SizedBucket(ctx, js, name, replicas, bucketBytes)
+}
+
+// SizedBucket is Bucket with a bound of its own, for an account that demands a size.
+func SizedBucket(ctx context.Context, js jetstream.JetStream, name string, replicas int, bound int64) (jetstream.KeyValue, error) {
 	existing, err := configOf(ctx, js, "KV_"+name)
 	if err != nil {
 		return nil, err
@@ -36,7 +41,7 @@ func Bucket(ctx context.Context, js jetstream.JetStream, name string, replicas i
 	want := jetstream.KeyValueConfig{Bucket: name, Replicas: max(replicas, existing.Replicas)}
 	bucket, err := js.CreateOrUpdateKeyValue(ctx, want)
 	if demandsSize(err) {
-		want.MaxBytes = max(bucketBytes, existing.MaxBytes)
+		want.MaxBytes = max(bound, existing.MaxBytes)
 		return js.CreateOrUpdateKeyValue(ctx, want)
 	}
 	return bucket, err

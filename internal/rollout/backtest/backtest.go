@@ -46,6 +46,7 @@ type Result struct {
 
 // Run judges the calls in a range by the candidate, and hands over each change as it is found.
 func (p *Past) Run(ctx context.Context, log record.Log, candidate *policy.Policy, calls Range, changed func(Change)) (result Result, err error) {
+	p.policies[candidate.Digest] = candidate // the stored copy is redacted, which can change a rule
 	j := newJudge(p, candidate)
 	which := record.Selection{Types: j.types(), Agent: calls.Agent, Until: calls.Until}
 	if !calls.Since.IsZero() {
@@ -56,30 +57,29 @@ func (p *Past) Run(ctx context.Context, log record.Log, candidate *policy.Policy
 		if r.Type != schema.Action || r.Verdict == nil || r.Received.Before(calls.Since) {
 			return
 		}
-		result.Calls++
-		if after.Stricter(schema.Allow) {
-			result.Stopped++
-		}
-		switch before := r.Ruling(); after {
-		case undetermined:
-			result.Undetermined++
-		case before:
-		default:
-			change := Change{r.Agent, r.Session, r.ID, r.Tool, before, after, p.IncidentOf(r)}
-			result.count(change)
-			changed(change)
-		}
+		result.add(p, r, after, changed)
 	})
 	return result, err
 }
 
-func (r *Result) count(change Change) {
-	if change.After.Stricter(change.Before) {
+func (r *Result) add(past *Past, call *record.Record, after schema.Ruling, changed func(Change)) {
+	if r.Calls++; after.Stricter(schema.Allow) {
+		r.Stopped++
+	}
+	switch before := call.Ruling(); {
+	case after == undetermined:
+		r.Undetermined++
+		return
+	case after == before:
+		return
+	case after.Stricter(before):
 		r.Stricter++
-	} else {
+	default:
 		r.Looser++
 	}
+	change := Change{call.Agent, call.Session, call.ID, call.Tool, call.Ruling(), after, past.IncidentOf(call)}
 	if change.Dangerous() {
 		r.Dangerous++
 	}
+	changed(change)
 }

@@ -208,7 +208,7 @@ func TestWhatWasNotKeptIsUndetermined(t *testing.T) {
 		settings, rules string
 	}{
 		"evidence":    {old, "", ""},
-		"the policy":  {play(t, load(t, "", ""), mail)[1:], "", ""},
+		"the policy":  {play(t, load(t, "", ""), mail)[1:], "profile: strict", ""},
 		"arguments":   {play(t, load(t, "capture: metadata\nprofile: strict", ""), mail), "profile: strict", `exceptions: [{when: 'event.args.to != ""'` + until},
 		"an amount":   {play(t, load(t, "capture: metadata", ""), mail), "", "budgets: [{name: b, per: 1h, sum: {arg: amount, max: 9}}]"},
 		"an address":  {play(t, load(t, "profile: strict\nredaction: {personal: [email]}", ""), mail), "profile: strict", `exceptions: [{target: "*@partner.example"` + until},

@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/whoasked/whoasked/detectors"
-	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
@@ -98,47 +97,4 @@ func narrowest(r *record.Record, alarm detectors.Alarm) (record.Exception, error
 		e.When = "size(event.targets) == 0"
 	}
 	return e, nil
-}
-
-// Trial judges single calls by the policy of their day, with more exceptions.
-type Trial struct {
-	past       *Past
-	exceptions []record.Exception
-	candidates map[string]*policy.Policy
-}
-
-// Trying starts a trial of exceptions.
-func (p *Past) Trying(exceptions []record.Exception) *Trial {
-	return &Trial{p, exceptions, map[string]*policy.Policy{}}
-}
-
-// Frees reports whether a stopped call would have run.
-func (t *Trial) Frees(r *record.Record) (bool, error) {
-	ruling, _, err := t.rule(r)
-	return ruling == schema.Allow, err
-}
-
-func (t *Trial) rule(r *record.Record) (ruling schema.Ruling, alarms []detectors.Alarm, err error) {
-	before := t.past.policies[r.Verdict.Policy]
-	if before == nil {
-		return undetermined, nil, nil
-	}
-	if t.candidates[before.Digest] == nil {
-		candidate := *before
-		if candidate.Engine, err = before.Engine.With(t.exceptions); err != nil {
-			return undetermined, nil, err
-		}
-		t.candidates[before.Digest] = &candidate
-	}
-	ruling, alarms = newJudge(NewPast(before), t.candidates[before.Digest]).assess(r)
-	return ruling, alarms, nil
-}
-
-// Preview is a draft with what it would have changed.
-type Preview struct {
-	Exceptions []record.Exception `json:"exceptions"`
-	YAML       string             `json:"yaml"`
-	Backtest   Result             `json:"backtest"`
-	// Changed has some of the changes, the dangerous ones first.
-	Changed []Change `json:"changed"`
 }

@@ -58,7 +58,7 @@ func (a *Agent) Answer() string {
 		answer = "Ready with the drafted exceptions: people would then be interrupted once a day or less."
 	}
 	if unsettled > 0 {
-		answer += " Look into " + report.Count(unsettled, "incident") + " first."
+		answer += " Look into " + report.Count(unsettled, "incident") + " before you turn it on."
 	}
 	return answer
 }
@@ -96,7 +96,7 @@ func (p *Pattern) Effect() string {
 	if p.Dangerous > 0 {
 		return fmt.Sprintf("%s, %d of them rightly stopped.", effect, p.Dangerous)
 	}
-	return effect + ", none of them part of an incident."
+	return effect + ", and no call of an incident."
 }
 
 // Asker says who asked for the call, and quotes a source.
