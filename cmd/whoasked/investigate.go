@@ -22,7 +22,8 @@ const (
 
 // storedList is a command that lists what is in ClickHouse, oldest first.
 func storedList[T any](cmd *cobra.Command, path, header string, row func(T) []string, feed *follower) *cobra.Command {
-	query := filterFlags(cmd, "agent", "session", "user", "since", "until", "target", "origin", "digest", "type", "rule", "severity", "incident")
+	query := filterFlags(cmd, "agent", "session", "user", "since", "until", "target", "origin", "digest", "type", "rule", "severity", "incident",
+		"tool", "verdict", "fate", "text")
 	limit := cmd.Flags().Uint("limit", 0, "only the newest N (default: 50 in a table, all with --json)")
 	return withService(cmd, func(in invocation) error {
 		if feed != nil && feed.asked() {
@@ -52,7 +53,7 @@ func eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "events", Short: "List what is stored"}
 	feed := &follower{}
 	feed.addFlags(cmd)
-	return storedList(cmd, "/v1/events", "RECEIVED AGENT SESSION TYPE VERDICT WHAT", eventRow, feed)
+	return storedList(cmd, "/v1/events", "RECEIVED AGENT SESSION TYPE VERDICT FATE WHAT", eventRow, feed)
 }
 
 func eventRow(r record.Record) []string {
@@ -60,13 +61,13 @@ func eventRow(r record.Record) []string {
 	if r.Verdict != nil {
 		ruling = string(report.Ruling(r.Verdict))
 	}
-	return []string{r.Received.Format(time.DateTime), r.Agent, r.Session, string(r.Type), ruling, report.Gist(&r, 70)}
+	return []string{r.Received.Format(time.DateTime), r.Agent, r.Session, string(r.Type), ruling, string(r.Fate), report.Gist(&r, 70)}
 }
 
 func findingsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "findings", Short: "List findings"}
-	return storedList(cmd, "/v1/findings", "RECEIVED SEVERITY RULE AGENT SESSION SUMMARY", func(f store.Finding) []string {
-		return []string{f.Received.Format(time.DateTime), string(f.Severity), f.Rule, f.Agent, f.Session, visible.Brief(f.Summary, 90)}
+	return storedList(cmd, "/v1/findings", "RECEIVED SEVERITY RULE AGENT SESSION FATE SUMMARY", func(f store.Finding) []string {
+		return []string{f.Received.Format(time.DateTime), string(f.Severity), f.Rule, f.Agent, f.Session, string(f.Fate), visible.Brief(f.Summary, 90)}
 	}, nil)
 }
 

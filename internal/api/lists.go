@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/base64"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/store"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -15,6 +17,7 @@ import (
 const (
 	defaultLimit = 100
 	maxLimit     = 1000
+	maxWords     = 16
 )
 
 // filter reads the parameters that all lists share.
@@ -25,10 +28,12 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 		Target: query.Get("target"), Origin: query.Get("origin"), Digest: query.Get("digest"),
 		Type: query.Get("type"), Rule: query.Get("rule"), Incident: query.Get("incident"),
 		MinSeverity: schema.Severity(query.Get("severity")), Cursor: query.Get("cursor"),
+		Tool: query.Get("tool"), Verdict: query.Get("verdict"), Mode: query.Get("mode"), Text: query.Get("text"),
+		Fate:  record.Fate(strings.NewReplacer("-", " ", "_", " ").Replace(query.Get("fate"))),
 		Limit: defaultLimit, NewestFirst: query.Get("order") == "newest",
 	}
 	// What is stored is redacted, so what is sought must be too.
-	for _, text := range []*string{&f.Session, &f.User, &f.ID, &f.Target, &f.Origin} {
+	for _, text := range []*string{&f.Session, &f.User, &f.ID, &f.Target, &f.Origin, &f.Tool, &f.Text} {
 		*text, _ = s.Policy().Redactor.Text(*text, nil)
 	}
 	if text := query.Get("limit"); text != "" {
@@ -39,8 +44,17 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 	if order := query.Get("order"); order != "" && order != "oldest" && !f.NewestFirst {
 		return f, invalid("order: must be oldest or newest")
 	}
-	if f.MinSeverity != "" && f.MinSeverity.Rank() == 0 {
-		return f, invalid("severity: must be info, low, medium, high or critical")
+	if err := cmp.Or(
+		oneOf("severity", f.MinSeverity, schema.Info, schema.Low, schema.Medium, schema.High, schema.Critical),
+		oneOf("verdict", schema.Ruling(f.Verdict), schema.Allow, schema.Hold, schema.Deny),
+		oneOf("mode", schema.Mode(f.Mode), schema.Gated, schema.Reported, schema.Observed),
+		oneOf("type", schema.Type(f.Type), record.Types...),
+		oneOf("fate", f.Fate, record.Fates...),
+	); err != nil {
+		return f, err
+	}
+	if len(strings.Fields(f.Text)) > maxWords {
+		return f, invalid("text: must be 16 words at most")
 	}
 	if f.Since, err = moment("since", query.Get("since")); err != nil {
 		return f, err
@@ -49,13 +63,26 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 	return f, err
 }
 
+// oneOf refuses a value that could match nothing, since an empty list would say that nothing happened.
+func oneOf[T ~string](name string, value T, known ...T) error {
+	if value == "" || slices.Contains(known, value) {
+		return nil
+	}
+	var words []string
+	for _, word := range known {
+		words = append(words, string(word))
+	}
+	last := len(words) - 1
+	return invalid(name + ": must be " + strings.Join(words[:last], ", ") + " or " + words[last])
+}
+
 // storedFilter begins a read of the store. It also pseudonymises, as the store's rows were.
 func (s *Server) storedFilter(c call) (store.Filter, error) {
 	f, err := s.filter(c)
 	if err == nil {
 		s.catchUp(c)
 	}
-	for _, text := range []*string{&f.User, &f.Target, &f.Origin} {
+	for _, text := range []*string{&f.User, &f.Target, &f.Origin, &f.Text} {
 		*text = s.Policy().Redactor.Pseudonymise(*text)
 	}
 	return f, err

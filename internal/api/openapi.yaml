@@ -52,6 +52,11 @@ paths:
         - {$ref: "#/components/parameters/rule"}
         - {$ref: "#/components/parameters/severity"}
         - {$ref: "#/components/parameters/incident"}
+        - {$ref: "#/components/parameters/tool"}
+        - {$ref: "#/components/parameters/verdict"}
+        - {$ref: "#/components/parameters/mode"}
+        - {$ref: "#/components/parameters/fate"}
+        - {$ref: "#/components/parameters/text"}
       responses:
         "200":
           description: A page
@@ -222,6 +227,11 @@ paths:
         - {$ref: "#/components/parameters/rule"}
         - {$ref: "#/components/parameters/severity"}
         - {$ref: "#/components/parameters/incident"}
+        - {$ref: "#/components/parameters/tool"}
+        - {$ref: "#/components/parameters/verdict"}
+        - {$ref: "#/components/parameters/mode"}
+        - {$ref: "#/components/parameters/fate"}
+        - {$ref: "#/components/parameters/text"}
       responses:
         "200":
           description: A page
@@ -358,10 +368,14 @@ paths:
         - {$ref: "#/components/parameters/rule"}
         - {$ref: "#/components/parameters/severity"}
         - {$ref: "#/components/parameters/incident"}
+        - {$ref: "#/components/parameters/tool"}
+        - {$ref: "#/components/parameters/verdict"}
+        - {$ref: "#/components/parameters/mode"}
+        - {$ref: "#/components/parameters/fate"}
+        - {$ref: "#/components/parameters/text"}
         - {name: of, in: query, description: "What to count", schema: {type: string, enum: [records, findings, redactions], default: records}}
-        - {name: by, in: query, description: "Up to three of agent, session, user, type, tool, origin, verdict, mode, asked_by, outcome, controller, effect, target, rule and severity, with commas between", schema: {type: string}}
+        - {name: by, in: query, description: "Up to three of agent, session, user, type, tool, origin, verdict, mode, asked_by, outcome, fate, controller, effect, target, rule and severity, with commas between", schema: {type: string}}
         - {name: step, in: query, description: "Splits each group by time, such as 5m. It needs `since`", schema: {type: string}}
-        - {name: verdict, in: query, description: "Only this ruling", schema: {$ref: "#/components/schemas/Ruling"}}
       responses:
         "200":
           description: The groups
@@ -740,13 +754,18 @@ components:
     session: {name: session, in: query, description: "Only this session", schema: {type: string}}
     user: {name: user, in: query, description: "Only this user's sessions", schema: {type: string}}
     id: {name: id, in: query, description: "Only this id", schema: {type: string}}
-    target: {name: target, in: query, description: "Only calls with this recipient, host, account or path", schema: {type: string}}
+    target: {name: target, in: query, description: "Only calls with this recipient, host, account or path. A domain covers its subdomains", schema: {type: string}}
     origin: {name: origin, in: query, description: "Only sources with this origin, and the calls that they asked for", schema: {type: string}}
     digest: {name: digest, in: query, description: "Only sources with this digest, and the calls that they asked for", schema: {type: string}}
     type: {name: type, in: query, description: "Only this type of record", schema: {type: string}}
     rule: {name: rule, in: query, description: "Only this rule", schema: {type: string}}
     severity: {name: severity, in: query, description: "Only this severity and above", schema: {$ref: "#/components/schemas/Severity"}}
     incident: {name: incident, in: query, description: "Only this incident", schema: {type: string}}
+    tool: {name: tool, in: query, description: "Only this tool's calls, and the records about them", schema: {type: string}}
+    verdict: {name: verdict, in: query, description: "Only this ruling, also where it was only observed", schema: {$ref: "#/components/schemas/Ruling"}}
+    mode: {name: mode, in: query, description: "Only verdicts of this mode", schema: {$ref: "#/components/schemas/Mode"}}
+    fate: {name: fate, in: query, description: "Only the calls of which this became", schema: {$ref: "#/components/schemas/Fate"}}
+    text: {name: text, in: query, description: "Only records with all of these words, in any case", schema: {type: string}}
     since: {name: since, in: query, description: "RFC 3339, a date, or a time ago such as 24h", schema: {type: string}}
     until: {name: until, in: query, description: "Written as `since` is", schema: {type: string}}
     order: {name: order, in: query, description: "By arrival", schema: {type: string, enum: [oldest, newest], default: oldest}}
@@ -756,6 +775,7 @@ components:
     Effect: {type: string, enum: [read, fetch, write, send, pay, delete, grant, exec]}
     Ruling: {type: string, enum: [allow, hold, deny]}
     Mode: {type: string, enum: [gated, reported, observed]}
+    Fate: {description: What became of a call, type: string, enum: [ran, approved, waiting, stopped, would have been stopped, ran anyway]}
     Severity: {type: string, enum: [info, low, medium, high, critical]}
     Event:
       description: "One thing that happened in a session. Unknown fields are ignored and duplicate keys refused. A request, source or message needs `text`, an action `tool` and `args`, a decision `action` and `outcome`, and a plan `steps`. schema/event.schema.json has every rule."
@@ -815,6 +835,7 @@ components:
       type: object
       required: [type, partition, received]
       properties:
+        fate: {$ref: "#/components/schemas/Fate"}
         v: {type: integer}
         type: {type: string}
         agent: {type: string}
@@ -868,6 +889,8 @@ components:
       type: object
       required: [id, rule, severity, summary, evidence, agent, session, action, received]
       properties:
+        fate: {$ref: "#/components/schemas/Fate"}
+        origin: {type: string}
         id: {type: string}
         rule: {type: string}
         severity: {$ref: "#/components/schemas/Severity"}

@@ -43,10 +43,6 @@ func (s *Server) counts(c call) (any, error) {
 		return nil, err
 	}
 	query := c.URL.Query()
-	f.Verdict = query.Get("verdict")
-	if !slices.Contains([]schema.Ruling{"", schema.Allow, schema.Hold, schema.Deny}, schema.Ruling(f.Verdict)) {
-		return nil, invalid("verdict: must be allow, hold or deny")
-	}
 	count := store.Count{Of: query.Get("of"), By: strings.FieldsFunc(query.Get("by"), func(r rune) bool { return r == ',' || r == ' ' })}
 	if step := query.Get("step"); step != "" {
 		if count.Step, err = config.ParseDuration(step); err != nil {

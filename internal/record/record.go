@@ -25,6 +25,12 @@ const (
 	PolicyChange    schema.Type = "policy"          // Digest names the policy, Text is the policy itself
 )
 
+// Types lists every type that a record can have.
+var Types = []schema.Type{
+	schema.Request, schema.Source, schema.Action, schema.Decision, schema.Message, schema.Plan,
+	Refused, Approval, Confirmation, Recheck, Delegation, Revoked, Restored, IncidentClosed, Anomaly, TokenChange, ExceptionChange, PolicyChange, Erasure,
+}
+
 // Expired is the outcome of an approval that nobody decided in time.
 const Expired schema.Outcome = "expired"
 
@@ -51,6 +57,8 @@ type Record struct {
 	Via *Via `json:"via,omitzero"`
 	// Verdict is set on actions and plans.
 	Verdict *schema.Verdict `json:"verdict,omitzero"`
+	// Fate is set on an action when it is listed. It is not stored, since later records change it.
+	Fate Fate `json:"fate,omitzero"`
 	// Evidence is what the verdict rests on, and Row the row of the decision table that decided.
 	Evidence *Evidence `json:"evidence,omitzero"`
 	Row      string    `json:"row,omitzero"`

@@ -24,6 +24,10 @@ func Timeline(w io.Writer, records []record.Record) {
 		user = ", user " + visible.Brief(records[i].User, 80)
 	}
 	fmt.Fprintf(w, "Session %s of agent %s%s, %s UTC\n\n", visible.Line(first.Session), first.Agent, user, first.Received.Format(time.DateOnly))
+	news := map[string]record.News{}
+	for i := range records {
+		news[records[i].Action] |= records[i].News()
+	}
 	for i := range records {
 		r := &records[i]
 		if r.Type == schema.Message && r.Text == "" && len(r.Findings()) == 0 {
@@ -32,6 +36,9 @@ func Timeline(w io.Writer, records []record.Record) {
 		Field(w, 0, r.Received.Format(time.TimeOnly), Kind(r)+" "+visible.Brief(r.ID, 40)+" "+Gist(r, 400))
 		if r.Verdict != nil {
 			Field(w, indent, "verdict", verdictLine(r.Verdict))
+			if r.Type == schema.Action {
+				Field(w, indent, "fate", string(record.FateOf(r.Ruling(), r.Verdict.Mode, news[r.ID])))
+			}
 			judgement(w, indent, r)
 		}
 		findings(w, indent, r)

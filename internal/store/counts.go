@@ -29,6 +29,7 @@ var dimensions = map[string]string{
 	"verdict": "verdict", "mode": "mode", "asked_by": "asked_by", "outcome": "outcome",
 	"controller": "if(type = 'source', via_controller, cause_controller)",
 	"effect":     "arrayJoin(effects)", "target": "arrayJoin(targets)",
+	"fate": "", // see query.fate
 	"rule": "rule", "severity": "severity",
 }
 
@@ -50,7 +51,7 @@ func (s *Store) Counts(ctx context.Context, f Filter, c Count) (record.Counts, e
 	if err != nil {
 		return result, err
 	}
-	columns, names, err := c.keys()
+	columns, names, err := c.keys(f, q)
 	if err != nil {
 		return result, err
 	}
@@ -111,7 +112,7 @@ func (c Count) source(f Filter, q *query) (from, measure string, err error) {
 	return "", "", fmt.Errorf("%w: of must be records, findings or redactions", ErrBadCount)
 }
 
-func (c Count) keys() (columns, names []string, err error) {
+func (c Count) keys(f Filter, q *query) (columns, names []string, err error) {
 	if len(c.By) > 3 {
 		return nil, nil, fmt.Errorf("%w: by takes three fields at most", ErrBadCount)
 	}
@@ -122,6 +123,9 @@ func (c Count) keys() (columns, names []string, err error) {
 		}
 		if (field == "rule" || field == "severity") && c.Of != "findings" {
 			return nil, nil, fmt.Errorf("%w: only findings have a %s", ErrBadCount, field)
+		}
+		if field == "fate" {
+			sql = q.fate(f)
 		}
 		names = append(names, fmt.Sprint("k", i))
 		columns = append(columns, sql+" AS "+names[i])

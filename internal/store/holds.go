@@ -16,7 +16,7 @@ func (s *Store) Holds(ctx context.Context, f Filter) (Page[record.Record], error
 	f.Type, f.Verdict = string(schema.Action), string(schema.Hold)
 	q := f.query()
 	q.where("mode = 'gated'")
-	page, err := list(ctx, s, f, q, alone)
+	page, err := s.records(ctx, f, q)
 	if err != nil || len(page.Items) == 0 {
 		return page, err
 	}

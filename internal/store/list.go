@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,29 +26,6 @@ const (
 
 // ErrBadCursor says that a cursor is not the Next of a page.
 var ErrBadCursor = errors.New(`the cursor is not valid: pass the "next" of the page before, unchanged`)
-
-// Filter selects records. Each field that is set narrows it.
-type Filter struct {
-	Agent, Session, User string
-	// Agents, unless nil, are the only agents that the reader may see.
-	Agents []string
-	// Verdict is the real ruling, also where it was only observed.
-	Verdict string
-	// Target matches a target's value in any case. A host also matches the addresses and URLs at it.
-	Target string
-	// Origin and Digest match a source, and the actions that it asked for.
-	Origin, Digest       string
-	Type, Rule, Incident string
-	// ID is an event's id. In Findings it may also be a finding's.
-	ID          string
-	MinSeverity schema.Severity
-	// Since is inclusive and Until exclusive. Both go by arrival.
-	Since, Until time.Time
-	// Limit is 100 if not set, and 1,000 at most.
-	Limit       int
-	Cursor      string
-	NewestFirst bool
-}
 
 // Page is part of a list. Next is empty at the end; a short page is not the end.
 type Page[T any] struct {
@@ -74,6 +50,11 @@ type Finding struct {
 	Targets  []record.Target `json:"targets,omitempty"`
 	Cause    *record.Cause   `json:"cause,omitzero"`
 	Incident string          `json:"incident,omitzero"`
+	// Fate is that of the action, and Origin that of the source, that has the finding.
+	Fate   record.Fate `json:"fate,omitzero"`
+	Origin string      `json:"origin,omitzero"`
+
+	ofAction bool
 }
 
 // Events lists records in order of arrival. It leaves out anomalies unless Type or Session is set.
@@ -85,10 +66,23 @@ func (s *Store) Events(ctx context.Context, f Filter) (Page[record.Record], erro
 	if f.ID != "" {
 		q.where("id = %s", q.text(f.ID))
 	}
-	return list(ctx, s, f, q, alone)
+	return s.records(ctx, f, q)
 }
 
-func alone(r record.Record) []record.Record { return []record.Record{r} }
+// records lists rows, each action with its fate.
+func (s *Store) records(ctx context.Context, f Filter, q *query) (Page[record.Record], error) {
+	page, err := list(ctx, s, f, q, func(r record.Record) []record.Record { return []record.Record{r} })
+	if err != nil {
+		return page, err
+	}
+	var calls []call
+	for i := range page.Items {
+		if r := &page.Items[i]; r.Type == schema.Action && r.Verdict != nil {
+			calls = append(calls, call{r.Agent, r.Session, r.ID, r.Received, r.Ruling(), r.Verdict.Mode, &r.Fate})
+		}
+	}
+	return page, s.setFates(ctx, calls)
+}
 
 // Findings lists findings, one item each, in order of arrival.
 func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {
@@ -97,13 +91,13 @@ func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {
 	if f.ID != "" {
 		q.where("id = %[1]s OR has(finding_ids, %[1]s)", q.text(f.ID))
 	}
-	return list(ctx, s, f, q, func(r record.Record) (items []Finding) {
+	page, err := list(ctx, s, f, q, func(r record.Record) (items []Finding) {
 		for _, found := range r.Findings() {
 			if f.Rule != "" && found.Rule != f.Rule || found.Severity.Rank() < f.MinSeverity.Rank() || !slices.Contains([]string{"", r.ID, found.ID}, f.ID) {
 				continue
 			}
 			item := Finding{Finding: found, Agent: r.Agent, Session: r.Session, Action: r.ID, User: r.User, Tool: r.Tool,
-				Received: r.Received, Targets: r.Targets, Cause: r.Cause, Incident: r.Incident}
+				Received: r.Received, Targets: r.Targets, Cause: r.Cause, Incident: r.Incident, Origin: r.Origin, ofAction: r.Type == schema.Action && r.Verdict != nil}
 			if r.Verdict != nil {
 				item.Verdict, item.Mode, item.AskedBy = ruling(r.Verdict), r.Verdict.Mode, r.Verdict.AskedBy
 			}
@@ -111,48 +105,16 @@ func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {
 		}
 		return items
 	})
-}
-
-// query has the conditions that events and findings share.
-func (f Filter) query() *query {
-	q := new(query)
-	for _, field := range []struct{ sql, value string }{
-		{"agent = %s", f.Agent}, {"session = %s", f.Session}, {"user = %s", f.User}, {"type = %s", f.Type},
-		{"origin = %s", f.Origin}, {"incident = %s", f.Incident}, {"has(rules, %s)", f.Rule}, {"verdict = %s", f.Verdict},
-		{"has([digest, cause_digest], %s)", f.Digest}, {"has(target_keys, %s)", strings.ToLower(f.Target)},
-	} {
-		if field.value != "" {
-			q.where(field.sql, q.text(field.value))
+	if err != nil {
+		return page, err
+	}
+	var calls []call
+	for i := range page.Items {
+		if item := &page.Items[i]; item.ofAction {
+			calls = append(calls, call{item.Agent, item.Session, item.Action, item.Received, item.Verdict, item.Mode, &item.Fate})
 		}
 	}
-	if f.Agents != nil {
-		q.where("has(%s, agent)", q.bind("Array(String)", f.Agents))
-	}
-	if f.MinSeverity.Rank() > 0 {
-		enough := q.severitiesFrom(f.MinSeverity)
-		q.where("hasAny(severities, %s)", enough)
-		if f.Rule != "" {
-			q.where("arrayExists((r, s) -> r = %s AND has(%s, s), rules, severities)", q.text(f.Rule), enough)
-		}
-	}
-	if !f.Since.IsZero() {
-		q.where("received >= %s", q.time(micros(f.Since)))
-	}
-	if !f.Until.IsZero() {
-		q.where("received < %s", q.time(micros(f.Until)))
-	}
-	return q
-}
-
-func (q *query) severitiesFrom(lowest schema.Severity) placeholder {
-	return q.bind("Array(String)", []string{"info", "low", "medium", "high", "critical"}[lowest.Rank()-1:])
-}
-
-func micros(at time.Time) evidence.Micros {
-	if at.After(latest) {
-		at = latest
-	}
-	return evidence.Micros(max(at.UnixMicro(), 0))
+	return page, s.setFates(ctx, calls)
 }
 
 // position is where a page starts: a row, and how many of its items were already listed.

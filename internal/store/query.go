@@ -14,6 +14,7 @@ import (
 type query struct {
 	clauses []string
 	args    []any
+	fateSQL string // once it has been needed
 }
 
 // bind returns the placeholder of a new parameter of a ClickHouse type.

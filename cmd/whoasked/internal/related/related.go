@@ -10,7 +10,6 @@ import (
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
-	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -109,12 +108,7 @@ func (s *Session) add(r *record.Record, same string) {
 	if r.Received.After(s.Last) {
 		s.Last = r.Received
 	}
-	switch v := r.Verdict; {
-	case v != nil && v.Mode == schema.Gated:
-		s.Calls = with(s.Calls, fmt.Sprintf("%s: %s", v.Tool, v.Verdict))
-	case v != nil:
-		s.Calls = with(s.Calls, fmt.Sprintf("%s: %s (only %s)", v.Tool, report.Ruling(v), v.Mode))
-	case r.Outcome == schema.Executed:
-		s.Calls = with(s.Calls, r.Tool+": ran")
+	if r.Fate != "" {
+		s.Calls = with(s.Calls, r.Tool+": "+string(r.Fate))
 	}
 }

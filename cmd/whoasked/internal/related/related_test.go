@@ -54,7 +54,7 @@ func findAndBlock(t *testing.T, s *servicetest.Service) {
 		servicetest.Must(t, json.Unmarshal([]byte(line), &session))
 		found[session.Session] = fmt.Sprint(session.Same, session.Calls)
 	}
-	if got, want := fmt.Sprint(found), "map[copy:[text] [] earlier:[origin] [] wrote:[target] [send_email: allow]]"; got != want {
+	if got, want := fmt.Sprint(found), "map[copy:[text] [] earlier:[origin] [] wrote:[target] [send_email: ran]]"; got != want {
 		t.Errorf("found %s, want %s\n%s", got, want, problem)
 	}
 
