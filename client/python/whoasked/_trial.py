@@ -57,4 +57,6 @@ class _Tolerance:
 def unchecked(action: str) -> Verdict:
     """Stands in for the verdict on a call that is queued, and is judged when it arrives."""
     reason = "The agent is on trial, so the call did not wait for a verdict."
-    return Verdict(action, "allow", reason, {"action": action, "verdict": "allow", "mode": "observed", "reason": reason})
+    return Verdict(
+        action, "allow", reason, {"action": action, "verdict": "allow", "mode": "observed", "reason": reason}
+    )

@@ -121,6 +121,7 @@ func (r *Report) WriteDrafts(w io.Writer) error {
 				continue
 			}
 			file += fmt.Sprintf("  # %s\n", strings.TrimSpace(p.Effect()+" "+p.Caution))
+			file += fmt.Sprintf("  # An example is the call %q in the session %q.\n", p.Example.Action, p.Example.Session)
 			for line := range strings.Lines(p.YAML()) {
 				if p.Caution != "" {
 					line = "#" + line
