@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
@@ -14,16 +15,17 @@ import (
 // definition: the SQL below only looks up what that function has said of each possible case.
 
 // callKey is the same for an action and for the later records about it.
-const callKey = "sipHash64(agent, session, if(type = 'action', id, action))"
+const callKey = "cityHash64(agent, session, if(type = 'action', id, action))"
 
-// news is SQL for a row's record.News.
-func (q *query) news() string {
-	var sequels []string
-	var bits []uint64
+// news returns SQL for a row's record.News, and a quicker test of whether it has any of the wanted.
+func news(wanted record.News) (value, test string) {
+	var values, tests []string
 	for sequel, news := range record.Sequels {
-		sequels, bits = append(sequels, string(sequel.Type)+" "+string(sequel.Outcome)), append(bits, uint64(news))
+		if is := fmt.Sprintf("type = '%s' AND outcome = '%s'", sequel.Type, sequel.Outcome); news&wanted != 0 {
+			values, tests = append(values, fmt.Sprintf("%s, %d", is, news)), append(tests, is)
+		}
 	}
-	return fmt.Sprintf("transform(concat(type, ' ', outcome), %s, %s, toUInt8(0))", q.bind("Array(String)", sequels), q.bind("Array(UInt8)", bits))
+	return "multiIf(" + strings.Join(values, ", ") + ", 0)", "(" + strings.Join(tests, " OR ") + ")"
 }
 
 // fate is SQL for the fate of an action that passes f, and "" for any other row.
@@ -40,12 +42,13 @@ func (q *query) fate(f Filter) string {
 			}
 		}
 	}
-	later, news := q.within(Filter{Agent: f.Agent, Session: f.Session, Since: f.Since}), q.news()
+	later := q.within(Filter{Agent: f.Agent, Session: f.Session, Since: f.Since})
+	bits, hasNews := news(record.AllNews)
 	// Routine news changes nothing for the many calls that were simply allowed, so those need no place in the table.
-	eventful := fmt.Sprintf("SELECT %s FROM records WHERE %s AND (type = 'action' AND mode = 'gated' AND verdict != 'allow' OR bitAnd(%s, %d) != 0)",
-		callKey, later, news, record.AllNews&^record.RoutineNews)
+	_, unusual := news(record.AllNews &^ record.RoutineNews)
+	eventful := fmt.Sprintf("SELECT %s FROM records WHERE %s AND (type = 'action' AND mode = 'gated' AND verdict != 'allow' OR %s)", callKey, later, unusual)
 	table := fmt.Sprintf("(SELECT (groupArray(key), groupArray(bits)) FROM (SELECT %[1]s AS key, groupBitOr(%[2]s) AS bits FROM records "+
-		"WHERE %[3]s AND %[2]s != 0 AND %[1]s IN (%[4]s) GROUP BY key UNION ALL SELECT 0, 0))", callKey, news, later, eventful)
+		"WHERE %[3]s AND %[4]s AND %[1]s IN (%[5]s) GROUP BY key UNION ALL SELECT 0, 0))", callKey, bits, later, hasNews, eventful)
 	q.fateSQL = fmt.Sprintf("if(type = 'action', %s[((indexOf(%s, toString(verdict)) - 1) * 3 + indexOf(%s, toString(mode)) - 1) * %d + transform(%s, assumeNotNull(%s.1), assumeNotNull(%[6]s.2), toUInt8(0)) + 1], '')",
 		q.bind("Array(String)", fates), q.bind("Array(String)", rulings), q.bind("Array(String)", modes), record.AllNews+1, callKey, table)
 	return q.fateSQL
