@@ -163,6 +163,10 @@ func (d *doctor) token(subject string, service remote.Service, role string) {
 	default:
 		d.add(subject, statusOK, fmt.Sprintf("The token %s works.", who.Name), "")
 	}
+	if who.State == "ending" {
+		d.add(subject, statusNote, fmt.Sprintf("The token %s expires at %s UTC.", who.Name, who.Expires.UTC().Format(time.DateTime)),
+			"An admin renews it with 'whoasked token rotate "+who.Name+"'.")
+	}
 }
 
 var otlpCount = regexp.MustCompile(`(?m)^whoasked_otlp_records_total\{.*outcome="(\w+)".*\} (\S+)$`)

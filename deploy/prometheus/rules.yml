@@ -72,6 +72,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: The changed configuration is not in force. Run whoasked config check.}
 
+      - alert: WhoaskedTokenEnding
+        expr: max(whoasked_tokens{state="ending"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: A token will soon expire. Run whoasked token list.}
+
       # An agent that stops reporting may be running unguarded. Looking back over a
       # range outlasts a restart. Only agents that were active in most of the six
       # hours before count, so that an occasional one does not alert each time it rests.

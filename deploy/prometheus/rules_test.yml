@@ -139,6 +139,18 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "The changed configuration is not in force. Run whoasked config check."}
 
+  - interval: 1m
+    input_series:
+      - {series: 'whoasked_tokens{state="valid"}', values: 3x90}
+      - {series: 'whoasked_tokens{state="ending"}', values: 0x10 1x80}
+    alert_rule_test:
+      - {alertname: WhoaskedTokenEnding, eval_time: 65m}
+      - alertname: WhoaskedTokenEnding
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A token will soon expire. Run whoasked token list."}
+
   # The series of "stopped" ends, as it does when the service restarts.
   - interval: 1m
     input_series:

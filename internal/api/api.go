@@ -84,14 +84,16 @@ func (s *Server) routes() []route {
 		{"POST /v1/approvals/{id}", tokens.Approver, ok, s.decide},
 		{"GET /v1/revocations", tokens.Viewer, ok, s.listRevocations},
 		{"POST /v1/revocations", tokens.Admin, created, s.revoke},
-		{"DELETE /v1/revocations/{id}", tokens.Admin, ok, s.restore},
+		{"DELETE /v1/revocations/{id}", tokens.Responder, ok, s.restore},
 		{"GET /v1/incidents", tokens.Viewer, ok, s.listIncidents},
-		{"POST /v1/incidents/{id}/close", tokens.Admin, ok, s.closeIncident},
+		{"POST /v1/incidents/{id}/close", tokens.Responder, ok, s.closeIncident},
 
 		{"POST /v1/erasures", tokens.Admin, ok, s.erase},
 		{"GET /v1/tokens", tokens.Admin, ok, s.listTokens},
 		{"POST /v1/tokens", tokens.Admin, created, s.addToken},
 		{"DELETE /v1/tokens/{name}", tokens.Admin, ok, s.removeToken},
+		{"POST /v1/tokens/{name}/rotate", tokens.Admin, ok, s.rotateToken},
+		{"POST /v1/offboardings", tokens.Admin, ok, s.offboard},
 		{"GET /v1/nats/accounts", tokens.Admin, ok, s.natsAccounts},
 	})
 }
@@ -147,9 +149,12 @@ func (s *Server) serve(r route) http.HandlerFunc {
 
 func (s *Server) authorise(r *http.Request, role tokens.Role) (tokens.Token, error) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	token, known := s.Tokens.Authenticate(strings.TrimSpace(secret))
-	if !known || !strings.EqualFold(scheme, "Bearer") {
-		return token, &problem{http.StatusUnauthorized, "unauthorized", "send a valid token as Authorization: Bearer TOKEN"}
+	if !strings.EqualFold(scheme, "Bearer") {
+		return tokens.Token{}, tokens.ErrUnknown
+	}
+	token, err := s.Tokens.Identify(strings.TrimSpace(secret))
+	if err != nil {
+		return token, err
 	}
 	if role != "" && !token.Role.Includes(role) {
 		return token, &problem{http.StatusForbidden, "forbidden", "this needs a token with the role " + string(role) + ", and this one has " + string(token.Role)}

@@ -35,6 +35,9 @@ func (s *Server) closeIncident(c call) (any, error) {
 		}
 	}
 	id := c.PathValue("id")
+	if err := s.mayClose(c, id); err != nil {
+		return nil, err
+	}
 	answer, err := s.commandFor(c, id, gate.Command{Close: &gate.Close{ID: id, FalseAlarm: body.FalseAlarm, Note: body.Note, By: c.token.Name}})
 	if err != nil {
 		return nil, err
@@ -45,4 +48,17 @@ func (s *Server) closeIncident(c call) (any, error) {
 		}
 	}
 	return answer.Closure, nil
+}
+
+// mayClose need not look at what a false alarm restores, since a rule revokes for its own agent only.
+func (s *Server) mayClose(c call, id string) error {
+	view, err := s.Pipeline.Query(c.Context(), gate.Query{Incidents: true})
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(view.Incidents, func(i record.Incident) bool { return i.ID == id })
+	if i < 0 {
+		return refused(gate.Answer{Error: gate.Unknown, Message: "there is no open incident with this id"}, nil)
+	}
+	return s.mayRespond(c.token, view.Incidents[i].Agent)
 }

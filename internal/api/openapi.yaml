@@ -587,7 +587,8 @@ paths:
     delete:
       operationId: restore
       summary: Undo a revocation
-      x-role: admin
+      description: A responder can undo one that holds for a single session, or that a rule made for a single agent.
+      x-role: responder
       responses:
         "200":
           description: What was undone
@@ -624,7 +625,7 @@ paths:
       operationId: closeIncident
       summary: Close an incident
       description: "A false alarm also undoes its automatic revocations."
-      x-role: admin
+      x-role: responder
       requestBody:
         content:
           application/json:
@@ -651,7 +652,7 @@ paths:
     post:
       operationId: addToken
       summary: Make a token
-      description: "`agents` limits an approver to the agents that match these patterns."
+      description: "`agents` limits a viewer, an approver or a responder to the agents that match these patterns."
       x-role: admin
       requestBody:
         required: true
@@ -678,6 +679,45 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens/{name}/rotate:
+    parameters:
+      - {name: name, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: rotateToken
+      summary: Give a token a new secret
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                overlap: {type: string, default: 24h, description: "How long the old secret still works, or 0"}
+                expires: {type: string, description: "As for a new token. By default the new secret lasts as long as the old one did"}
+      responses:
+        "200":
+          description: The token, with its new secret
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/offboardings:
+    post:
+      operationId: offboard
+      summary: Remove all tokens and sign-ins of a person
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [owner], properties: {owner: {type: string}}}
+      responses:
+        "200":
+          description: What was removed
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/TokenPage"}
         default: {$ref: "#/components/responses/Error"}
   /v1/nats/accounts:
     get:
@@ -1317,9 +1357,14 @@ components:
       required: [name, role]
       properties:
         name: {type: string}
-        role: {type: string, enum: [agent, viewer, approver, admin]}
+        role: {type: string, enum: [agent, viewer, approver, responder, admin]}
         agents: {type: array, items: {type: string}}
+        owner: {type: string, description: The person to whom it belongs}
         created: {type: string, format: date-time}
+        rotated: {type: string, format: date-time}
+        expires: {type: string, format: date-time, description: Absent for a token without an end}
+        state: {type: string, enum: [valid, ending, expired]}
+        last_used: {type: string, format: date-time, description: "In lists, unless it was never used. It can be a minute behind"}
         token: {type: string}
         nats: {type: string}
         observed: {type: boolean, description: "Set by /v1/whoami for an agent whose profile is observe"}
@@ -1405,11 +1450,14 @@ components:
       required: [name, role]
       properties:
         name: {type: string}
-        role: {type: string, enum: [agent, viewer, approver, admin]}
+        role: {type: string, enum: [agent, viewer, approver, responder, admin]}
         agents: {type: array, items: {type: string}}
+        owner: {type: string}
+        expires: {type: string, description: "A time from now such as 90d, a date (UTC), or an RFC 3339 time"}
     Error:
       type: object
       required: [error, message]
       properties:
         error: {type: string, description: A code that does not change}
         message: {type: string, description: What to do}
+        ended: {type: string, enum: [expired, removed, replaced], description: "With `unauthorized`, for a token that once worked"}

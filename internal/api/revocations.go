@@ -113,15 +113,29 @@ func (s *Server) findSession(ctx context.Context, scope *record.Scope) error {
 }
 
 func (s *Server) restore(c call) (any, error) {
-	id := c.PathValue("id")
-	view, err := s.Pipeline.Query(c.Context(), gate.Query{Revocations: true})
+	revoked, err := s.findRevocation(c.Context(), c.PathValue("id"))
+	if err == nil {
+		err = s.mayRestore(c.token, revoked)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return revoked, s.endRevocation(c.Context(), revoked.ID, c.token.Name)
+}
+
+func (s *Server) findRevocation(ctx context.Context, id string) (record.Revocation, error) {
+	view, err := s.Pipeline.Query(ctx, gate.Query{Revocations: true})
+	if err != nil {
+		return record.Revocation{}, err
+	}
 	i := slices.IndexFunc(view.Revocations, func(r record.Revocation) bool { return r.ID == id })
 	if i < 0 {
-		return nil, notFound("no revocation in force has this id")
+		return record.Revocation{}, notFound("no revocation in force has this id")
 	}
-	_, err = s.Pipeline.Broadcast(context.WithoutCancel(c.Context()), gate.Command{Restore: &gate.Restore{ID: id, By: c.token.Name}})
-	return view.Revocations[i], err
+	return view.Revocations[i], nil
+}
+
+func (s *Server) endRevocation(ctx context.Context, id, by string) error {
+	_, err := s.Pipeline.Broadcast(context.WithoutCancel(ctx), gate.Command{Restore: &gate.Restore{ID: id, By: by}})
+	return err
 }

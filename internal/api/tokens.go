@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
@@ -12,34 +14,66 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
+// shownToken is a token as the API gives it.
+type shownToken struct {
+	tokens.Token
+	State tokens.State `json:"state"`
+	// Secret is given once, when it is made.
+	Secret string `json:"token,omitzero"`
+}
+
+func show(token tokens.Token, secret string) shownToken {
+	return shownToken{token, token.State(time.Now()), secret}
+}
+
 func (s *Server) whoami(c call) (any, error) {
 	observed := c.token.Role == tokens.Agent && s.Policy().Config.For(c.token.Name).Profile == config.Observe
 	return struct {
-		tokens.Token
+		shownToken
 		NATS     string `json:"nats,omitzero"`
 		Observed bool   `json:"observed,omitzero"`
-	}{c.token, s.NATS, observed}, nil
+	}{show(c.token, ""), s.NATS, observed}, nil
 }
 
 func (s *Server) listTokens(call) (any, error) {
-	return store.Page[tokens.Token]{Items: s.Tokens.List()}, nil
+	var page store.Page[shownToken]
+	for _, token := range s.Tokens.List() {
+		page.Items = append(page.Items, show(token, ""))
+	}
+	return page, nil
+}
+
+// parseEnd reads a time from now, a date or a time. Empty text is the zero time.
+func parseEnd(text string) (time.Time, error) {
+	if life, err := config.ParseDuration(text); err == nil {
+		return time.Now().UTC().Add(life).Round(time.Second), nil
+	}
+	end, err := config.ParseMoment(text)
+	if err != nil {
+		return end, invalid("expires: must be a time from now such as 90d, a date (UTC), or an RFC 3339 time")
+	}
+	return end.UTC(), nil
 }
 
 func (s *Server) addToken(c call) (any, error) {
 	var body struct {
-		Name   string      `json:"name"`
-		Role   tokens.Role `json:"role"`
-		Agents []string    `json:"agents"`
+		Name    string      `json:"name"`
+		Role    tokens.Role `json:"role"`
+		Agents  []string    `json:"agents"`
+		Owner   string      `json:"owner"`
+		Expires string      `json:"expires"`
 	}
 	if err := c.decode(smallBody, &body, exact); err != nil {
 		return nil, err
 	}
-	token := tokens.Token{Name: body.Name, Role: body.Role, Agents: body.Agents}
+	end, err := parseEnd(body.Expires)
+	if err != nil {
+		return nil, err
+	}
+	token := tokens.Token{Name: body.Name, Role: body.Role, Agents: body.Agents, Owner: strings.TrimSpace(body.Owner), Expires: end}
 	secret, err := s.AddToken(c.Context(), token, c.token.Name)
-	return struct {
-		tokens.Token
-		Secret string `json:"token"`
-	}{token, secret}, err
+	token, _ = s.Tokens.Find(token.Name)
+	return show(token, secret), err
 }
 
 // AddToken hands out a secret only once the audit log has the change.
@@ -56,13 +90,72 @@ func (s *Server) AddToken(ctx context.Context, token tokens.Token, by string) (s
 	return secret, nil
 }
 
-func (s *Server) removeToken(c call) (any, error) {
-	ctx := context.WithoutCancel(c.Context())
-	token, err := s.Tokens.Remove(ctx, c.PathValue("name"))
+func (s *Server) rotateToken(c call) (any, error) {
+	body := struct {
+		Expires string `json:"expires"`
+		Overlap string `json:"overlap"`
+	}{Overlap: "24h"}
+	if c.ContentLength != 0 {
+		if err := c.decode(smallBody, &body, exact); err != nil {
+			return nil, err
+		}
+	}
+	end, err := parseEnd(body.Expires)
 	if err != nil {
 		return nil, err
 	}
-	return token, s.noteToken(ctx, "removed", token, c.token.Name)
+	overlap, err := config.ParseDuration(body.Overlap)
+	if err != nil && body.Overlap != "0" && body.Overlap != "0s" {
+		return nil, invalid("overlap: " + err.Error() + ", or 0")
+	}
+	return s.rotate(c.Context(), c.PathValue("name"), end, max(overlap, 0), c.token.Name)
+}
+
+func (s *Server) rotate(ctx context.Context, name string, end time.Time, overlap time.Duration, by string) (shownToken, error) {
+	ctx = context.WithoutCancel(ctx)
+	token, secret, err := s.Tokens.Rotate(ctx, name, end, overlap)
+	if err == nil {
+		err = s.noteToken(ctx, "rotated", token, by)
+	}
+	return show(token, secret), err
+}
+
+// offboard removes all that a person holds.
+func (s *Server) offboard(c call) (any, error) {
+	var body struct {
+		Owner string `json:"owner"`
+	}
+	if err := c.decode(smallBody, &body, exact); err != nil {
+		return nil, err
+	}
+	owner := strings.TrimSpace(body.Owner)
+	theirs := func(t tokens.Token) bool { return t.BelongsTo(owner) }
+	held := slices.DeleteFunc(s.Tokens.List(), func(t tokens.Token) bool { return !theirs(t) })
+	if slices.ContainsFunc(held, func(t tokens.Token) bool { return t.Role == tokens.Admin }) && !s.Tokens.LeavesAnAdmin(theirs) {
+		return nil, tokens.ErrLastAdmin
+	}
+	ctx := context.WithoutCancel(c.Context())
+	for _, token := range held {
+		if _, err := s.remove(ctx, token.Name, c.token.Name); err != nil {
+			return nil, err
+		}
+	}
+	if len(held) == 0 {
+		return nil, notFound("nothing belongs to this owner; 'whoasked token list' shows the owners")
+	}
+	return store.Page[tokens.Token]{Items: held}, nil
+}
+
+func (s *Server) removeToken(c call) (any, error) {
+	return s.remove(context.WithoutCancel(c.Context()), c.PathValue("name"), c.token.Name)
+}
+
+func (s *Server) remove(ctx context.Context, name, by string) (tokens.Token, error) {
+	token, err := s.Tokens.Remove(ctx, name)
+	if err != nil {
+		return token, err
+	}
+	return token, s.noteToken(ctx, "removed", token, by)
 }
 
 func (s *Server) noteToken(ctx context.Context, change string, token tokens.Token, by string) error {
@@ -72,6 +165,12 @@ func (s *Server) noteToken(ctx context.Context, change string, token tokens.Toke
 	}
 	if len(token.Agents) > 0 {
 		note.Detail["agents"] = strings.Join(token.Agents, ",")
+	}
+	if token.Owner != "" {
+		note.Detail["owner"] = token.Owner
+	}
+	if !token.Expires.IsZero() {
+		note.Detail["expires"] = token.Expires.Format(time.RFC3339)
 	}
 	_, err := s.Pipeline.Command(ctx, homePartition, gate.Command{Note: note})
 	return err

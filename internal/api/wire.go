@@ -65,6 +65,8 @@ var knownErrors = []struct {
 	{store.ErrAmbiguous, http.StatusBadRequest, "invalid_request"},
 	{store.ErrUnsigned, http.StatusConflict, "unsigned"},
 	{store.ErrTampered, http.StatusConflict, "tampered"},
+	{tokens.ErrUnknown, http.StatusUnauthorized, "unauthorized"},
+	{tokens.ErrChanged, http.StatusConflict, "changed"},
 	{tokens.ErrInvalid, http.StatusBadRequest, "invalid_request"},
 	{tokens.ErrExists, http.StatusConflict, "exists"},
 	{tokens.ErrLastAdmin, http.StatusConflict, "last_admin"},
@@ -80,6 +82,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 			p, ours = &problem{Status: known.status, Code: known.code}, true
 		}
 	}
+	var ended string
+	if end, ok := errors.AsType[*tokens.Ended](err); ok {
+		p, ours, ended = &problem{Status: http.StatusUnauthorized, Code: "unauthorized"}, true, end.How
+	}
 	if !ours {
 		if !errors.Is(r.Context().Err(), context.Canceled) {
 			s.Log.Warn("a request failed", "route", r.Pattern, "error", message)
@@ -92,7 +98,10 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
 	}
-	send(w, p.Status, problem{Code: p.Code, Message: message})
+	send(w, p.Status, struct {
+		problem
+		Ended string `json:"ended,omitzero"`
+	}{problem{Code: p.Code, Message: message}, ended})
 }
 
 func send(w http.ResponseWriter, status int, value any) {

@@ -22,7 +22,10 @@ type revocation struct {
 	Home bool `json:"home,omitzero"`
 }
 
-func (r revocation) automatic() bool { return strings.HasPrefix(r.By, automaticPrefix) }
+// Automatic reports whether a rule made the revocation, and not a person.
+func Automatic(r record.Revocation) bool { return strings.HasPrefix(r.By, automaticPrefix) }
+
+func (r revocation) automatic() bool { return Automatic(r.Revocation) }
 
 func (r revocation) live(now time.Time) bool { return r.Expires.IsZero() || now.Before(r.Expires) }
 

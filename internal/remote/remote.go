@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -89,6 +90,8 @@ type Error struct {
 	Status  int    `json:"-"`
 	Code    string `json:"error"`
 	Message string `json:"message"`
+	// Ended says how a token that once worked has ended: "expired", "removed" or "replaced".
+	Ended string `json:"ended"`
 }
 
 func (e *Error) Error() string { return e.Message + " (" + e.Code + ")" }
@@ -154,6 +157,9 @@ type Identity struct {
 	NATS string `json:"nats"`
 	// Observed is set for an agent whose profile is observe.
 	Observed bool `json:"observed"`
+	// Expires is zero for a token without an end, and State is "ending" shortly before it.
+	Expires time.Time `json:"expires"`
+	State   string    `json:"state"`
 }
 
 // WhoAmI also gives the NATS URL a host that can be reached, if the server listens on all of its own.

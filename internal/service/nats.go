@@ -53,6 +53,7 @@ func (s *Service) openNATS(ctx context.Context) (err error) {
 		return fmt.Errorf("%w; the NATS account needs JetStream", err)
 	}
 	s.onClose(s.tokens.Close)
+	s.metrics.Tokens(s.tokens.List)
 	if s.saved.Saved, err = exceptions.Open(ctx, js, settings.Replicas); err == nil {
 		_, err = s.loadSaved(ctx)
 	}
@@ -124,21 +125,6 @@ func withoutCredentials(list string) (string, error) {
 		clean = append(clean, parsed.String())
 	}
 	return strings.Join(clean, ","), nil
-}
-
-// admit lets an agent's token in as that agent, and an admin's as any, for imports.
-func (s *Service) admit(agent, password string) (string, bool) {
-	token, known := s.tokens.Authenticate(password)
-	return token.Name, known && (token.Role == tokens.Admin || token.Role == tokens.Agent && token.Name == agent)
-}
-
-func (s *Service) cutOff(removed tokens.Token) {
-	if s.bus == nil {
-		return
-	}
-	if err := s.bus.Disconnect(removed.Name); err != nil {
-		s.options.Log.Error("a removed token's connections could not be cut", "token", removed.Name, "error", err)
-	}
 }
 
 // watchEmbeddedNATS ends the service when its streams have failed, since only a restart brings them back.

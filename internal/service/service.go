@@ -124,6 +124,7 @@ func (s *Service) start(ctx context.Context) error {
 	}
 	s.background(s.watchPolicy)
 	s.background(s.watchExceptions)
+	s.background(s.watchTokens)
 	s.background(s.watchEmbeddedNATS)
 	s.onClose(func() { _ = s.options.Dir.Withdraw() })
 	if err := s.options.Dir.Announce(s.Connection); err != nil {

@@ -2,6 +2,8 @@ package tokens
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,6 +30,7 @@ func (r *Registry) follow(ctx context.Context) error {
 			time.Sleep(time.Second)
 		}
 	}()
+	go r.keepUp(life)
 	var err error
 	select {
 	case err = <-first:
@@ -58,25 +61,56 @@ func (r *Registry) watch(ctx context.Context, loaded func()) error {
 	return nil
 }
 
-// Close stops following changes.
-func (r *Registry) Close() { r.stop() }
+// Close stops following changes, and saves the last uses.
+func (r *Registry) Close() {
+	r.shareUses(context.Background(), 0)
+	r.stop()
+}
 
 func (r *Registry) apply(entry jetstream.KeyValueEntry) {
+	var ended []Token
 	r.mu.Lock()
-	old, existed := r.byName[entry.Key()]
-	delete(r.byName, entry.Key())
-	delete(r.byHash, old.Hash)
-	next := stored{revision: entry.Revision()}
-	if entry.Operation() == jetstream.KeyValuePut && json.Unmarshal(entry.Value(), &next) == nil && next.Hash != "" {
-		r.byName[entry.Key()], r.byHash[next.Hash] = next, next.Token
+	if name, ok := strings.CutPrefix(entry.Key(), usedPrefix); ok {
+		r.applyUse(name, string(entry.Value()))
+	} else if hash, ok := strings.CutPrefix(entry.Key(), endedPrefix); !ok {
+		ended = r.applyToken(entry)
+	} else if end := (Ended{}); json.Unmarshal(entry.Value(), &end) == nil {
+		r.ended[hash] = end
 	}
 	r.mu.Unlock()
-	if existed && old.Hash != next.Hash {
-		r.onRemove(old.Token)
+	for _, token := range ended {
+		r.onEnd(token)
 	}
 	r.mu.Lock()
 	r.applied = max(r.applied, entry.Revision())
 	r.mu.Unlock()
+}
+
+// applyUse takes an empty value to mean that the token was removed, and that its name starts anew.
+func (r *Registry) applyUse(name, value string) {
+	if at, err := time.Parse(time.RFC3339, value); err == nil {
+		r.shared[name] = at
+		return
+	}
+	delete(r.shared, name)
+	r.usedHere.Delete(name)
+}
+
+// applyToken returns the secrets that the change has taken away.
+func (r *Registry) applyToken(entry jetstream.KeyValueEntry) []Token {
+	before := r.byName[entry.Key()].secrets()
+	delete(r.byName, entry.Key())
+	for _, secret := range before {
+		delete(r.byHash, secret.Key)
+	}
+	next := stored{revision: entry.Revision()}
+	if entry.Operation() == jetstream.KeyValuePut && json.Unmarshal(entry.Value(), &next) == nil && next.Hash != "" {
+		r.byName[entry.Key()] = next
+		for _, secret := range next.secrets() {
+			r.byHash[secret.Key] = secret
+		}
+	}
+	return slices.DeleteFunc(before, func(secret Token) bool { return r.byHash[secret.Key].Key != "" })
 }
 
 // await returns once the watcher has brought a change to this process.

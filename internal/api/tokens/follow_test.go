@@ -23,34 +23,39 @@ func (s spy) WatchAll(ctx context.Context, options ...jetstream.WatchOpt) (jetst
 	return watcher, err
 }
 
-func TestATokenIsRemovedAfterItsWatcherHasEnded(t *testing.T) {
-	must := func(err error) {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
+func must(t *testing.T, err error) {
+	if t.Helper(); err != nil {
+		t.Fatal(err)
 	}
+}
+
+func newBucket(t *testing.T) jetstream.KeyValue {
 	server, err := embeddednats.Start(embeddednats.Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", Keys: keyring.New(), Log: slog.Default()})
-	must(err)
-	defer server.Close()
+	must(t, err)
+	t.Cleanup(server.Close)
 	conn, err := server.Connect()
-	must(err)
-	defer conn.Close()
+	must(t, err)
+	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)
-	must(err)
+	must(t, err)
 	store, err := js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: bucket})
-	must(err)
+	must(t, err)
+	return store
+}
+
+func TestATokenIsRemovedAfterItsWatcherHasEnded(t *testing.T) {
 	watchers, removed := make(chan jetstream.KeyWatcher, 8), 0
-	r := &Registry{bucket: spy{store, watchers}, onRemove: func(Token) { removed++ }, byName: map[string]stored{}, byHash: map[string]Token{}}
-	must(r.follow(t.Context()))
+	r := newRegistry(spy{newBucket(t), watchers}, func(Token) { removed++ })
+	must(t, r.follow(t.Context()))
 	defer r.Close()
 	kept, err := r.Add(t.Context(), Token{Name: "kept", Role: Agent})
-	must(err)
+	must(t, err)
 	gone, err := r.Add(t.Context(), Token{Name: "gone", Role: Agent})
-	must(err)
+	must(t, err)
 
-	must((<-watchers).Stop())
+	must(t, (<-watchers).Stop())
 	_, err = r.Remove(t.Context(), "gone")
-	must(err)
+	must(t, err)
 	_, keptWorks := r.Authenticate(kept)
 	if _, goneWorks := r.Authenticate(gone); goneWorks || !keptWorks || removed != 1 {
 		t.Errorf("the removed token works: %t; the other works: %t; %d were cut off", goneWorks, keptWorks, removed)

@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -106,18 +107,36 @@ func (a *accounts) accountOf(agent string) (*server.Account, error) {
 	return account, nil
 }
 
-// Disconnect cuts every connection that was made with the token.
-func (a *accounts) Disconnect(token string) error {
+// connections lists those that were made with the token, or all if that is empty.
+func (a *accounts) connections(token string) (*server.Server, *server.Connz, error) {
 	// Waiting for the lock lets a login that was under way finish, so that it is found.
 	a.mu.Lock()
 	s := a.server
 	a.mu.Unlock()
-	connections, err := s.Connz(&server.ConnzOptions{User: token, Username: true, Limit: server.DEFAULT_MAX_CONNECTIONS})
+	list, err := s.Connz(&server.ConnzOptions{User: token, Username: true, Limit: server.DEFAULT_MAX_CONNECTIONS})
+	return s, list, err
+}
+
+// Disconnect cuts every connection that was made with the token.
+func (a *accounts) Disconnect(token string) error {
+	s, connections, err := a.connections(token)
 	if err != nil {
 		return err
 	}
 	for _, connection := range connections.Conns {
 		_ = s.DisconnectClientByID(connection.Cid) // it may have just closed by itself
+	}
+	return nil
+}
+
+// Activity reports when each open connection last carried a message.
+func (a *accounts) Activity(report func(token string, at time.Time)) error {
+	_, connections, err := a.connections("")
+	if err != nil {
+		return err
+	}
+	for _, connection := range connections.Conns {
+		report(connection.AuthorizedUser, connection.LastActivity)
 	}
 	return nil
 }
