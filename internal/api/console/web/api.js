@@ -1,16 +1,4 @@
-const tokenKey = "whoasked.token";
-
-export const savedToken = () => sessionStorage.getItem(tokenKey) ?? localStorage.getItem(tokenKey);
-
-export function forgetToken() {
-  sessionStorage.removeItem(tokenKey);
-  localStorage.removeItem(tokenKey);
-}
-
-/** @param {string} token @param {boolean} beyondThisTab */
-export function saveToken(token, beyondThisTab) {
-  (beyondThisTab ? localStorage : sessionStorage).setItem(tokenKey, token);
-}
+import { credential } from "./credential.js";
 
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
@@ -34,12 +22,12 @@ function keepDigits(_key, value, context) {
  * @returns {Promise<any>}
  */
 export async function call(method, path, { body, signal = AbortSignal.timeout(30_000), token } = {}) {
-  const headers = { Authorization: `Bearer ${token ?? savedToken()}`, "Content-Type": "application/json" };
+  const headers = { Authorization: `Bearer ${token ?? credential()}`, "Content-Type": "application/json" };
   const response = await fetch(`../v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
   if (response.ok) return JSON.parse(await response.text(), keepDigits);
-  if (response.status === 401 && !token) dispatchEvent(new Event("signedout"));
+  if (response.status === 401 && !token) dispatchEvent(new CustomEvent("signedout", { detail: "Your token is no longer valid." }));
   const problem = await response.json().catch(() => ({}));
   throw new Refusal(response.status, problem.message ?? `the service answered ${response.status}`);
 }

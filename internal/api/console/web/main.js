@@ -1,5 +1,6 @@
-import { call, forgetToken, get, Refusal, savedToken, saveToken } from "./api.js";
-import { announce, button, field, fill, find, form, h, messageOf } from "./dom.js";
+import { get } from "./api.js";
+import { credential, forgetCredential } from "./credential.js";
+import { announce, button, fill, find, h, messageOf } from "./dom.js";
 import { approvals } from "./pages/approvals.js";
 import { findings } from "./pages/findings.js";
 import { related } from "./pages/related.js";
@@ -7,6 +8,7 @@ import { revocations } from "./pages/revocations.js";
 import { session } from "./pages/session.js";
 import { threatMap } from "./pages/threat-map.js";
 import { empty, link } from "./parts.js";
+import { signInFromLink, signInScreen } from "./sign-in.js";
 
 /** @type {Array<{name: string, title: string, draw: (visit: Visit) => Promise<Node>, unlisted?: boolean}>} */
 const pages = [
@@ -21,36 +23,18 @@ const pages = [
 const main = find("main");
 let leave = new AbortController();
 
-/** @param {string} token @param {boolean} stay */
-async function signIn(token, stay) {
-  const invalid = new Error("This token is not valid.");
-  if (!/^[!-~]+$/.test(token)) throw invalid;
-  /** @type {Identity} */
-  const me = await call("GET", "whoami", { token }).catch((error) => {
-    throw error instanceof Refusal && error.status === 401 ? invalid : error;
-  });
-  if (me.role === "agent") throw new Error("This is an agent's token. Use a viewer's, an approver's or an admin's.");
-  saveToken(token, stay);
-}
-
 function signOut() {
-  forgetToken();
+  forgetCredential();
   return route();
 }
 
-function askForToken() {
-  const submit = (/** @type {Record<string, string>} */ { token = "", stay }) => signIn(token, Boolean(stay)).then(route);
+async function askToSignIn() {
   document.title = "Sign in · whoasked";
   fill(find("nav"));
   fill(find("#account"));
-  fill(main, form("card sign-in", submit,
-    h("h1", "", "Sign in"),
-    field("Token", { name: "token", type: "password", required: true, autocomplete: "current-password" }),
-    h("label", "check", h("input", { type: "checkbox", name: "stay" }), "Stay signed in on this device"),
-    h("button", "primary", "Sign in"),
-    h("p", "muted", "An admin makes one with ", h("code", "", "whoasked token add NAME --role approver")),
-  ));
-  find("input").focus();
+  fill(main, await signInScreen(route));
+  main.ariaBusy = null;
+  main.querySelector("input")?.focus();
 }
 
 /** @param {Identity} me @param {string} name @returns {typeof pages[number] | undefined} */
@@ -66,12 +50,8 @@ function drawHeader(me, name) {
 async function route() {
   leave.abort();
   const { signal } = (leave = new AbortController());
-  if (location.hash.startsWith("#token=")) {
-    const token = location.hash.slice("#token=".length);
-    history.replaceState(null, "", "#/");
-    await signIn(token, false).catch((error) => announce(messageOf(error), "bad"));
-  }
-  if (!savedToken()) return askForToken();
+  await signInFromLink();
+  if (!credential()) return askToSignIn();
   const [, name, search] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
   main.ariaBusy = "true";
   let content;
@@ -89,8 +69,8 @@ async function route() {
 }
 
 addEventListener("hashchange", () => route().then(() => scrollTo(0, 0)));
-addEventListener("signedout", () => {
-  announce("Your token is no longer valid.", "bad");
+addEventListener("signedout", (event) => {
+  announce(/** @type {CustomEvent<string>} */ (event).detail, "bad");
   signOut();
 });
 route();
