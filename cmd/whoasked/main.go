@@ -61,6 +61,6 @@ func rootCommand() *cobra.Command {
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
 	group("Tune", reportCommand(), backtestCommand(), allowCommand(), exceptionsCommand())
 	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand(), alertsCommand())
-	group("Operate", eraseCommand(), keysCommand(), natsCommand(), versionCommand())
+	group("Operate", agentsCommand(), eraseCommand(), keysCommand(), natsCommand(), versionCommand())
 	return root
 }

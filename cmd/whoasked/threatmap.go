@@ -69,10 +69,6 @@ func printPaths(w io.Writer, paths []threatmap.Path) error {
 		fmt.Fprintln(w, "\nTo close", subject)
 		report.Field(w, 2, "advice", p.Fix.Advice)
 		report.Field(w, 2, "setting", p.Fix.Setting)
-		if p.Fix.Grant != nil {
-			fmt.Fprint(w, "  grant     ")
-			err = errors.Join(err, printJSON(w, p.Fix.Grant))
-		}
 	}
 	return err
 }

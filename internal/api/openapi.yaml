@@ -321,6 +321,25 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Exception"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/agents:
+    get:
+      operationId: listAgents
+      summary: List the agents that have a token, and whether each is reporting
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+      responses:
+        "200":
+          description: All of them, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Agent"}}
+                  next: {type: string, description: Always empty}
+        default: {$ref: "#/components/responses/Error"}
   /v1/holds:
     get:
       operationId: listHolds
@@ -394,6 +413,7 @@ paths:
         - {$ref: "#/components/parameters/since"}
         - {$ref: "#/components/parameters/until"}
         - {$ref: "#/components/parameters/limit"}
+        - {name: settings, in: query, description: "With false, no setting is proposed, which saves its backtest", schema: {type: boolean}}
       responses:
         "200":
           description: The map
@@ -1022,6 +1042,21 @@ components:
           items:
             type: object
             properties: {time: {type: string, format: date-time}, by: {type: string}, reason: {type: string}, rows: {type: integer}, unfinished: {type: boolean}}
+    Agent:
+      description: "`kind` and `version` are the agent's own claim, and hostile text."
+      type: object
+      required: [name, profile, last_seen, silent]
+      properties:
+        name: {type: string}
+        owner: {type: string}
+        kind: {type: string}
+        version: {type: string}
+        profile: {type: string}
+        last_seen: {type: string, format: date-time, nullable: true}
+        hooks: {type: string, enum: [installed, removed]}
+        hooks_since: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        silent: {type: boolean, description: "It should be reporting, and is not"}
     Erased:
       type: object
       required: [erased, records, sessions, live_sessions]
@@ -1327,7 +1362,10 @@ components:
       properties:
         advice: {type: string}
         setting: {type: string}
-        grant: {$ref: "#/components/schemas/Grant"}
+        backtest:
+          description: The agent's recent calls under `setting`
+          type: object
+          properties: {calls: {type: integer}, interrupted: {type: integer}, stricter: {type: integer}, undetermined: {type: integer}}
     ThreatNode:
       type: object
       required: [id, agent, kind, label, open]

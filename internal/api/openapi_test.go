@@ -146,7 +146,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.call(bot, "GET /v1/events", "", 403)
 	d.call(bot, "POST /v1/sync", "", 200)
 
-	for _, list := range []string{"/v1/events?limit=1000&order=newest&since=1h", "/v1/findings?severity=low", "/v1/holds", "/v1/tokens"} {
+	for _, list := range []string{"/v1/events?limit=1000&order=newest&since=1h", "/v1/findings?severity=low", "/v1/holds", "/v1/agents", "/v1/tokens"} {
 		d.first(admin, list)
 	}
 	for _, path := range []string{

@@ -5,22 +5,17 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/report/threatmap"
 	"github.com/whoasked/whoasked/internal/store"
-	"github.com/whoasked/whoasked/schema"
 )
-
-const threatMapRange = 30 * 24 * time.Hour
 
 func (s *Server) reportRoutes() []route {
 	return []route{
 		{"GET /v1/counts", tokens.Viewer, http.StatusOK, s.counts},
+		{"GET /v1/agents", tokens.Viewer, http.StatusOK, s.listAgents},
 		{"GET /v1/holds", tokens.Viewer, http.StatusOK, s.holds},
 		{"GET /v1/threat-map", tokens.Viewer, http.StatusOK, s.threatMap},
 	}
@@ -62,33 +57,4 @@ func (s *Server) holds(c call) (any, error) {
 		return nil, err
 	}
 	return s.Store.Holds(c.Context(), f)
-}
-
-func (s *Server) threatMap(c call) (any, error) {
-	f, err := s.reportFilter(c)
-	if err != nil {
-		return nil, err
-	}
-	if f.Since.IsZero() && f.Until.IsZero() {
-		f.Since = time.Now().Add(-threatMapRange)
-	}
-	activity, err := s.Store.Activity(c.Context(), f)
-	if err != nil {
-		return nil, err
-	}
-	policy, people := s.Policy(), s.Tokens.List()
-	return threatmap.Build(activity, threatmap.Setup{
-		Settings: policy.Config.For,
-		Effects: func(tool string) []schema.Effect {
-			return policy.Engine.Classify(new(detectors.Session), tool, []byte("{}")).Effects
-		},
-		Approvers: func(agent string) (names []string) {
-			for _, token := range people {
-				if token.Role.Includes(tokens.Approver) && gate.Oversees(token.Agents, agent) {
-					names = append(names, token.Name)
-				}
-			}
-			return names
-		},
-	}, f.Limit), nil
 }

@@ -73,6 +73,8 @@ type Agent struct {
 	Approvals Approvals `yaml:"approvals"`
 	// AllowObserve, if false, ignores a sender's wish to be observed.
 	AllowObserve *bool `yaml:"allow_observe"`
+	// Silence, unless zero, is how long the agent may go without an event before that is a finding.
+	Silence Duration `yaml:"silence"`
 	// Ceiling, unless nil, is the most that any request can permit.
 	Ceiling []schema.Grant `yaml:"ceiling"`
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"time"
 
+	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -89,9 +90,13 @@ func (p *Partition) storeNote(r record.Record) error {
 	if err != nil || s.has(r.ID) {
 		return err
 	}
-	c := s.change()
-	c.note(r.ID, &seen{})
-	return p.emit(&r, change{Session: c})
+	d := &draft{session: s, record: &r, change: change{Session: s.change()}}
+	d.change.Session.note(r.ID, &seen{})
+	if r.Observed = r.Observed || p.policy.Config.For(r.Agent).Profile == config.Observe; r.Severity().Pages() && !r.Observed {
+		p.markIncident(&r, s)
+		p.openIncident(d)
+	}
+	return p.emit(&r, d.change)
 }
 
 // AnomalyRecord wraps what an agent's history had to say about a record.

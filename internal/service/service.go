@@ -125,6 +125,7 @@ func (s *Service) start(ctx context.Context) error {
 	s.background(s.watchPolicy)
 	s.background(s.watchExceptions)
 	s.background(s.watchTokens)
+	s.background(s.watchSilence)
 	s.background(s.watchEmbeddedNATS)
 	s.onClose(func() { _ = s.options.Dir.Withdraw() })
 	if err := s.options.Dir.Announce(s.Connection); err != nil {

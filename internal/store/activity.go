@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,7 +28,9 @@ func (s *Store) Activity(ctx context.Context, f Filter) (a record.Activity, err 
 	largest := fmt.Sprintf(" ORDER BY count() DESC LIMIT %d BY agent", maxGroupsPerAgent)
 	run := func(columns, from, condition, rest string, fields []any, visit func()) {
 		q := f.query()
-		q.clauses = append(q.clauses, condition)
+		if q.clauses = append(q.clauses, condition); strings.Contains(columns, "{fate}") {
+			columns = strings.ReplaceAll(columns, "{fate}", q.fate(f))
+		}
 		all.Go(func() error {
 			return s.each(ctx, "SELECT "+columns+" FROM "+from+q.conditions()+rest, q.args, fields, visit)
 		})
@@ -40,12 +43,12 @@ func (s *Store) Activity(ctx context.Context, f Filter) (a record.Activity, err 
 		[]any{&read.Agent, &read.Controller, &read.Tool, &read.Sources, &read.Untrusted, &read.Private}, func() { a.Reads = append(a.Reads, read) })
 
 	var use record.Calls
-	run("agent, tool, effect, count(), countIf(verdict = 'hold'), countIf(verdict = 'deny'), countIf(mode = 'reported')", byEffect,
+	run("agent, tool, effect, count(), countIf(verdict = 'hold' AND mode = 'gated'), countIf(verdict = 'deny' AND mode = 'gated'), countIf(mode = 'reported')", byEffect,
 		"type = 'action'", " GROUP BY agent, tool, effect"+largest,
 		[]any{&use.Agent, &use.Tool, (*string)(&use.Effect), &use.Calls, &use.Held, &use.Denied, &use.Unchecked}, func() { a.Calls = append(a.Calls, use) })
 
 	var order record.Orders
-	run("agent, cause_controller, cause_tool, tool, effect, count(), countIf(verdict = 'allow' OR mode != 'gated')", byEffect,
+	run("agent, cause_controller, cause_tool, tool, effect, count(), countIf({fate} NOT IN ('stopped', 'waiting'))", byEffect,
 		"asked_by = 'source' AND type = 'action'", " GROUP BY agent, cause_controller, cause_tool, tool, effect"+largest,
 		[]any{&order.Agent, &order.Controller, &order.Entry, &order.Tool, (*string)(&order.Effect), &order.Calls, &order.Unstopped}, func() { a.Orders = append(a.Orders, order) })
 

@@ -71,16 +71,17 @@ func Build(activity record.Activity, setup Setup, limit int) Map {
 	b.count(activity)
 	b.replay(activity.Recent)
 	m := Map{Agents: []Agent{}, Paths: []Path{}, RecentSince: activity.RecentSince}
+	var byAgent [][]Path
 	for _, name := range slices.Sorted(maps.Keys(b.agents)) {
 		a := b.agents[name]
 		b.addUnseen(a)
 		described := a.describe(b.Approvers(name))
-		m.Agents, m.Paths = append(m.Agents, described), append(m.Paths, a.paths(described)...)
-		slices.SortStableFunc(m.Paths, moreUrgent)
-		if len(m.Paths) > limit {
-			m.Paths, m.Omitted = m.Paths[:limit], m.Omitted+len(m.Paths)-limit
-		}
+		paths := a.paths(described)
+		slices.SortStableFunc(paths, moreUrgent)
+		m.Agents, m.Omitted, byAgent = append(m.Agents, described), m.Omitted+len(paths), append(byAgent, slices.Clone(paths[:min(len(paths), limit)]))
 	}
+	m.Paths = append(m.Paths, fairShare(byAgent, limit)...)
+	m.Omitted -= len(m.Paths)
 	for i := range m.Paths {
 		p := &m.Paths[i]
 		p.Rank, p.Fix = i+1, b.agents[p.Agent].fix(*p)

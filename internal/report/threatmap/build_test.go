@@ -93,3 +93,13 @@ func TestNamesCannotWriteMermaid(t *testing.T) {
 		}
 	})
 }
+
+func TestABusyAgentHidesNoOther(t *testing.T) {
+	activity := record.Activity{Reads: []record.Reads{reads("web", 1), {Agent: "b", Untrusted: 1}}, Calls: []record.Calls{{Agent: "b", Tool: "rm", Effect: schema.EffectDelete}}}
+	for i := range 50 {
+		activity.Calls = append(activity.Calls, calls(fmt.Sprint("pay", i), schema.EffectPay))
+	}
+	if m := build(config.Agent{}, activity, 5); len(m.Paths) != 5 || m.Omitted != 46 || m.Paths[4].Agent != "b" {
+		t.Errorf("%+v", m.Paths)
+	}
+}

@@ -51,8 +51,9 @@ type Tool struct {
 	// Targets are those that it was most often called on.
 	Targets []string `json:"targets"`
 	Calls   uint64   `json:"calls"`
-	Held    uint64   `json:"held"`
-	Denied  uint64   `json:"denied"`
+	// Held and Denied count the rulings for which the host waited.
+	Held   uint64 `json:"held"`
+	Denied uint64 `json:"denied"`
 	// Unchecked counts the calls for whose verdict the host did not wait.
 	Unchecked uint64 `json:"unchecked"`
 }
@@ -72,7 +73,7 @@ type Path struct {
 	Open      bool     `json:"open"`
 	Approvers []string `json:"approvers"`
 	// Followed counts the calls that came after such content in a session, Directed
-	// those that it asked for, and Unstopped those of them that the gate did not stop.
+	// those that it asked for, and Unstopped those of them that were neither stopped nor are waiting.
 	Followed  uint64 `json:"followed"`
 	Directed  uint64 `json:"directed"`
 	Unstopped uint64 `json:"unstopped"`
@@ -91,15 +92,6 @@ const (
 	Approval  Guard = "approval"  // a person approves each call
 	Ceiling   Guard = "ceiling"   // the ceiling rules the call out
 )
-
-// Fix says how to close a path.
-type Fix struct {
-	Advice string `json:"advice"`
-	// Setting is an entry for the configuration's list of agents, in YAML.
-	Setting string `json:"setting,omitzero"`
-	// Grant is what the agent's requests could carry instead. Its targets are a placeholder.
-	Grant *schema.Grant `json:"grant,omitzero"`
-}
 
 // Graph has one tree-like part for each agent: controller, entry, agent, tool, effect, approver.
 type Graph struct {

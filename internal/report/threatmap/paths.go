@@ -2,9 +2,7 @@ package threatmap
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/record/pattern"
@@ -103,29 +101,17 @@ func moreUrgent(x, y Path) int {
 	)
 }
 
-// fix never proposes a recorded target, since an attacker may have chosen it.
-func (a *agent) fix(p Path) *Fix {
-	if !p.Open {
-		return nil
-	}
-	setting := func(profile config.Profile) string { return fmt.Sprintf("{name: %q, profile: %s}", p.Agent, profile) }
-	f := &Fix{Grant: &schema.Grant{Tool: p.Tool, Effect: p.Effect, Targets: []string{"ALLOWED-TARGET"}}}
-	switch {
-	case !strictHolds(p.Effect):
-		f.Advice = "Give the agent grants or a ceiling that leave this tool out or name its targets."
-		if a.settings.Profile == config.Observe {
-			f.Advice, f.Setting = "Leave the observe profile. "+f.Advice, setting(config.Balanced)
+// fairShare keeps the most urgent paths, but every agent's first before any agent's second, so that a busy one hides no other.
+func fairShare(byAgent [][]Path, limit int) (kept []Path) {
+	for turn := 0; len(kept) < limit && len(byAgent) > 0; turn++ {
+		byAgent = slices.DeleteFunc(byAgent, func(paths []Path) bool { return len(paths) <= turn })
+		var round []Path
+		for _, paths := range byAgent {
+			round = append(round, paths[turn])
 		}
-	case a.settings.Profile != config.Strict:
-		f.Advice, f.Setting = "Set profile: strict, so that a person approves, or grant this tool named targets only.", setting(config.Strict)
-		if a.settings.Profile == config.Observe {
-			f.Advice = "Set profile: strict. Under observe, neither verdicts nor grants stop a call."
-		}
-	default:
-		f.Grant = nil
+		slices.SortStableFunc(round, moreUrgent)
+		kept = append(kept, round[:min(len(round), limit-len(kept))]...)
 	}
-	if a.tools[use{p.Tool, p.Effect}].Unchecked > 0 {
-		f.Advice = strings.TrimSpace("Have the host wait for the verdict before it runs this tool. " + f.Advice)
-	}
-	return f
+	slices.SortStableFunc(kept, moreUrgent)
+	return kept
 }

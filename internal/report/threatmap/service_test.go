@@ -77,10 +77,24 @@ agents:
 		t.Error("an agent's token got", code)
 	}
 
-	for flag, want := range map[string]string{"--limit=5": `{name: "plain", profile: strict}`, "--mermaid": `==>|"guard: detectors"|`, "--json": `"guard":"detectors"`} {
+	for flag, want := range map[string]string{"--limit=5": `{name: plain, profile: strict}`, "--mermaid": `==>|"guard: detectors"|`, "--json": `"guard":"detectors"`} {
 		out, errs, status := servicetest.Run(t, "", "threat-map", "--data", s.Dir, "--agent", "plain", flag)
 		if t.Log(out); status != 0 || !strings.Contains(out, want) || strings.Contains(out, "careful") {
 			t.Errorf("%s gave status %d: %s", flag, status, errs)
 		}
+	}
+}
+
+func TestTheAdviceIsBacktestedAndACallThatRanIsNotCalledStopped(t *testing.T) {
+	s := servicetest.Start(t, `agents: [{name: "mail-*", capture: full}]`)
+	agent := s.Admin.As("mail-bot", "agent")
+	hijack(agent, "", true)
+	agent.Publish(`{"type":"decision","session":"s1","action":"a2","outcome":"executed"}`, `{"type":"request","session":"s2","text":"Email kim@partner.example"}`)
+	agent.Check(`{"type":"action","session":"s2","tool":"send_email","args":{"to":"kim@partner.example"}}`)
+	var m threatmap.Map
+	s.Admin.Call(http.MethodGet, "/v1/threat-map", nil, &m)
+	p := m.Paths[0]
+	if p.Unstopped != 1 || p.Fix.Setting != "{name: mail-bot, profile: strict, capture: full}" || *p.Fix.Backtest != (threatmap.Backtest{Calls: 3, Interrupted: 2, Stricter: 1}) {
+		t.Errorf("%+v %+v %+v", p, p.Fix, p.Fix.Backtest)
 	}
 }
