@@ -51,6 +51,9 @@ func Run(ctx context.Context, program *Program, options Options, stdin io.Reader
 	if err == nil {
 		answer, err = r.answer(ctx)
 	}
+	if refused, ok := refusal(err); ok {
+		err = r.stopKeeping(refused)
+	}
 	switch {
 	case err == nil:
 	case options.Observe || in.moment >= toolsEnded: // a refusal there would end the turn, or keep it from ending
@@ -77,6 +80,9 @@ func (r *run) answer(ctx context.Context) (any, error) {
 	}
 	if r.session == "" {
 		return nil, errors.New("the hook's input has no session_id")
+	}
+	if err := r.readmit(ctx); err != nil {
+		return nil, err
 	}
 	r.state = r.memory.load()
 	switch r.moment {

@@ -20,6 +20,13 @@ const (
 	observerTimeout = 2 * time.Second
 )
 
+func (r *run) patience() time.Duration {
+	if r.Observe {
+		return observerTimeout
+	}
+	return serviceTimeout
+}
+
 // connect finds the service, and gives it all that earlier runs could not.
 func (r *run) connect(ctx context.Context) (err error) {
 	var own bool
@@ -49,18 +56,14 @@ func (r *run) record(ctx context.Context, events ...schema.Event) error {
 	if err != nil || len(batches) == 0 {
 		return err
 	}
-	limit := serviceTimeout
-	if r.Observe {
-		limit = observerTimeout
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, r.patience())
 	defer cancel()
 	trouble := r.connect(ctx)
 	for _, batch := range batches {
 		if trouble == nil {
 			trouble = r.publish(ctx, batch)
 		}
-		if trouble != nil && r.Observe { // nothing stops this agent, so there would be no end to keep
+		if _, refused := refusal(trouble); refused || trouble != nil && r.Observe { // there would be no end to keeping
 			return trouble
 		}
 		if trouble != nil {
