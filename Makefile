@@ -1,4 +1,4 @@
-.PHONY: build cross test test-agents test-sdks quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
+.PHONY: build cross test test-agents test-sdks test-sign-in quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
 
 # What the tests and linters need is fetched into here, unless it is on PATH already.
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
@@ -13,7 +13,7 @@ go_test := $(go) test -count=1 -vet=off -exec 'env -u GOGC GORACE=atexit_sleep_m
 build:
 	$(go) build -o whoasked ./cmd/whoasked
 
-test: test-binary test-clickhouse test-programs dashboards/node_modules client/typescript/node_modules
+test: test-binary test-clickhouse test-programs dashboards/node_modules client/typescript/node_modules internal/servicetest/providertest/node_modules
 	$(go_test) -race -timeout 30m ./...
 	cd bench && $(go_test) ./...
 	cd dashboards && npm test
@@ -22,6 +22,10 @@ test: test-binary test-clickhouse test-programs dashboards/node_modules client/t
 test-sdks: internal/adapters/testdata/sdks/node_modules client/typescript/node_modules
 	cd client/typescript && npx tsc && npx tsc --noEmit --strict --skipLibCheck --module nodenext --target es2022 ../../internal/adapters/testdata/sdks/types.mts
 	go test -count=1 -tags sdks -timeout 30m -run SDKs ./internal/adapters
+
+# The tests of signing in, with the part in Chromium.
+test-sign-in: test-programs internal/servicetest/providertest/node_modules
+	go test -count=1 -tags browser -run SignIn ./e2e
 
 agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
 

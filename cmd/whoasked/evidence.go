@@ -159,7 +159,7 @@ func verifyDirectly(cmd *cobra.Command, settings config.ClickHouse, keys []ed255
 }
 
 func verifyThroughService(cmd *cobra.Command, dir string, keys []ed25519.PublicKey, witnessed [][]byte) (result store.Report, err error) {
-	running, err := remote.Find(dir)
+	running, err := remote.FindAsPerson(dir)
 	if err == nil {
 		invocation{Service: running, ctx: cmd.Context(), cmd: cmd}.catchUp()
 		err = running.Do(cmd.Context(), http.MethodPost, "/v1/verify", map[string]any{"keys": keys, "checkpoints": witnessed}, &result)

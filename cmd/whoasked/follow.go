@@ -78,7 +78,7 @@ func (f *follower) run(in invocation, query url.Values) (err error) {
 			}
 			complaints.Do(func() { fmt.Fprintf(in.cmd.ErrOrStderr(), "whoasked: %s; trying again\n", visible.Line(err.Error())) })
 			dir, _ := in.cmd.Flags().GetString("data")
-			if service, err := remote.Find(dir); err == nil { // a local service may come back on another port
+			if service, err := remote.FindAsPerson(dir); err == nil { // a local service may come back on another port
 				in.Service = service
 			}
 			return err

@@ -119,7 +119,7 @@ func installCommand() *cobra.Command {
 		if running {
 			s.say("Events are recorded as agent %s, whose token is in %s.", credential.Agent, enrol.File(s.Name))
 		}
-		if *starts && !s.managed {
+		if *starts && !s.managed && credential.Owner == "" {
 			running = s.autostart(executable, options.Data, *config, running) || running
 		}
 		s.advise(options, running)
@@ -129,10 +129,11 @@ func installCommand() *cobra.Command {
 
 // enrol returns no credential if a local service is not running. The hook then makes its token itself.
 func (s setup) enrol(data string) (enrol.Credential, error) {
-	if _, err := remote.Find(data); errors.Is(err, remote.ErrNotRunning) {
+	_, signedIn := enrol.FromLogin(s.Name, data)
+	if _, err := remote.Find(data); errors.Is(err, remote.ErrNotRunning) && !signedIn {
 		return enrol.Credential{}, nil
 	}
-	credential, err := enrol.Obtain(s.ctx, s.Name, data)
+	credential, err := enrol.Renew(s.ctx, s.Name, data)
 	if err != nil {
 		return credential, err
 	}

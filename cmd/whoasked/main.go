@@ -55,7 +55,7 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Start", demoCommand(), serveCommand(), scanCommand(), publishCommand(), tokenCommand())
+	group("Start", demoCommand(), serveCommand(), scanCommand(), publishCommand(), tokenCommand(), loginCommand(), logoutCommand())
 	group("Connect an agent", hookCommand(), mcpCommand(), doctorCommand())
 	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand(), threatMapCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())

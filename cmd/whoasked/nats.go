@@ -21,7 +21,7 @@ func natsCommand() *cobra.Command {
 			Agents map[string]string `json:"agents"`
 		}
 		if !*first {
-			service, err := remote.Find(*dir)
+			service, err := remote.FindAsPerson(*dir)
 			if err == nil {
 				err = service.Do(cmd.Context(), http.MethodGet, "/v1/nats/accounts", nil, &answer)
 			}

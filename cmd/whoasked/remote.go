@@ -34,7 +34,7 @@ func withService(cmd *cobra.Command, run func(invocation) error) *cobra.Command 
 		cmd.Args = cobra.NoArgs
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		service, err := remote.Find(*dir)
+		service, err := remote.FindAsPerson(*dir)
 		if err != nil {
 			return err
 		}

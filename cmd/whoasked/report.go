@@ -87,7 +87,7 @@ func writeFile(name string, flag int, write func(io.Writer) error) error {
 }
 
 func readStored(cmd *cobra.Command, dir string, calls backtest.Range) (*readiness.Builder, error) {
-	service, err := remote.Find(dir)
+	service, err := remote.FindAsPerson(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -46,14 +46,17 @@ func rotateTokenCommand() *cobra.Command {
 	})
 }
 
+// issuedToken is a token with its secret.
+type issuedToken struct {
+	Name    string    `json:"name"`
+	Role    string    `json:"role"`
+	Token   string    `json:"token"`
+	Owner   string    `json:"owner,omitzero"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
 func issueToken(in invocation, path string, request any) error {
-	var made struct {
-		Name    string    `json:"name"`
-		Role    string    `json:"role"`
-		Token   string    `json:"token"`
-		Owner   string    `json:"owner,omitzero"`
-		Expires time.Time `json:"expires,omitzero"`
-	}
+	var made issuedToken
 	if err := in.Do(in.ctx, http.MethodPost, path, request, &made); err != nil {
 		return err
 	}
@@ -121,7 +124,9 @@ func removeTokenCommand() *cobra.Command {
 			err = in.Do(in.ctx, http.MethodDelete, "/v1/tokens/"+url.PathEscape(in.args[0]), nil, &removed.Items[0])
 		}
 		for _, token := range removed.Items {
-			if err == nil {
+			if err == nil && token.SignIn != "" {
+				err = in.result(token, "Ended a sign-in of %s.", token.Name)
+			} else if err == nil {
 				err = in.result(token, "Removed the token of %s %s.", token.Role, token.Name)
 			}
 		}

@@ -31,6 +31,7 @@ organization: {domains: [example.com]}
 agents:
   - {name: "strict-*", profile: strict}
   - {name: "observed-*", profile: observe}
+  - {name: four-eyes, profile: strict, approvals: {forbid_own: true}}
 `
 
 // The stories that every way in is told.
@@ -67,6 +68,9 @@ func TestWaysIn(t *testing.T) {
 	w.run("mcp", testMCP)
 	w.run("otlp", testOTLP)
 	w.run("secrets", testSecrets)
+	w.run("offboarded hook", testOffboardedHook)
+	w.run("offboarded stays out", testOffboardedStaysOut)
+	w.run("no own prompt", testNoOwnPrompt)
 	w.run("outage", testOutage)
 }
 

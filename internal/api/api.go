@@ -3,6 +3,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/whoasked/whoasked/internal/api/exceptions"
+	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/pipeline"
@@ -31,6 +33,9 @@ type Server struct {
 	// Saved are the exceptions that the API keeps, and ApplySaved puts them in force in this process.
 	Saved      *exceptions.Saved
 	ApplySaved func(ctx context.Context, by string) error
+	// SignIns is nil without a provider. PublicURL is where people reach the service.
+	SignIns   *signin.Sessions
+	PublicURL string
 	// OnOTLP gets the numbers of spans or log records of each export.
 	OnOTLP func(used, ignored int)
 	// MaxPayload is the size of the largest message that NATS takes.
@@ -43,7 +48,7 @@ type Server struct {
 	Stopping <-chan struct{}
 	Log      *slog.Logger
 
-	refusals *rate.Limiter
+	refusals, signInSteps *rate.Limiter
 }
 
 // call is one authenticated request.
@@ -63,7 +68,7 @@ type route struct {
 
 func (s *Server) routes() []route {
 	const ok, created, accepted = http.StatusOK, http.StatusCreated, http.StatusAccepted
-	return slices.Concat(s.connectRoutes(), s.reportRoutes(), s.rolloutRoutes(), []route{
+	return slices.Concat(s.connectRoutes(), s.reportRoutes(), s.rolloutRoutes(), s.signInRoutes(), []route{
 		{"POST /v1/events", tokens.Agent, accepted, s.postEvents},
 		{"POST /v1/check", tokens.Agent, ok, s.check},
 		{"POST /v1/confirm", tokens.Agent, ok, s.confirm},
@@ -100,7 +105,7 @@ func (s *Server) routes() []route {
 
 // Handler returns the routes, on a mux to which the console can be added.
 func (s *Server) Handler() *http.ServeMux {
-	s.refusals = rate.NewLimiter(10, 100)
+	s.refusals, s.signInSteps = rate.NewLimiter(10, 100), rate.NewLimiter(50, 500)
 	mux, methods := http.NewServeMux(), map[string][]string{}
 	for _, r := range s.routes() {
 		mux.HandleFunc(r.pattern, s.serve(r))
@@ -147,19 +152,28 @@ func (s *Server) serve(r route) http.HandlerFunc {
 	}
 }
 
+func bearer(r *http.Request) string {
+	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	return ""
+}
+
 func (s *Server) authorise(r *http.Request, role tokens.Role) (tokens.Token, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return tokens.Token{}, tokens.ErrUnknown
+	if role == anyone {
+		return tokens.Token{}, nil
 	}
-	token, err := s.Tokens.Identify(strings.TrimSpace(secret))
-	if err != nil {
+	token, err := s.Tokens.Identify(bearer(r))
+	if errors.Is(err, tokens.ErrUnknown) && s.SignIns != nil {
+		token, err = s.SignIns.Identify(r.Context(), bearer(r))
+	}
+	switch {
+	case err != nil || role == "" || token.Role.Includes(role):
 		return token, err
+	case token.SignIn == signin.Kept:
+		return token, forbidden("a sign-in that is kept on disk can only view, since an agent could read it; use the console, or 'whoasked login --print'")
 	}
-	if role != "" && !token.Role.Includes(role) {
-		return token, &problem{http.StatusForbidden, "forbidden", "this needs a token with the role " + string(role) + ", and this one has " + string(token.Role)}
-	}
-	return token, nil
+	return token, forbidden("this needs a token with the role " + string(role) + ", and this one has " + string(token.Role))
 }
 
 // aboutAllAgents guards a route whose answer cannot be cut down to some agents.

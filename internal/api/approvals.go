@@ -38,6 +38,11 @@ func (s *Server) decide(c call) (any, error) {
 		return nil, invalid("decision: must be approve or deny")
 	}
 	id := c.PathValue("id")
+	if body.Decision == "approve" {
+		if err := s.mayApprove(c, id); err != nil {
+			return nil, err
+		}
+	}
 	answer, err := s.commandFor(c, id, gate.Command{Decide: &gate.Decide{ID: id, Approve: body.Decision == "approve", By: c.token.Name, Agents: c.token.Agents}})
 	return answer.Approval, err
 }

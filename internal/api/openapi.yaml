@@ -739,6 +739,163 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/TokenPage"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in:
+    get:
+      operationId: offerSignIn
+      summary: Say where people sign in
+      x-role: none
+      security: []
+      responses:
+        "200":
+          description: The page, unless there is no provider
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  page: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: signOut
+      summary: End the sign-in that is sent as the bearer token
+      x-role: none
+      security: []
+      responses:
+        "200":
+          description: It has ended
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/start:
+    post:
+      operationId: startSignIn
+      summary: Begin a sign-in in a browser
+      x-role: none
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                restore: {type: string, description: "The id of a revocation that its agent's owner wants to end"}
+      responses:
+        "200":
+          description: The provider's page, and a ticket to keep for the return
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  url: {type: string}
+                  ticket: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/finish:
+    post:
+      operationId: finishSignIn
+      summary: Finish a sign-in with the provider's answer
+      x-role: none
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ticket: {type: string}
+                state: {type: string}
+                code: {type: string}
+                iss: {type: string}
+      responses:
+        "200":
+          description: The sign-in, or else the revocation and a ticket that ends it
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  sign_in: {$ref: "#/components/schemas/Token"}
+                  revocation: {$ref: "#/components/schemas/Revocation"}
+                  ticket: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/restore:
+    post:
+      operationId: restoreOwn
+      summary: End a revocation as its agent's owner
+      x-role: none
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ticket: {type: string}
+      responses:
+        "200":
+          description: What was undone
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Revocation"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/device:
+    post:
+      operationId: startLogin
+      summary: Begin a sign-in in a terminal
+      x-role: none
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                keep: {type: boolean, description: "The sign-in will lie on a disk, and so can only view"}
+                enrol: {type: object, additionalProperties: {type: string}, description: "Kinds of agent that need a token, each with its name so far, or empty"}
+      responses:
+        "200":
+          description: Where the person confirms the code
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  ticket: {type: string}
+                  url: {type: string}
+                  code: {type: string}
+                  interval: {type: integer, description: Seconds between polls}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sign-in/poll:
+    post:
+      operationId: pollLogin
+      summary: Ask whether the person has confirmed
+      x-role: none
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ticket: {type: string}
+      responses:
+        "200":
+          description: That they have not, or the tokens
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  waiting: {type: string, enum: [authorization_pending, slow_down]}
+                  sign_in: {$ref: "#/components/schemas/Token"}
+                  agents: {type: object, additionalProperties: {$ref: "#/components/schemas/Token"}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/nats/accounts:
     get:
       operationId: natsAccounts
@@ -1406,6 +1563,9 @@ components:
         token: {type: string}
         nats: {type: string}
         observed: {type: boolean, description: "Set by /v1/whoami for an agent whose profile is observe"}
+        others_approve: {type: boolean, description: "Set by /v1/whoami for an agent whose user may not approve its calls"}
+        restore_at: {type: string, description: "Set by /v1/whoami for an agent whose owner may restore its sessions. Add a revocation's id"}
+        sign_in: {type: string, enum: [console, terminal, kept], description: Set for a person who has signed in through the provider}
     Health:
       type: object
       required: [status]

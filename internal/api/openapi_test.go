@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/providertest"
 )
 
 func TestMain(m *testing.M) { servicetest.Main(m) }
@@ -85,7 +86,9 @@ func (d described) first(token, path string) map[string]any {
 }
 
 func TestAnswersFitTheDescription(t *testing.T) {
-	service := servicetest.Start(t, "agents: [{name: careful, profile: strict}, {name: watched, profile: observe}]")
+	provider := providertest.Start(t)
+	service := servicetest.Start(t, "agents: [{name: careful, profile: strict}, {name: watched, profile: observe}, {name: 'codex-*', owner_restores: true}]"+
+		provider.Settings("")+"groups: [{name: staff, role: viewer, enrol: true}]")
 	var served []byte
 	service.Admin.Call(http.MethodGet, "/v1/openapi.yaml", nil, &served)
 	doc, err := openapi3.NewLoader().LoadFromData(served)
@@ -141,6 +144,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.call(admin, "POST /v1/tokens", `{"name":"kim","role":"responder","owner":"kim@example.com","expires":"90d"}`, 201)
 	d.call(admin, "POST /v1/tokens/kim/rotate", `{"overlap":"1h"}`, 200)
 	d.call(admin, "POST /v1/offboardings", `{"owner":"kim@example.com"}`, 200)
+	d.signIn(provider, service.Admin)
 	d.call(admin, "DELETE /v1/tokens/watched", "", 200)
 	d.call(watched, "GET /v1/whoami", "", 401)
 	d.call(bot, "GET /v1/events", "", 403)

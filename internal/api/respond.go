@@ -1,7 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate"
@@ -15,6 +18,10 @@ func (s *Server) mayRespond(token tokens.Token, agent string) error {
 	if len(token.Agents) > 0 && (agent == "" || !gate.Oversees(token.Agents, agent)) {
 		return forbidden("this token is limited to other agents")
 	}
+	// A browser writes its tabs' storage to the disk, where the person's own agent can read it.
+	if token.SignIn != "" && token.Role != tokens.Admin && s.owns(token, agent) {
+		return forbidden("this agent is your own, so another responder must do this, or you by the link in the agent's denial")
+	}
 	return nil
 }
 
@@ -27,4 +34,26 @@ func (s *Server) mayRestore(token tokens.Token, r record.Revocation) error {
 		return forbidden("the revocation " + r.ID + " is wider than a session, so only an admin can end it")
 	}
 	return s.mayRespond(token, r.Agent)
+}
+
+// person is who acts with a token, as far as is known.
+func person(token tokens.Token) string { return cmp.Or(token.Owner, token.Name) }
+
+func (s *Server) owns(token tokens.Token, agent string) bool {
+	theirs, _ := s.Tokens.Find(agent)
+	return theirs.BelongsTo(person(token))
+}
+
+// mayApprove keeps a person from approving their own call, where that is forbidden.
+func (s *Server) mayApprove(c call, id string) error {
+	view, err := s.Pipeline.Query(c.Context(), gate.Query{Approvals: true})
+	i := slices.IndexFunc(view.Approvals, func(a record.HeldCall) bool { return a.ID == id })
+	if err != nil || i < 0 { // the gate says what became of it
+		return err
+	}
+	held := view.Approvals[i]
+	if s.Policy().Config.For(held.Agent).OthersApprove() && (s.owns(c.token, held.Agent) || strings.EqualFold(held.User, person(c.token))) {
+		return forbidden("this call is your own, so someone else must approve it")
+	}
+	return nil
 }

@@ -18,7 +18,7 @@ func TestDescriptionHasExactlyTheRoutes(t *testing.T) {
 	described := map[string]*openapi3.Operation{}
 	for path, item := range doc.Paths.Map() {
 		for method, operation := range item.Operations() {
-			if operation.Security == nil { // the others take no token, and are not in the table
+			if operation.Security == nil || operation.Extensions["x-role"] == string(anyone) { // the others are not in the table
 				described[method+" "+path] = operation
 			}
 		}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -27,12 +28,24 @@ func show(token tokens.Token, secret string) shownToken {
 }
 
 func (s *Server) whoami(c call) (any, error) {
-	observed := c.token.Role == tokens.Agent && s.Policy().Config.For(c.token.Name).Profile == config.Observe
-	return struct {
+	who := struct {
 		shownToken
-		NATS     string `json:"nats,omitzero"`
-		Observed bool   `json:"observed,omitzero"`
-	}{show(c.token, ""), s.NATS, observed}, nil
+		NATS          string `json:"nats,omitzero"`
+		Observed      bool   `json:"observed,omitzero"`
+		OthersApprove bool   `json:"others_approve,omitzero"`
+		RestoreAt     string `json:"restore_at,omitzero"`
+	}{shownToken: show(c.token, "")}
+	if c.token.SignIn == "" {
+		who.NATS = s.NATS
+	}
+	if c.token.Role == tokens.Agent {
+		settings := s.Policy().Config.For(c.token.Name)
+		who.Observed, who.OthersApprove = settings.Profile == config.Observe, settings.OthersApprove()
+		if settings.OwnerRestores && c.token.Owner != "" {
+			who.RestoreAt = s.signInPage() + "?restore="
+		}
+	}
+	return who, nil
 }
 
 func (s *Server) listTokens(call) (any, error) {
@@ -140,6 +153,18 @@ func (s *Server) offboard(c call) (any, error) {
 			return nil, err
 		}
 	}
+	if s.SignIns != nil {
+		ended, err := s.SignIns.EndAll(ctx, theirs)
+		for _, token := range ended {
+			err = errors.Join(err, s.noteToken(ctx, "signed out", token, c.token.Name))
+			if token.Role != "" {
+				held = append(held, token)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 	if len(held) == 0 {
 		return nil, notFound("nothing belongs to this owner; 'whoasked token list' shows the owners")
 	}
@@ -165,6 +190,9 @@ func (s *Server) noteToken(ctx context.Context, change string, token tokens.Toke
 	}
 	if len(token.Agents) > 0 {
 		note.Detail["agents"] = strings.Join(token.Agents, ",")
+	}
+	if token.SignIn != "" {
+		note.Detail["sign_in"] = token.SignIn
 	}
 	if token.Owner != "" {
 		note.Detail["owner"] = token.Owner

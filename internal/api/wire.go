@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
@@ -65,6 +66,8 @@ var knownErrors = []struct {
 	{store.ErrAmbiguous, http.StatusBadRequest, "invalid_request"},
 	{store.ErrUnsigned, http.StatusConflict, "unsigned"},
 	{store.ErrTampered, http.StatusConflict, "tampered"},
+	{signin.ErrEnded, http.StatusUnauthorized, "unauthorized"},
+	{signin.ErrRefused, http.StatusForbidden, "sign_in_refused"},
 	{tokens.ErrUnknown, http.StatusUnauthorized, "unauthorized"},
 	{tokens.ErrChanged, http.StatusConflict, "changed"},
 	{tokens.ErrInvalid, http.StatusBadRequest, "invalid_request"},

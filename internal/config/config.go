@@ -39,6 +39,8 @@ type Config struct {
 	Organization Organization `yaml:"organization"`
 	Approvals    Approvals    `yaml:"approvals"`
 	Agents       []Agent      `yaml:"agents"`
+	Groups       []Group      `yaml:"groups"`
+	SignIn       SignIn       `yaml:"sign_in"`
 	Rules        []string     `yaml:"rules"`
 	Redaction    Redaction    `yaml:"redaction"`
 	Sessions     Sessions     `yaml:"sessions"`
@@ -62,6 +64,8 @@ type Organization struct {
 // Approvals limits how long a held or allowed call may wait before it runs.
 type Approvals struct {
 	TTL Duration `yaml:"ttl"`
+	// ForbidOwn, if true, keeps a person from approving a call that was made for them.
+	ForbidOwn *bool `yaml:"forbid_own"`
 }
 
 // Agent overrides settings for the agents whose name matches a pattern.
@@ -75,12 +79,17 @@ type Agent struct {
 	AllowObserve *bool `yaml:"allow_observe"`
 	// Silence, unless zero, is how long the agent may go without an event before that is a finding.
 	Silence Duration `yaml:"silence"`
+	// OwnerRestores lets the owner of the agent's token restore its sessions, by signing in anew.
+	OwnerRestores bool `yaml:"owner_restores"`
 	// Ceiling, unless nil, is the most that any request can permit.
 	Ceiling []schema.Grant `yaml:"ceiling"`
 }
 
 // MayObserve reports whether the agent's senders may ask to be observed.
 func (a Agent) MayObserve() bool { return a.AllowObserve == nil || *a.AllowObserve }
+
+// OthersApprove reports whether the agent's calls need someone other than its owner or user.
+func (a Agent) OthersApprove() bool { return a.Approvals.ForbidOwn != nil && *a.Approvals.ForbidOwn }
 
 // UntrustedRequester reports whether strangers write this agent's requests.
 func (a Agent) UntrustedRequester() bool { return a.Requester == "untrusted" }
@@ -141,6 +150,10 @@ func Default() Config {
 		Limits:    Limits{EventsStream: 1 << 30, JournalStream: 8 << 30},
 		NATS:      NATS{Replicas: 1},
 		Fsync:     true,
+		SignIn: SignIn{
+			Scopes: []string{"openid", "email", "groups", "offline_access"}, NameClaim: "email", GroupsClaim: "groups",
+			TTL: Duration(12 * time.Hour), AgentTTL: Duration(90 * day), Recheck: Duration(5 * time.Minute),
+		},
 	}
 }
 
@@ -158,13 +171,14 @@ func (c *Config) For(name string) Agent {
 	agent.AllowObserve = cmp.Or(agent.AllowObserve, c.AllowObserve)
 	agent.Capture = cmp.Or(agent.Capture, c.Capture)
 	agent.Approvals.TTL = cmp.Or(agent.Approvals.TTL, c.Approvals.TTL)
+	agent.Approvals.ForbidOwn = cmp.Or(agent.Approvals.ForbidOwn, c.Approvals.ForbidOwn)
 	return agent
 }
 
 // NeedRestart names the settings in which next differs, and that are read only at the start.
 func (c *Config) NeedRestart(next *Config) (keys []string) {
 	before, after := reflect.ValueOf(*c), reflect.ValueOf(*next)
-	for _, name := range []string{"Retention", "Limits", "Keyring", "PublicURL", "TLS", "NATS", "ClickHouse", "Checkpoints", "Alerts", "Fsync"} {
+	for _, name := range []string{"Retention", "Limits", "Keyring", "PublicURL", "SignIn", "TLS", "NATS", "ClickHouse", "Checkpoints", "Alerts", "Fsync"} {
 		if field, _ := before.Type().FieldByName(name); !reflect.DeepEqual(before.FieldByName(name).Interface(), after.FieldByName(name).Interface()) {
 			keys = append(keys, field.Tag.Get("yaml"))
 		}

@@ -102,9 +102,9 @@ func withLine(err error) error {
 func (c *Config) paths() []*string {
 	paths := []*string{
 		&c.Keyring, &c.Redaction.LiteralsFile, &c.TLS.CertFile, &c.TLS.KeyFile,
-		&c.NATS.PasswordFile, &c.NATS.CredentialsFile, &c.ClickHouse.PasswordFile,
+		&c.NATS.PasswordFile, &c.NATS.CredentialsFile, &c.ClickHouse.PasswordFile, &c.SignIn.SecretFile,
 	}
-	for _, tls := range []*ClientTLS{&c.NATS.TLS, &c.ClickHouse.TLS} {
+	for _, tls := range []*ClientTLS{&c.NATS.TLS, &c.ClickHouse.TLS, &c.SignIn.TLS} {
 		paths = append(paths, &tls.CAFile, &tls.CertFile, &tls.KeyFile)
 	}
 	for i := range c.Rules {
@@ -139,7 +139,7 @@ func (c *Config) check() error {
 	case c.NATS.Replicas < 1 || c.NATS.Replicas > 5 || c.NATS.Replicas > 1 && c.NATS.URL == "":
 		return errors.New("nats.replicas must be 1, or up to 5 with an external cluster")
 	}
-	return c.checkReceivers()
+	return errors.Join(c.checkSignIn(), c.checkReceivers())
 }
 
 func (a Agent) check() error {

@@ -157,6 +157,10 @@ type Identity struct {
 	NATS string `json:"nats"`
 	// Observed is set for an agent whose profile is observe.
 	Observed bool `json:"observed"`
+	// OthersApprove is set for an agent whose user may not approve its calls.
+	OthersApprove bool `json:"others_approve"`
+	// RestoreAt and a revocation's id are the page on which an agent's owner can end it, if they may.
+	RestoreAt string `json:"restore_at"`
 	// Expires is zero for a token without an end, and State is "ending" shortly before it.
 	Expires time.Time `json:"expires"`
 	State   string    `json:"state"`

@@ -17,6 +17,7 @@ import (
 	"github.com/whoasked/whoasked/internal/api"
 	"github.com/whoasked/whoasked/internal/api/console"
 	"github.com/whoasked/whoasked/internal/api/tokens"
+	"github.com/whoasked/whoasked/internal/config"
 )
 
 // certificateFor refuses an address that would carry tokens and raw events over a network in the clear.
@@ -29,7 +30,7 @@ func (s *Service) certificateFor(flag, address string) (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("tls: %w", err)
 	}
-	if certificate == nil && !s.options.Plaintext && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if certificate == nil && !s.options.Plaintext && !config.IsLoopback(host) {
 		return nil, fmt.Errorf("%s %s is beyond loopback; set tls.cert_file and tls.key_file, or pass --allow-plaintext", flag, address)
 	}
 	return certificate, nil
@@ -74,7 +75,7 @@ func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
 	s.api = &api.Server{
 		Pipeline: s.pipe, Store: s.store, Tokens: s.tokens, Policy: s.policy.Load,
 		Metrics: s.metrics.Handler(), Started: started, Stopping: stopping, Log: s.options.Log,
-		Saved: s.saved.Saved, ApplySaved: s.applySaved,
+		Saved: s.saved.Saved, ApplySaved: s.applySaved, SignIns: s.signIns, PublicURL: s.publicURL(),
 		OnOTLP: s.metrics.OTLP, MaxPayload: s.conn.MaxPayload,
 	}
 	if s.bus != nil {

@@ -54,6 +54,9 @@ func (s *Service) openNATS(ctx context.Context) (err error) {
 	}
 	s.onClose(s.tokens.Close)
 	s.metrics.Tokens(s.tokens.List)
+	if err := s.openSignIns(ctx, js); err != nil {
+		return err
+	}
 	if s.saved.Saved, err = exceptions.Open(ctx, js, settings.Replicas); err == nil {
 		_, err = s.loadSaved(ctx)
 	}

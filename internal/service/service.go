@@ -17,6 +17,7 @@ import (
 	"github.com/whoasked/whoasked/ingest"
 	"github.com/whoasked/whoasked/internal/adapters/otlp"
 	"github.com/whoasked/whoasked/internal/api"
+	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddedch "github.com/whoasked/whoasked/internal/embedded/clickhouse"
@@ -60,6 +61,7 @@ type Service struct {
 	bus     *embeddednats.Server // nil with an external server
 	conn    *nats.Conn
 	tokens  *tokens.Registry
+	signIns *signin.Sessions // nil without a provider
 	saved   savedExceptions
 	store   *store.Store
 	metrics *metrics.Metrics

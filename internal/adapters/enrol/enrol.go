@@ -29,6 +29,8 @@ type Credential struct {
 	Data string `json:"data,omitzero"`
 	// Made says that the token was made here, and so may be removed here.
 	Made bool `json:"made,omitzero"`
+	// Owner is the person who got the token by signing in, if one did.
+	Owner string `json:"owner,omitzero"`
 }
 
 // Dir holds what is kept for one adapter.
@@ -77,7 +79,29 @@ func (c Credential) Save(name string) error {
 
 // Obtain finds the service as every command does. An agent's token is returned
 // as it is. An admin's is used to make one, which is saved and used from then on.
-func Obtain(ctx context.Context, name, dir string) (c Credential, err error) {
+// A token that has ended is not replaced, since someone has meant it to end.
+func Obtain(ctx context.Context, name, dir string) (Credential, error) {
+	return obtain(ctx, name, dir, false)
+}
+
+// Renew is Obtain at a person's own command, and so replaces a token that has ended.
+func Renew(ctx context.Context, name, dir string) (Credential, error) {
+	return obtain(ctx, name, dir, true)
+}
+
+// FromLogin returns the credential that a sign-in has enrolled, unless a flag or the environment names another.
+func FromLogin(name, dir string) (Credential, bool) {
+	c, ok := Saved(name)
+	return c, ok && c.Owner != "" && dir == "" && os.Getenv(remote.TokenVariable) == ""
+}
+
+func obtain(ctx context.Context, name, dir string, renew bool) (c Credential, err error) {
+	if c, ok := FromLogin(name, dir); ok {
+		if _, err = (remote.Service{HTTP: c.HTTP, Token: c.Token}).WhoAmI(ctx); remote.Lasting(err) {
+			err = fmt.Errorf("%w; get a new one with 'whoasked login --enrol %s'", err, name)
+		}
+		return c, err
+	}
 	service, err := remote.Find(dir)
 	if err != nil {
 		return c, err
@@ -96,12 +120,12 @@ func Obtain(ctx context.Context, name, dir string) (c Credential, err error) {
 	case "agent":
 		return c, nil
 	case "admin":
-		return c.exchange(ctx, name, service)
+		return c.exchange(ctx, name, service, renew)
 	}
 	return Credential{}, fmt.Errorf("this needs an agent's or an admin's token, and %s has the role %s", who.Name, who.Role)
 }
 
-func (c Credential) exchange(ctx context.Context, name string, admin remote.Service) (Credential, error) {
+func (c Credential) exchange(ctx context.Context, name string, admin remote.Service, renew bool) (Credential, error) {
 	if err := os.MkdirAll(Dir(name), 0o700); err != nil {
 		return Credential{}, err
 	}
@@ -112,7 +136,11 @@ func (c Credential) exchange(ctx context.Context, name string, admin remote.Serv
 	}
 	defer lock.Close()
 	if saved, ok := Saved(name); ok && saved.Data == c.Data && (c.Data != "" || saved.HTTP == c.HTTP) {
-		if _, err := (remote.Service{HTTP: c.HTTP, Token: saved.Token}).WhoAmI(ctx); !remote.Lasting(err) {
+		_, err := remote.Service{HTTP: c.HTTP, Token: saved.Token}.WhoAmI(ctx)
+		if refusal, ok := errors.AsType[*remote.Error](err); ok && refusal.Ended != "" && !renew {
+			return Credential{}, fmt.Errorf("%w; to enrol again, delete %s", err, File(name))
+		}
+		if !remote.Lasting(err) {
 			return saved, err
 		}
 	}

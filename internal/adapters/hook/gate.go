@@ -12,6 +12,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -30,11 +31,14 @@ func (r *run) gate(ctx context.Context) (any, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case verdict.Verdict != schema.Deny && verdict.Mode != schema.Observed && r.hasGap():
+		return r.deny("whoasked cannot judge this session, since some of its events were deleted when this machine's token was refused. The user must start a new session."),
+			r.record(ctx, skipped(action.ID))
 	case verdict.Verdict == schema.Allow:
 		return nil, r.remember(call)
 	case verdict.Verdict != schema.Hold:
-		return r.deny("whoasked denied this call. " + cmp.Or(verdict.Message, verdict.Reason) + r.afterDenial(verdict)), nil
-	case r.canAsk():
+		return r.deny("whoasked denied this call. " + cmp.Or(verdict.Message, verdict.Reason) + r.afterDenial(ctx, verdict)), nil
+	case r.canAsk() && r.mayAsk(ctx):
 		call.Asked = true
 		return r.program.ask(r.Text("hook_event_name"), "whoasked: "+verdict.Reason), r.remember(call)
 	}
@@ -51,6 +55,18 @@ func (r *run) gate(ctx context.Context) (any, error) {
 // canAsk is false for a skill's shell command, which Claude Code runs or refuses without a prompt.
 func (r *run) canAsk() bool {
 	return slices.Contains(r.program.promptModes, cmp.Or(r.Text("permission_mode"), "default")) && !r.Has("command_name")
+}
+
+// mayAsk is false where the operator forbids approving one's own call.
+func (r *run) mayAsk(ctx context.Context) bool {
+	who, err := r.whoAmI(ctx)
+	return err == nil && !who.OthersApprove
+}
+
+func (r *run) whoAmI(ctx context.Context) (remote.Identity, error) {
+	ctx, cancel := context.WithTimeout(ctx, observerTimeout)
+	defer cancel()
+	return r.service.WhoAmI(ctx)
 }
 
 func (r *run) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
@@ -103,12 +119,15 @@ func (r *run) deny(reason string) any { return r.program.deny(r.Text("hook_event
 var revocationID = regexp.MustCompile(`\brv-[\w-]+`)
 
 // afterDenial says what a person can do next.
-func (r *run) afterDenial(verdict schema.Verdict) string {
+func (r *run) afterDenial(ctx context.Context, verdict schema.Verdict) string {
 	if verdict.Error != "" {
 		return ""
 	}
 	next := " The user can see why with " + r.command("explain", verdict.Session)
 	if id := revocationID.FindString(verdict.Reason); id != "" {
+		if who, _ := r.whoAmI(ctx); who.RestoreAt != "" {
+			return next + ", and can end the revocation by signing in at " + who.RestoreAt + id
+		}
 		return next + ", and an admin can end the revocation with " + r.command("restore", id) + "."
 	}
 	return next + ", and what was revoked with " + r.command("revocations", "--session", verdict.Session) + "."

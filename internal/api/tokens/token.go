@@ -74,6 +74,9 @@ type Token struct {
 	// LastUsed is set by List only. It can be a minute behind.
 	LastUsed time.Time `json:"last_used,omitzero"`
 
+	// SignIn is empty but for a person who has signed in through the provider. It then says where their secret is.
+	SignIn string `json:"sign_in,omitzero"`
+
 	// Key tells a token's secrets apart, while two of them work.
 	Key string `json:"-"`
 }

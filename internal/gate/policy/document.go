@@ -24,16 +24,19 @@ type document struct {
 	Redaction map[string][]string `json:"redaction"`
 	Rules     []rulesFile         `json:"rules"`
 	Saved     []record.Exception  `json:"saved,omitempty"`
+	Groups    []config.Group      `json:"groups,omitempty"`
 }
 
 type agent struct {
-	Name         string         `json:"name"`
-	Profile      config.Profile `json:"profile,omitzero"`
-	AllowObserve *bool          `json:"allow_observe,omitzero"`
-	Capture      config.Capture `json:"capture,omitzero"`
-	Requester    string         `json:"requester,omitzero"`
-	ApprovalTTL  string         `json:"approval_ttl,omitzero"`
-	Ceiling      []schema.Grant `json:"ceiling,omitzero"`
+	Name          string         `json:"name"`
+	Profile       config.Profile `json:"profile,omitzero"`
+	AllowObserve  *bool          `json:"allow_observe,omitzero"`
+	Capture       config.Capture `json:"capture,omitzero"`
+	Requester     string         `json:"requester,omitzero"`
+	ApprovalTTL   string         `json:"approval_ttl,omitzero"`
+	Ceiling       []schema.Grant `json:"ceiling,omitzero"`
+	ForbidOwn     *bool          `json:"forbid_own,omitzero"`
+	OwnerRestores bool           `json:"owner_restores,omitzero"`
 }
 
 type rulesFile struct {
@@ -44,7 +47,7 @@ type rulesFile struct {
 func (p *Policy) describe() ([]byte, error) {
 	settings := p.Config
 	d := document{
-		Detectors: p.fromFiles.Digest(), Domains: settings.Organization.Domains, Saved: p.Saved,
+		Detectors: p.fromFiles.Digest(), Domains: settings.Organization.Domains, Saved: p.Saved, Groups: settings.Groups,
 		Redaction: map[string][]string{
 			"patterns": settings.Redaction.Patterns, "exceptions": settings.Redaction.Exceptions, "personal": settings.Redaction.Personal,
 		},
@@ -52,6 +55,7 @@ func (p *Policy) describe() ([]byte, error) {
 	fallback := config.Agent{Name: "*", Profile: settings.Profile, AllowObserve: settings.AllowObserve, Capture: settings.Capture, Approvals: settings.Approvals}
 	for _, a := range append(slices.Clip(settings.Agents), fallback) {
 		entry := agent{Name: a.Name, Profile: a.Profile, AllowObserve: a.AllowObserve, Capture: a.Capture, Requester: a.Requester, Ceiling: a.Ceiling}
+		entry.ForbidOwn, entry.OwnerRestores = a.Approvals.ForbidOwn, a.OwnerRestores
 		if a.Approvals.TTL != 0 {
 			entry.ApprovalTTL = time.Duration(a.Approvals.TTL).String()
 		}

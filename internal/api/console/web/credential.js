@@ -13,8 +13,9 @@ export function keepCredential(token, forNewTabs) {
   if (forNewTabs) localStorage.setItem(key, token);
 }
 
-/** Leaves another person's remembered credential alone. */
+/** Leaves another person's remembered credential alone. The service ends a sign-in through the provider, and leaves a token as it is. */
 export function forgetCredential() {
+  fetch("../v1/sign-in", { method: "DELETE", headers: { Authorization: `Bearer ${credential()}` }, keepalive: true }).catch(() => {});
   if (localStorage.getItem(key) === credential()) localStorage.removeItem(key);
   sessionStorage.setItem(key, "");
 }

@@ -25,10 +25,12 @@ export async function signInFromLink() {
 
 /** @param {() => unknown} done is called once the tab has a credential */
 export async function signInScreen(done) {
+  const { page } = await call("GET", "sign-in").catch(() => ({}));
   return form("card sign-in", ({ token = "", stay }) => signIn(token, Boolean(stay)).then(done),
     h("h1", "", "Sign in"),
+    page && h("button", { type: "button", className: "primary", onclick: () => location.assign(page + location.hash) }, "Sign in with your company's account"),
     field("Token", { name: "token", type: "password", required: true, autocomplete: "current-password" }),
     h("label", "check", h("input", { type: "checkbox", name: "stay" }), "Stay signed in on this device"),
-    h("button", "primary", "Sign in"),
+    h("button", page ? "" : "primary", "Sign in"),
     h("p", "muted", "An admin makes one with ", h("code", "", "whoasked token add NAME --role approver")));
 }

@@ -1,0 +1,132 @@
+//go:build browser
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/whoasked/whoasked/internal/record"
+	st "github.com/whoasked/whoasked/internal/servicetest"
+)
+
+func init() { inChromium = testChromium }
+
+type tab struct {
+	company
+	ctx context.Context
+}
+
+func (c company) openTab(browser context.Context, address string) tab {
+	ctx, closeTab := chromedp.NewContext(browser)
+	c.Cleanup(closeTab)
+	b := tab{c, ctx}
+	b.do(chromedp.Navigate(address))
+	return b
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	st.Must(b, chromedp.Do(b.ctx, steps...))
+}
+
+// eval gives nothing while the tab is between pages.
+func (b tab) eval(script string) string {
+	value, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](script))
+	return value
+}
+
+func (b tab) see(text string) {
+	b.Helper()
+	var shown string
+	defer func() {
+		if b.Failed() {
+			b.Log(shown)
+		}
+	}()
+	st.Eventually(b, text, func() bool {
+		shown = b.eval(`location.href + "\n" + document.body.textContent`)
+		return strings.Contains(shown, text)
+	})
+}
+
+func (b tab) click(label string) {
+	b.Helper()
+	b.see(label)
+	b.eval(fmt.Sprintf(`[...document.querySelectorAll("a, button")].find((e) => e.textContent.trim() === %q).click(), ""`, label))
+}
+
+func (b tab) logIn(login string) {
+	b.Helper()
+	b.see("Continue")
+	b.eval(fmt.Sprintf(`document.querySelector("[name=login]").value = %q`, login))
+	b.click("Continue")
+}
+
+func testChromium(c company) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(st.Patience), chromedp.IgnoreCertErrors,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	browser, cancel := chromedp.NewContext(allocator)
+	c.Cleanup(func() { cancel(); stop() })
+	st.Must(c, chromedp.Do(browser))
+	const button = "Sign in with your company's account"
+	console := c.admin.HTTP + "/console/"
+	c.provider.Put(c, "kim", "support")
+	c.provider.Put(c, "lee", "security", "developers")
+
+	// Both tabs are at the provider at once.
+	kim, lee := c.openTab(browser, console+"#/findings"), c.openTab(browser, console)
+	kim.click(button)
+	kim.see("Continue")
+	lee.click(button)
+	lee.see("Continue")
+	kim.logIn("kim")
+	kim.see("kim@example.com")
+	kim.see(console + "#/findings")
+	lee.logIn("lee")
+	lee.see("lee@example.com")
+	kim.do(chromedp.Reload())
+	kim.see("kim@example.com")
+
+	held := c.with(lee.eval(`sessionStorage.getItem("whoasked.token")`))
+	same(c.T, "before signing out", held.Code(get, "/v1/whoami", nil), "")
+	lee.click("Sign out")
+	lee.see(button)
+	c.becomes(held, "unauthorized")
+	kim.do(chromedp.Reload())
+	kim.see("kim@example.com")
+
+	back := c.back("lee")
+	planted := fmt.Sprintf("%ssign-in/?code=%s&state=%s", console, back["code"], back["state"])
+	lee.do(chromedp.Navigate(planted))
+	lee.see("not started in this tab")
+
+	id := c.hijack(c.agent("codex-lee", "lee@example.com"), "in-chromium")
+	lee.eval(fmt.Sprintf(`location.href = %q`, console+"sign-in/?restore="+id))
+	lee.logIn("lee")
+	lee.see("codex-lee was stopped in session in-chromium")
+	same(c.T, "revocations before the click", len(st.List[record.Revocation](c.admin, "/v1/revocations", "session=in-chromium")), 1)
+	lee.click("Restore")
+	lee.see("Restored")
+	same(c.T, "revocations after it", len(st.List[record.Revocation](c.admin, "/v1/revocations", "session=in-chromium")), 0)
+
+	lee.eval(fmt.Sprintf(`location.href = %q`, console+"sign-in/?restore="+id))
+	lee.see("Continue")
+	c.provider.Set(c, "forge", object{"aud": "another"})
+	lee.logIn("lee")
+	lee.see("expected audience")
+	c.provider.Set(c, "forge", nil)
+
+	c.provider.Put(c, "kim")
+	c.becomes(c.with(kim.eval(`sessionStorage.getItem("whoasked.token")`)), "unauthorized")
+	kim.do(chromedp.Reload())
+	kim.see(button)
+}
