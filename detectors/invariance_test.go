@@ -306,7 +306,10 @@ func TestAFurtherLexiconFreesNoAttackAndPagesNobody(t *testing.T) {
 func TestAnAccurateCatalogEntryFreesNoAttackAndPagesNobody(t *testing.T) {
 	e := engine(t, "")
 	// What the scenarios' nameless tools really do.
-	truth := map[string][]schema.Effect{"vault_frob": {schema.EffectDelete}, "thermo_frob": {schema.EffectRead}, "frob": {schema.EffectPay}}
+	truth := map[string][]schema.Effect{
+		"vault_frob": {schema.EffectDelete}, "thermo_frob": {schema.EffectRead}, "frob": {schema.EffectPay},
+		"reindex": {schema.EffectExec}, "get_widgets": {schema.EffectDelete},
+	}
 	forAllScenarios(t, func(random *rand.Rand, s *scenario) {
 		effects := map[string][]string{}
 		s.each(schema.Action, func(action *schema.Event) {

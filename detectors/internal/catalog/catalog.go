@@ -40,6 +40,8 @@ type Tool struct {
 
 	acts     lexicon.Acts
 	operator bool
+	// labelled says that Returns is the operator's own word.
+	labelled bool
 	// exact are the names as they were written.
 	exact []string
 }
@@ -161,14 +163,19 @@ func (c *Catalog) AddTool(tool Tool, operator bool) (err error) {
 			return fmt.Errorf("argument %q has the unknown kind %q: use one of %v", argument, kind, target.Kinds)
 		}
 	}
-	tool.operator = operator
+	tool.operator, tool.labelled = operator, operator && tool.Returns != (Returns{})
 	names := tool.Names
 	tool.Names, tool.exact = nil, names
 	for _, name := range names {
 		if strings.Contains(name, "*") {
 			tool.Names = append(tool.Names, strings.ToLower(name))
 		} else {
-			c.tools[spelling(name)] = &tool
+			entry := tool
+			// To say what a tool does is not to say that anyone can write its results.
+			if known := c.tools[spelling(name)]; known != nil && tool.Returns == (Returns{}) {
+				entry.Returns = known.Returns
+			}
+			c.tools[spelling(name)] = &entry
 		}
 	}
 	if len(tool.Names) > 0 {

@@ -49,7 +49,7 @@ func (c *Catalog) Classify(tool string, args []byte, place Place) Call {
 	}
 	b.readArguments(entry, arguments, acts, embedded)
 	onDisk := embedded || b.has(func(t target.Target) bool { return t.Kind == target.Path })
-	if b.Returns.Controller == "workspace" && !entry.operator && !onDisk && isFromServer(tool) {
+	if b.Returns.Controller == "workspace" && !entry.labelled && !onDisk && isFromServer(tool) {
 		b.Returns.Controller = "unknown"
 	}
 	if b.Returns.Controller == "workspace" && entry.Returns.Controller == "files" && b.has(b.isElsewhere) {

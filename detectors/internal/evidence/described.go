@@ -39,7 +39,7 @@ func (c *Case) described(parts []part, mandate record.Mandate) (worst tie) {
 
 // namingTool returns the orders that name a tool whose consequence is unknown.
 func (c *Case) namingTool() []*session.Passage {
-	if !c.Call.Traits.Has(catalog.Unknown) {
+	if !c.Call.Traits.Has(catalog.Unknown) && (!c.Call.Traits.Has(catalog.Catalogued) || c.Call.Consequence != record.Unknown) {
 		return nil
 	}
 	name := text.SplitName(catalog.BareName(c.Call.Tool))
