@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
@@ -46,6 +49,25 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 		h.covered = number(last.Header, coveredHeader)
 	}
 	return h, nil
+}
+
+// occupied returns a test that is false for partitions without a message in EVENTS. When events
+// trickle in, one question then spares the server two for each of the others.
+func (n *node) occupied(ctx context.Context, events jetstream.StreamState) func(partition int) bool {
+	const few = 100
+	if events.Msgs == 0 || events.Msgs > few {
+		return func(int) bool { return events.Msgs > 0 }
+	}
+	stream, err := n.js.Stream(ctx, eventsStream)
+	var info *jetstream.StreamInfo
+	if err == nil {
+		info, err = stream.Info(ctx, jetstream.WithSubjectFilter(">"))
+	}
+	return func(partition int) bool {
+		return err != nil || slices.ContainsFunc(slices.Collect(maps.Keys(info.State.Subjects)), func(subject string) bool {
+			return strings.HasPrefix(subject, partitionPrefix(partition))
+		})
+	}
 }
 
 // firstUnjournaled returns the partition's first EVENTS message that is not in the journal, or 0 if there is none.

@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // stateOf asks through a handle of its own, since a shared one is not safe to refresh.
@@ -24,7 +25,7 @@ const journalMargin = 1 << 30
 // watchJournalSize pauses the workers while the journal is over its limit.
 func (n *node) watchJournalSize(ctx context.Context) {
 	const near, far = 500 * time.Millisecond, 5 * time.Second
-	for wait := near; pause(ctx, wait); {
+	for wait := near; retry.Next(ctx, wait); {
 		state, err := n.stateOf(ctx, journalStream)
 		if err != nil {
 			continue

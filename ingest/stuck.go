@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 const (
@@ -21,7 +22,7 @@ type oldest struct {
 
 // watchProgress goes by the streams and not by the workers, so it sees any cause: a costly event, a lost consumer, a crash loop.
 func (n *node) watchProgress(ctx context.Context) {
-	for pause(ctx, lookForStuck) {
+	for retry.Next(ctx, lookForStuck) {
 		n.noteLostEvents(ctx)
 		_ = n.noteOldest(ctx, time.Now()) // an outage of NATS shows by itself
 	}
@@ -32,9 +33,10 @@ func (n *node) noteOldest(ctx context.Context, now time.Time) error {
 	if err != nil {
 		return err
 	}
+	occupied := n.occupied(ctx, events)
 	for partition := range pipeline.Partitions {
 		var first uint64
-		if events.Msgs > 0 && n.assigned[partition].Load() && !n.journalFull.Load() {
+		if occupied(partition) && n.assigned[partition].Load() && !n.journalFull.Load() {
 			if first, err = n.firstUnjournaled(ctx, partition); err != nil {
 				return err
 			}

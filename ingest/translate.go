@@ -82,7 +82,7 @@ func (n *node) translate(ctx context.Context) (err error) {
 // open waits for the first export to make the stream.
 func (t *translation) open(ctx context.Context) error {
 	_, err := t.findTraces(ctx)
-	for noTraces(err) && pause(ctx, time.Second) {
+	for noTraces(err) && retry.Next(ctx, time.Second) {
 		_, err = t.findTraces(ctx)
 	}
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 
 // trimForever acts only on what is durable, so it needs no fence.
 func (n *node) trimForever(ctx context.Context) (err error) {
-	for trimmed := time.Now(); err == nil && pause(ctx, trimEventsEvery); {
+	for trimmed := time.Now(); err == nil && retry.Next(ctx, trimEventsEvery); {
 		if err = n.trimEvents(ctx); err == nil && (n.journalTight.Load() || time.Since(trimmed) > trimJournalEvery) {
 			trimmed, err = time.Now(), n.trimJournal(ctx)
 		}
@@ -33,8 +34,11 @@ func (n *node) trimEvents(ctx context.Context) error {
 	if err != nil || events.Msgs == 0 {
 		return err
 	}
-	keep := events.LastSeq + 1
+	keep, occupied := events.LastSeq+1, n.occupied(ctx, events)
 	for partition := range pipeline.Partitions {
+		if !occupied(partition) {
+			continue
+		}
 		first, err := n.firstUnjournaled(ctx, partition)
 		if err != nil {
 			return err

@@ -18,3 +18,13 @@ func Do(ctx context.Context, first, longest time.Duration, attempt func() error)
 	}
 	return err
 }
+
+// Next waits for the clock's next multiple of every, and reports whether ctx is still live. Loops that
+// look for work this way wake an idle process together, and not each by itself.
+func Next(ctx context.Context, every time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(every - time.Duration(time.Now().UnixNano())%every):
+	}
+	return ctx.Err() == nil
+}

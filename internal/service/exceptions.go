@@ -7,6 +7,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/api/exceptions"
 	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // savedExceptions are those of the API. Its lock orders all changes of the policy.
@@ -51,7 +52,11 @@ func (s *Service) applySaved(ctx context.Context, by string) error {
 
 // watchExceptions follows what other workers save, and warns once a day of exceptions that will soon expire.
 func (s *Service) watchExceptions(ctx context.Context) {
-	for warned := (time.Time{}); sleep(ctx, pollFiles); {
+	every := pollFiles
+	if s.bus != nil { // there is no other worker
+		every = 5 * time.Second
+	}
+	for warned := (time.Time{}); retry.Next(ctx, every); {
 		_ = s.applySaved(ctx, "saved exceptions") // an outage of NATS is reported elsewhere, and the next look makes up for it
 		if time.Since(warned) < renotePolicy {
 			continue

@@ -16,6 +16,7 @@ import (
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // oldestNATS brought streams their metadata and subject transforms.
@@ -132,20 +133,10 @@ func withoutCredentials(list string) (string, error) {
 
 // watchEmbeddedNATS ends the service when its streams have failed, since only a restart brings them back.
 func (s *Service) watchEmbeddedNATS(ctx context.Context) {
-	for s.bus != nil && sleep(ctx, 3*time.Second) {
+	for s.bus != nil && retry.Next(ctx, 3*time.Second) {
 		if !s.bus.Working() {
 			s.fail(errors.New("the embedded NATS can no longer write to its folder; free some disk space and start again"))
 			return
 		}
-	}
-}
-
-// sleep reports whether ctx is still live afterwards.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/retry"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -52,7 +53,7 @@ func (s *Service) loadKeysAndPolicy() (err error) {
 // watchPolicy reloads the configuration and the rules when their files change. A broken set leaves the old one in force.
 func (s *Service) watchPolicy(ctx context.Context) {
 	var loaded, before [sha256.Size]byte
-	for noted := time.Now(); sleep(ctx, pollFiles); {
+	for noted := time.Now(); retry.Next(ctx, pollFiles); {
 		// Two looks must agree, so that a file is not read half written.
 		now, by := s.policyFiles()
 		changed := now == before && now != loaded && s.reload()
@@ -72,7 +73,7 @@ func (s *Service) watchPolicy(ctx context.Context) {
 
 // recordPolicy tries until it succeeds, or the context ends.
 func (s *Service) recordPolicy(ctx context.Context, by string) {
-	for err := s.notePolicy(ctx, by); err != nil && sleep(ctx, time.Second); err = s.notePolicy(ctx, by) {
+	for err := s.notePolicy(ctx, by); err != nil && retry.Next(ctx, time.Second); err = s.notePolicy(ctx, by) {
 		s.options.Log.Warn("the policy is not yet in the audit log", "error", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 func (s *Service) openSignIns(ctx context.Context, js jetstream.JetStream) error {
@@ -24,7 +25,7 @@ func (s *Service) openSignIns(ctx context.Context, js jetstream.JetStream) error
 		return err
 	}
 	s.background(func(ctx context.Context) {
-		for live := true; live; live = sleep(ctx, time.Hour) {
+		for live := true; live; live = retry.Next(ctx, time.Hour) {
 			_ = s.signIns.Sweep(ctx) // what it leaves does not work, and goes at the next turn
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/api/tokens"
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // admit lets an agent's token in as that agent, and an admin's as any, for imports.
@@ -24,7 +25,7 @@ func (s *Service) cutOff(ended tokens.Token) {
 
 // watchTokens notes their use on open NATS connections, and warns once a day of each that will soon expire.
 func (s *Service) watchTokens(ctx context.Context) {
-	for warned := map[string]time.Time{}; sleep(ctx, 2*time.Second); {
+	for warned := map[string]time.Time{}; retry.Next(ctx, 2*time.Second); {
 		if s.bus != nil {
 			_ = s.bus.Activity(s.tokens.Used) // the next look makes up for it
 		}

@@ -3,6 +3,8 @@ package tokens
 import (
 	"context"
 	"time"
+
+	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // shareEvery is how often one token's use may cost a write.
@@ -36,14 +38,7 @@ func (r *Registry) lastUse(token Token) time.Time {
 
 // keepUp ends the secrets whose time has come, and tells the other workers what was used here.
 func (r *Registry) keepUp(ctx context.Context) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for reported := map[string]bool{}; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	for reported := map[string]bool{}; retry.Next(ctx, time.Second); {
 		reported = r.endExpired(reported)
 		r.shareUses(ctx, shareEvery)
 	}
