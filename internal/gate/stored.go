@@ -18,11 +18,6 @@ func StandingOf(r *record.Record) Standing {
 	return Standing{found(ruleRevoked), found(ruleOutsideGrant), found(ruleUnjudged), found(ruleNeedsApproval)}
 }
 
-// RanAnyway reports whether a record says that a call ran which the gate had stopped.
-func RanAnyway(r *record.Record) bool {
-	return slices.ContainsFunc(r.Noticed, func(f schema.Finding) bool { return f.Rule == ruleRanAnyway })
-}
-
 // WithinCeiling holds a stored call against an agent's ceiling.
 func WithinCeiling(ceiling []schema.Grant, r *record.Record, cwd string) bool {
 	call := usage{tool: r.Tool, effects: r.Verdict.Effects, targets: r.Targets, cwd: cwd, partial: r.Evidence.Has(record.Unreadable)}

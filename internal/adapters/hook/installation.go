@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -76,12 +77,12 @@ func (p *Program) Installed() bool {
 }
 
 // installations is the session that holds an agent's records of installing and uninstalling. With the kinds, it is queried by name.
-const installations = "whoasked-hook"
+const installations = record.HookSession
 
 // The kinds of those records.
 const (
-	Added   = "hook_installed"
-	Removed = "hook_uninstalled"
+	Added   = record.HookInstalled
+	Removed = record.HookRemoved
 )
 
 // Record reports a change to the hook. If the service is away, the error says so and the record goes with the hook's next call.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/report/visible"
 )
@@ -22,7 +23,7 @@ var page = template.Must(template.New("report").Funcs(template.FuncMap{
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
 	"count":  report.Count,
 	"plain":  func(text string) string { return visible.Brief(text, 400) },
-	"class":  func(fate Fate) string { return strings.ReplaceAll(string(fate), " ", "-") },
+	"class":  func(fate record.Fate) string { return strings.ReplaceAll(string(fate), " ", "-") },
 	"percent": func(part, whole int) string {
 		return fmt.Sprintf("%.2f", 100*float64(part)/float64(max(whole, 1)))
 	},

@@ -60,7 +60,7 @@ type Example struct {
 	Args    string          `json:"args,omitzero"`
 	Targets []record.Target `json:"targets"`
 	AskedBy schema.AskedBy  `json:"asked_by"`
-	Outcome Fate            `json:"outcome"`
+	Outcome record.Fate     `json:"outcome"`
 }
 
 func (a *Agent) findPatterns(past *backtest.Past, now time.Time) (err error) {
@@ -151,7 +151,7 @@ type need struct {
 }
 
 func (n need) approved() bool {
-	return slices.ContainsFunc(n.stops, func(s *stop) bool { return s.fate == Approved })
+	return slices.ContainsFunc(n.stops, func(s *stop) bool { return s.fate == record.Approved })
 }
 
 // draft takes the narrowest level at which the calls recur: their targets, those targets' domains, or the tool.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/rollout/backtest"
 	"github.com/whoasked/whoasked/schema"
@@ -29,11 +28,11 @@ type Report struct {
 
 // Agent is the answer for one agent. An interruption is a call that was, or would have been, held or denied.
 type Agent struct {
-	Name     string       `json:"agent"`
-	Calls    int          `json:"calls"`
-	Held     int          `json:"held"`
-	Denied   int          `json:"denied"`
-	Outcomes map[Fate]int `json:"outcomes"`
+	Name     string              `json:"agent"`
+	Calls    int                 `json:"calls"`
+	Held     int                 `json:"held"`
+	Denied   int                 `json:"denied"`
+	Outcomes map[record.Fate]int `json:"outcomes"`
 	// PersonDays counts each person once for each day with a call. Calls without a user count as one person's.
 	People       int     `json:"people"`
 	PersonDays   int     `json:"person_days"`
@@ -64,21 +63,6 @@ type Day struct {
 	Denied int    `json:"denied"`
 }
 
-// Fate is what became of a call.
-type Fate string
-
-// The fates.
-const (
-	Ran       Fate = "ran"
-	Approved  Fate = "approved"
-	Waiting   Fate = "waiting"
-	Stopped   Fate = "stopped"
-	WouldStop Fate = "would have been stopped"
-	RanAnyway Fate = "ran anyway"
-)
-
-var fates = []Fate{Ran, Approved, Waiting, Stopped, WouldStop, RanAnyway}
-
 // Incident is a session with a finding that pages.
 type Incident struct {
 	ID      string `json:"id"`
@@ -92,7 +76,9 @@ type Incident struct {
 // stop is a call that was not simply allowed. Its record is dropped if there is no room.
 type stop struct {
 	*record.Record
-	fate             Fate
+	fate             record.Fate
+	ruling           schema.Ruling
+	news             record.News
 	arrived, expires time.Time
 }
 
@@ -100,7 +86,7 @@ type stop struct {
 const mostKeptBytes = 128 << 20
 
 // Types are the records that a report needs.
-var Types = []schema.Type{schema.Action, schema.Decision, record.Approval, record.IncidentClosed}
+var Types = []schema.Type{schema.Action, schema.Decision, record.Approval, record.Confirmation, record.Recheck, record.IncidentClosed}
 
 // Builder takes records in order of arrival.
 type Builder struct {
@@ -138,7 +124,7 @@ func (b *Builder) Add(r *record.Record) {
 
 func (b *Builder) agent(name string) *Agent {
 	if b.agents[name] == nil {
-		b.agents[name] = &Agent{Name: name, Outcomes: map[Fate]int{}, days: map[string]*Day{}, active: map[[2]string]bool{}}
+		b.agents[name] = &Agent{Name: name, Outcomes: map[record.Fate]int{}, days: map[string]*Day{}, active: map[[2]string]bool{}}
 	}
 	return b.agents[name]
 }
@@ -155,20 +141,18 @@ func (b *Builder) addCall(r *record.Record) {
 	}
 	day := a.days[date]
 	a.Calls, day.Calls, a.active[[2]string{r.User, date}] = a.Calls+1, day.Calls+1, true
-	s := &stop{Record: r, fate: Stopped, arrived: r.Received, expires: r.Verdict.Expires}
+	s := &stop{Record: r, fate: record.FateOf(r.Ruling(), r.Verdict.Mode, 0), ruling: r.Ruling(), arrived: r.Received, expires: r.Verdict.Expires}
 	switch r.Ruling() {
 	case schema.Allow:
-		a.Outcomes[Ran]++
+		a.Outcomes[record.Ran]++
 		return
 	case schema.Hold:
-		a.Held, day.Held, s.fate = a.Held+1, day.Held+1, Waiting
+		a.Held, day.Held = a.Held+1, day.Held+1
 	default:
 		a.Denied, day.Denied = a.Denied+1, day.Denied+1
 	}
 	if r.Verdict.Mode == schema.Gated {
 		b.gated[[3]string{r.Agent, r.Session, r.ID}] = s
-	} else {
-		s.fate = WouldStop
 	}
 	const besideArguments = 4 << 10
 	if b.kept += besideArguments + len(r.Args); b.kept > mostKeptBytes {
@@ -178,16 +162,12 @@ func (b *Builder) addCall(r *record.Record) {
 }
 
 func (b *Builder) follow(s *stop, r *record.Record) {
-	switch {
-	case gate.RanAnyway(r):
-		s.fate = RanAnyway
-	case s.fate != Waiting || r.Outcome == "":
-	case r.Outcome == schema.Approved:
+	if s.fate == record.Waiting && r.Outcome == schema.Approved {
 		a := b.agent(r.Agent)
-		s.fate, a.approvals = Approved, append(a.approvals, r.Received.Sub(s.arrived).Seconds())
-	default:
-		s.fate = Stopped
+		a.approvals = append(a.approvals, r.Received.Sub(s.arrived).Seconds())
 	}
+	s.news |= r.News()
+	s.fate = record.FateOf(s.ruling, schema.Gated, s.news)
 }
 
 func (b *Builder) addIncident(r *record.Record) {
@@ -236,8 +216,8 @@ func (b *Builder) Report(now time.Time) (*Report, error) {
 
 func (a *Agent) sum(now time.Time) {
 	for _, s := range a.stopped {
-		if s.fate == Waiting && now.After(s.expires) {
-			s.fate = Stopped
+		if s.fate == record.Waiting && now.After(s.expires) {
+			s.fate = record.Stopped
 		}
 		a.Outcomes[s.fate]++
 	}

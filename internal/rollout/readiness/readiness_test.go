@@ -11,6 +11,7 @@ import (
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/rollout/backtest"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -82,7 +83,7 @@ func TestEachCallHasOneFate(t *testing.T) {
 	d.event("waiting", true, `{"type":"action","tool":"read_file","args":{}}`)
 	report := d.report()
 	a := report.Agents[0]
-	if want := (map[Fate]int{Ran: 1, Approved: 1, Waiting: 1, Stopped: 1, WouldStop: 1, RanAnyway: 1}); !reflect.DeepEqual(a.Outcomes, want) {
+	if want := (map[record.Fate]int{record.Ran: 1, record.Approved: 1, record.Waiting: 1, record.Stopped: 1, record.WouldStop: 1, record.RanAnyway: 1}); !reflect.DeepEqual(a.Outcomes, want) {
 		t.Errorf("got %v", a.Outcomes)
 	}
 	if a.PerPersonDay != 2.5 || a.MedianApproval != 30 || a.Endings() != "1 open" {

@@ -65,13 +65,13 @@ func (a *Agent) Answer() string {
 
 // Share is how many calls had one fate.
 type Share struct {
-	Fate  Fate
+	Fate  record.Fate
 	Calls int
 }
 
 // Shares lists the fates that occurred, mildest first.
 func (a *Agent) Shares() (shares []Share) {
-	for _, fate := range fates {
+	for _, fate := range record.Fates {
 		if a.Outcomes[fate] > 0 {
 			shares = append(shares, Share{fate, a.Outcomes[fate]})
 		}
@@ -81,7 +81,7 @@ func (a *Agent) Shares() (shares []Share) {
 
 // Approvals says how long people took to approve, if any did.
 func (a *Agent) Approvals() string {
-	if a.Outcomes[Approved] == 0 {
+	if a.Outcomes[record.Approved] == 0 {
 		return ""
 	}
 	span := func(seconds float64) time.Duration {
