@@ -33,7 +33,7 @@ func writeFakeKeyring(t *testing.T, dir string) {
 // If this fails, a stored format has changed: teach the new code to read the old one.
 func TestEarlierDataFoldersOpen(t *testing.T) {
 	if *write != "" {
-		writeFolder(t, filepath.Join("testdata", *write+".tar.gz"))
+		writeFolder(t, filepath.Join("testdata", *write+".tar.gz"), forever, tellStory)
 	}
 	archives, _ := filepath.Glob("testdata/*.tar.gz")
 	if len(archives) == 0 {
@@ -52,9 +52,9 @@ func TestEarlierDataFoldersOpen(t *testing.T) {
 }
 
 // writeFolder runs the service in this process, where it can be made to draw the fake token.
-func writeFolder(t *testing.T, archive string) {
+func writeFolder(t *testing.T, archive, settings string, story func(admin, agent st.Caller)) {
 	s := &st.Service{}
-	s.Dir, s.ConfigFile = st.Folder(t, forever)
+	s.Dir, s.ConfigFile = st.Folder(t, settings)
 	st.Must(t, os.Mkdir(s.Dir, 0o700))
 	writeFakeKeyring(t, s.Dir)
 	s.Restart(t)
@@ -65,7 +65,7 @@ func writeFolder(t *testing.T, archive string) {
 	rand.Reader = random
 	same(t, "the token", agent.Token, fakeToken)
 
-	tellStory(s.Admin, agent)
+	story(s.Admin, agent)
 	s.Close()
 	tar(t, "-czf", archive, "-C", s.Dir, "--exclude", "*.xml", "--exclude", "*.lock", "nats", "clickhouse")
 }

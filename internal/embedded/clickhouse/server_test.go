@@ -144,3 +144,14 @@ func TestInstallErrorsSayWhatToDo(t *testing.T) {
 		}
 	}
 }
+
+// The engine ends on any failed login, and nothing in its configuration changes that.
+func TestAWrongPasswordCostsOnlyARestart(t *testing.T) {
+	server := start(t, t.TempDir())
+	conn := connect(t, server.DSN())
+	storeRows(t, conn)
+	if connect(t, "clickhouse://"+user+":wrong@"+address(server.port)).Ping(t.Context()) == nil {
+		t.Fatal("it was let in")
+	}
+	awaitRows(t, conn)
+}
