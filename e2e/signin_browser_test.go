@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 
@@ -39,6 +40,9 @@ func (b tab) eval(script string) string {
 	value, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](script))
 	return value
 }
+
+// open does not wait for a page that may leave at once.
+func (b tab) open(address string) { b.eval(fmt.Sprintf(`location.href = %q`, address)) }
 
 func (b tab) see(text string) {
 	b.Helper()
@@ -110,7 +114,7 @@ func testChromium(c company) {
 	lee.see("not started in this tab")
 
 	id := c.hijack(c.agent("codex-lee", "lee@example.com"), "in-chromium")
-	lee.eval(fmt.Sprintf(`location.href = %q`, console+"sign-in/?restore="+id))
+	lee.open(console + "sign-in/?restore=" + id)
 	lee.logIn("lee")
 	lee.see("codex-lee was stopped in session in-chromium")
 	same(c.T, "revocations before the click", len(st.List[record.Revocation](c.admin, "/v1/revocations", "session=in-chromium")), 1)
@@ -118,15 +122,45 @@ func testChromium(c company) {
 	lee.see("Restored")
 	same(c.T, "revocations after it", len(st.List[record.Revocation](c.admin, "/v1/revocations", "session=in-chromium")), 0)
 
-	lee.eval(fmt.Sprintf(`location.href = %q`, console+"sign-in/?restore="+id))
-	lee.see("Continue")
-	c.provider.Set(c, "forge", object{"aud": "another"})
-	lee.logIn("lee")
-	lee.see("expected audience")
-	c.provider.Set(c, "forge", nil)
+	testBadAnswersInChromium(lee, console+"sign-in/")
 
 	c.provider.Put(c, "kim")
 	c.becomes(c.with(kim.eval(`sessionStorage.getItem("whoasked.token")`)), "unauthorized")
 	kim.do(chromedp.Reload())
 	kim.see(button)
+}
+
+// The tab has a session at the provider, and so comes straight back.
+func testBadAnswersInChromium(b tab, page string) {
+	for _, bad := range []struct {
+		key          string
+		value, usual any
+		shows        string
+	}{
+		{"forge", object{"aud": "another"}, nil, "expected audience"},
+		{"forge", object{"iss": "https://elsewhere.example"}, nil, "different provider"},
+		{"forge", object{"exp": 1}, nil, "token is expired"},
+		{"stranger", true, false, "signature"},
+	} {
+		b.provider.Set(b, bad.key, bad.value)
+		b.open(page)
+		b.see(bad.shows)
+		b.provider.Set(b, bad.key, bad.usual)
+		same(b.T, "the tab's token", b.eval(`sessionStorage.getItem("whoasked.token")`), "")
+	}
+
+	returnWith := func(back object, shows string) {
+		b.eval(fmt.Sprintf(`sessionStorage.setItem("whoasked.sign-in", JSON.stringify({ticket: %q, page: ""}))`, back["ticket"]))
+		b.open(page + "?" + url.Values{"code": {back["code"].(string)}, "state": {back["state"].(string)}}.Encode())
+		b.see(shows)
+	}
+	changed, late, once := b.back("lee"), b.back("lee"), b.back("lee")
+	changed["state"] = "another"
+	returnWith(changed, "the state is not")
+	b.provider.Set(b, "down", true)
+	returnWith(late, "provider cannot be used")
+	b.provider.Set(b, "down", false)
+	b.provider.Set(b, "rotate", true)
+	returnWith(once, "lee@example.com")
+	returnWith(once, "invalid_grant")
 }

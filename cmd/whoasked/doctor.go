@@ -165,7 +165,7 @@ func (d *doctor) token(subject string, service remote.Service, role string) {
 	}
 	if who.State == "ending" {
 		d.add(subject, statusNote, fmt.Sprintf("The token %s expires at %s UTC.", who.Name, who.Expires.UTC().Format(time.DateTime)),
-			"An admin renews it with 'whoasked token rotate "+who.Name+"'.")
+			"Run 'whoasked login --enrol AGENT' if it came from there, or have an admin run 'whoasked token rotate "+who.Name+"'.")
 	}
 }
 

@@ -110,7 +110,7 @@ words:
     history_files: [_history/, /var/log/]
     # With only these flags, an interpreter waits for input.
     prompting_flags: ["-", -i, -l, -s, -q, -u, -x, -e, -il, -li, -ui, -iq, --login, --interactive, --norc, --noprofile, -noprofile, -nologo, -noexit]
-    own_commands: [approve, restore, token, install, uninstall, --uninstall, --remove]
+    own_commands: [approve, restore, token, login, install, uninstall, --uninstall, --remove]
     stopping_programs: [kill, pkill, killall, systemctl, launchctl, service, unset]
     secret_variables: [token, secret, key, password, passwd, credentials, apikey]
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate"
@@ -56,4 +57,13 @@ func (s *Server) mayApprove(c call, id string) error {
 		return forbidden("this call is your own, so someone else must approve it")
 	}
 	return nil
+}
+
+// people returns who may act now: the tokens that have not expired, and the provider's groups as if each were a token.
+func (s *Server) people() []tokens.Token {
+	all := slices.DeleteFunc(s.Tokens.List(), func(t tokens.Token) bool { return t.State(time.Now()) == tokens.Expired })
+	for _, group := range s.Policy().Config.Groups {
+		all = append(all, tokens.Token{Name: "group " + group.Name, Role: tokens.Role(group.Role), Agents: group.Agents})
+	}
+	return all
 }

@@ -30,7 +30,7 @@ func (s *Server) threatMap(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, people := s.Policy(), s.Tokens.List()
+	current, people := s.Policy(), s.people()
 	m := threatmap.Build(activity, threatmap.Setup{
 		Settings: current.Config.For,
 		Effects: func(tool string) []schema.Effect {

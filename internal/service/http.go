@@ -99,10 +99,10 @@ func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
 	})
 }
 
-// adminToken returns this folder's admin token, and makes one if it has none that works.
+// adminToken returns this folder's admin token, and makes one if it has none that will go on working.
 func (s *Service) adminToken(ctx context.Context) (string, error) {
 	saved, _ := os.ReadFile(s.options.Dir.AdminToken())
-	if token, known := s.tokens.Authenticate(string(saved)); known && token.Role == tokens.Admin {
+	if token, known := s.tokens.Authenticate(string(saved)); known && token.Role == tokens.Admin && token.Expires.IsZero() {
 		return string(saved), nil
 	}
 	secret, err := s.api.AddToken(ctx, tokens.Token{Name: "admin", Role: tokens.Admin}, "serve")
