@@ -59,7 +59,7 @@ func (p *Partition) requestApproval(d *draft, c *call) {
 	verdict.Approval, verdict.Expires = p.localID("ap", strings.ToLower(rand.Text()[:12])), c.Deadline
 	p.markIncident(d.record, s)
 	d.change.Approval = &record.HeldCall{
-		ID: verdict.Approval, Agent: s.Agent, Session: s.Name, Action: verdict.Action, User: s.User, Request: s.Asked,
+		ID: verdict.Approval, Agent: s.Agent, Session: s.Name, Action: verdict.Action, User: s.User, Request: s.Asked, Earlier: s.Turns.earlier(),
 		Tool: verdict.Tool, Args: d.record.Args, Digest: c.Digest, Effects: verdict.Effects, Targets: c.Targets,
 		AskedBy: verdict.AskedBy, Reason: verdict.Reason, Findings: verdict.Findings, Created: p.Clock, Expires: c.Deadline,
 	}

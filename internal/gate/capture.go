@@ -99,5 +99,9 @@ func (p *Partition) pseudonymise(r *record.Record) {
 	if r.Closure != nil {
 		r.Closure = new(*r.Closure)
 		r.Closure.Exception = text(r.Closure.Exception)
+		if r.Closure.Incident != nil {
+			r.Closure.Incident = new(*r.Closure.Incident)
+			r.Closure.Incident.Target = text(r.Closure.Incident.Target)
+		}
 	}
 }

@@ -72,7 +72,7 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 		after.Refused = result
 	}
 	if changed {
-		p.noticeChange(d, request)
+		p.noticeChange(d, c, request)
 	}
 	return answer, p.commit(d)
 }
@@ -108,7 +108,7 @@ func (p *Partition) confirmResult(s *session, c *call, changed bool) string {
 }
 
 // noticeChange records the call that was tried in place of the checked one.
-func (p *Partition) noticeChange(d *draft, request Confirm) {
+func (p *Partition) noticeChange(d *draft, checked *call, request Confirm) {
 	r := d.record
 	r.Digest = p.policy.Keys.Digest(callParts(d.session, request.Tool, canonical(request.Args))...)
 	r.ID = "changed-" + shortID(r.Action, r.Digest, p.Clock.String())
@@ -119,5 +119,6 @@ func (p *Partition) noticeChange(d *draft, request Confirm) {
 	recovering(func() {
 		tried := p.redactEvent(d.session, schema.Event{Type: schema.Action, Tool: request.Tool, Args: request.Args})
 		r.Tool, r.Args, r.Redactions, d.change.Session.Placeholders = tried.event.Tool, tried.event.Args, len(tried.secrets), tried.placeholders()
+		r.Targets = p.changedTargets(d.session, checked, request.Tool, request.Args, tried)
 	})
 }

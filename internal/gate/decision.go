@@ -44,9 +44,13 @@ func (p *Partition) compare(d *draft, before *call) {
 		report.Noticed = append(report.Noticed, schema.Finding{Rule: rule, Severity: severity, Summary: summary, Evidence: []string{report.Action, report.ID}})
 		d.revoke = append(d.revoke, record.Scope{Agent: s.Agent, Session: s.Name, Effect: record.SensitiveEffects})
 	}
+	changed := hasArgs(d.original.Args) && !p.policy.Keys.Matches(before.Digest, callParts(s, before.Verdict.Tool, d.args)...)
+	if changed {
+		report.Targets = p.changedTargets(s, before, before.Verdict.Tool, d.original.Args, d.redaction)
+	}
 	if before.stopped() {
 		notice(ruleRanAnyway, schema.Critical, "The host reports that a call ran although the gate had stopped it.")
-	} else if hasArgs(d.original.Args) && !p.policy.Keys.Matches(before.Digest, callParts(s, before.Verdict.Tool, d.args)...) {
+	} else if changed {
 		notice(ruleChanged, schema.High, "The host reports that a call ran with other arguments than were checked.")
 	}
 }

@@ -13,6 +13,8 @@ import (
 // maxAlarmBytes bounds what an incident remembers for its exceptions, since each new finding journals it again.
 const maxAlarmBytes = 8 << 10
 
+const maxIncidentCalls = 10
+
 // incident adds what the gate keeps in order to draft exceptions. Its JSON is a stored format.
 type incident struct {
 	record.Incident
@@ -53,6 +55,35 @@ func (p *Partition) markIncident(r *record.Record, s *session) {
 	r.Incident, r.Asked = p.localID("in", shortID(s.Agent, s.Name)), s.Asked
 }
 
+// suspect is the target that an incident is known by. A call that was changed elsewhere than in its targets has none.
+func suspect(r *record.Record) string {
+	for _, from := range []string{"source", "nowhere"} {
+		if i := slices.IndexFunc(r.Targets, func(t record.Target) bool { return t.From == from }); i >= 0 {
+			return r.Targets[i].Value
+		}
+	}
+	if len(r.Targets) == 0 || worstFinding(r).Rule == ruleChanged {
+		return ""
+	}
+	return r.Targets[0].Value
+}
+
+// note adds a paging record's rules and call. When there is no room, a call that has run takes the last place.
+func (i *incident) note(r *record.Record) {
+	for _, finding := range r.Findings() {
+		if finding.Severity.Pages() && !slices.Contains(i.Rules, finding.Rule) {
+			i.Rules = append(slices.Clip(i.Rules), finding.Rule)
+		}
+	}
+	call := r.Action
+	if r.Type == schema.Action {
+		call = r.ID
+	}
+	if call != "" && !slices.Contains(i.Calls, call) && (len(i.Calls) < maxIncidentCalls || worstFinding(r).Rule == ruleRanAnyway) {
+		i.Calls = append(slices.Clip(i.Calls[:min(len(i.Calls), maxIncidentCalls-1)]), call)
+	}
+}
+
 func (p *Partition) openIncident(d *draft) {
 	r := d.record
 	if !r.Severity().Pages() {
@@ -61,10 +92,10 @@ func (p *Partition) openIncident(d *draft) {
 	incident := &incident{Incident: record.Incident{ID: r.Incident, Agent: r.Agent, Session: r.Session, Opened: p.Clock, Rule: worstFinding(r).Rule, Tool: r.Tool}}
 	if open := p.Incidents[r.Incident]; open != nil {
 		incident = new(*open)
-	} else if len(r.Targets) > 0 {
-		suspect := slices.IndexFunc(r.Targets, func(t record.Target) bool { return t.From == "source" || t.From == "nowhere" })
-		incident.Target = r.Targets[max(suspect, 0)].Value
+	} else {
+		incident.Target = suspect(r)
 	}
+	incident.note(r)
 	incident.Findings += len(r.Findings())
 	incident.remember(d.alarms)
 	if r.Severity().Rank() > incident.Severity.Rank() {
@@ -89,7 +120,7 @@ func (p *Partition) closeIncident(request Close) (Answer, error) {
 	if incident == nil {
 		return refusal(Unknown, "there is no open incident with this id"), nil
 	}
-	closure := &record.Closure{FalseAlarm: request.FalseAlarm, Note: p.redactName(request.Note)}
+	closure := &record.Closure{FalseAlarm: request.FalseAlarm, Note: p.redactName(request.Note), Incident: new(incident.Incident)}
 	c := change{CloseIncident: incident.ID}
 	if request.FalseAlarm {
 		for _, id := range incident.Revocations {

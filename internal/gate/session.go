@@ -38,6 +38,7 @@ type session struct {
 	User  string `json:"user,omitzero"`
 	Cwd   string `json:"cwd,omitzero"`
 	Asked string `json:"asked,omitzero"`
+	Turns turns  `json:"turns,omitempty"`
 	// Lost holds every call until the next request, since the session's past has expired.
 	Lost bool `json:"lost,omitzero"`
 	// Impaired holds every call for good, since the detectors failed on one of its events.
@@ -84,6 +85,9 @@ func (s *session) apply(c *sessionChange) {
 	if c.Authority != nil {
 		s.Authority = *c.Authority
 	}
+	if c.Event != nil {
+		s.Turns = s.Turns.with(c.Event)
+	}
 	if request := c.Event; request != nil && request.Type == schema.Request {
 		s.Lost, s.Asked = false, clip(request.Text, askedBytes)
 		if request.User != "" {
@@ -97,7 +101,7 @@ func (s *session) apply(c *sessionChange) {
 
 func (s *session) size() int {
 	const overhead, perEvent = 1000, 500
-	return overhead + perEvent*len(s.seen) + s.Detector.Size()
+	return overhead + perEvent*len(s.seen) + s.Turns.size() + s.Detector.Size()
 }
 
 // clip shortens text that is already redacted.

@@ -11,12 +11,14 @@ import (
 
 // HeldCall is a call that waits for approval, as a person sees it: redacted, but whole at every capture level.
 type HeldCall struct {
-	ID      string          `json:"id"`
-	Agent   string          `json:"agent"`
-	Session string          `json:"session"`
-	Action  string          `json:"action"`
-	User    string          `json:"user,omitzero"`
-	Request string          `json:"request"`
+	ID      string `json:"id"`
+	Agent   string `json:"agent"`
+	Session string `json:"session"`
+	Action  string `json:"action"`
+	User    string `json:"user,omitzero"`
+	Request string `json:"request"`
+	// Earlier is what was said before Request, oldest first. Only a call that waits has it.
+	Earlier []Turn          `json:"earlier,omitempty"`
 	Tool    string          `json:"tool"`
 	Args    json.RawMessage `json:"args,omitzero"`
 	Digest  string          `json:"digest,omitzero"`
@@ -31,7 +33,21 @@ type HeldCall struct {
 	// Outcome is empty while the call waits.
 	Outcome schema.Outcome `json:"outcome,omitzero"`
 	By      string         `json:"by,omitzero"`
+
+	// The API adds these. Confirmation is how /v1/confirm answered, and Revoked a revocation in force that covers the call.
+	Fate         Fate   `json:"fate,omitzero"`
+	Confirmation string `json:"confirmation,omitzero"`
+	Revoked      string `json:"revoked,omitzero"`
 }
+
+// Turn is something that the user or the assistant said, shortened if it is long.
+type Turn struct {
+	Role string `json:"role"`
+	Text string `json:"text"`
+}
+
+// The roles of a turn.
+const UserTurn, AssistantTurn = "user", "assistant"
 
 // Incident is one session with a paging finding, until someone closes it.
 type Incident struct {
@@ -46,6 +62,22 @@ type Incident struct {
 	Target      string   `json:"target,omitzero"`
 	Findings    int      `json:"findings"`
 	Revocations []string `json:"revocations,omitempty"`
+	// Rules are those of all its paging findings, and Calls the ids of some of their actions, the first one first.
+	Rules []string `json:"rules,omitempty"`
+	Calls []string `json:"calls,omitempty"`
+
+	// The API adds these. Fate is the worst of those of Calls, and Call the first that has it.
+	Fate   Fate    `json:"fate,omitzero"`
+	Call   string  `json:"call,omitzero"`
+	Closed *Closed `json:"closed,omitzero"`
+}
+
+// Closed says how an incident ended.
+type Closed struct {
+	At         time.Time `json:"at"`
+	By         string    `json:"by"`
+	FalseAlarm bool      `json:"false_alarm"`
+	Note       string    `json:"note,omitzero"`
 }
 
 // Partitions is part of the stored format: another count would move sessions.

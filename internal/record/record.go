@@ -152,6 +152,8 @@ type Closure struct {
 	Restored []Revocation `json:"restored,omitempty"`
 	// Exception is YAML for a rules file that would silence this false alarm.
 	Exception string `json:"exception,omitzero"`
+	// Incident is what was closed. A session's incidents share one id, so this tells them apart.
+	Incident *Incident `json:"incident,omitzero"`
 }
 
 // Revocation withdraws a capability. Each field of Scope narrows it.

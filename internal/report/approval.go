@@ -11,7 +11,10 @@ import (
 
 // Approval writes a waiting call with every target and all of its arguments, since a person will vouch for them.
 func Approval(w io.Writer, a record.HeldCall) {
-	fmt.Fprintf(w, "%s  agent %s, session %s, expires in %s\n", a.ID, a.Agent, visible.Line(a.Session), time.Until(a.Expires).Round(time.Second))
+	fmt.Fprintf(w, "%s  agent %s, session %s, %s, expires in %s\n", a.ID, a.Agent, visible.Line(a.Session), record.Waiting, time.Until(a.Expires).Round(time.Second))
+	for _, turn := range a.Earlier {
+		Field(w, 2, "earlier", turn.Role+" "+quote(turn.Text, 1100))
+	}
 	Field(w, 2, "request", visible.Brief(a.User, 80)+" "+quote(a.Request, 1000))
 	Field(w, 2, "tool", fmt.Sprintf("%s %v", visible.Line(a.Tool), a.Effects))
 	Field(w, 2, "targets", Targets(a.Targets))
