@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 
@@ -13,7 +14,7 @@ import (
 
 func approvalsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "approvals", Short: "Show the calls that wait for a person"}
-	query := filterFlags(cmd, "agent", "session", "user")
+	query := filterFlags(cmd, "agent", "session", "user", "tool")
 	return withService(cmd, func(in invocation) error {
 		waiting, _, err := remote.List[record.HeldCall](in.ctx, in.Service, "/v1/approvals", query(), 0)
 		if err != nil {
@@ -33,9 +34,17 @@ func decideCommand(decision string) *cobra.Command {
 	short := map[string]string{"approve": "Let a waiting call run, once", "deny": "Refuse a waiting call"}[decision]
 	return withService(&cobra.Command{Use: decision + " ID", Short: short, Args: needs("approval id")}, func(in invocation) error {
 		var approval record.HeldCall
-		if err := in.Do(in.ctx, http.MethodPost, "/v1/approvals/"+url.PathEscape(in.args[0]), map[string]string{"decision": decision}, &approval); err != nil {
+		path := "/v1/approvals/" + url.PathEscape(in.args[0])
+		// The decision's answer has too little of the call to say whether a revocation covers it. Deciding reports any error.
+		var before record.HeldCall
+		_ = in.Do(in.ctx, http.MethodGet, path, nil, &before)
+		if err := in.Do(in.ctx, http.MethodPost, path, map[string]string{"decision": decision}, &approval); err != nil {
 			return err
 		}
-		return in.result(approval, "The call of %s by %s is %s.", approval.Tool, approval.Agent, approval.Outcome)
+		still := ""
+		if approval.Revoked = before.Revoked; approval.Revoked != "" && approval.Fate == record.Approved {
+			still = " It cannot run while the revocation " + approval.Revoked + " is in force."
+		}
+		return in.result(approval, "The call of %s by %s is %s.%s", approval.Tool, approval.Agent, cmp.Or(string(approval.Fate), string(approval.Outcome)), still)
 	})
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -19,18 +19,34 @@ import (
 )
 
 func incidentsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "incidents", Short: "List open incidents, find related sessions, block their targets or close them"}
-	query := filterFlags(cmd, "agent", "session", "since")
+	cmd := &cobra.Command{Use: "incidents", Short: "List incidents, find related sessions, block their targets or close them"}
+	query := filterFlags(cmd, "agent", "session", "since", "severity", "rule")
+	closed := cmd.Flags().Bool("closed", false, "list the closed ones instead of the open ones")
 	cmd.AddCommand(relatedCommand(), blockCommand(), closeIncidentCommand())
 	return withService(cmd, func(in invocation) error {
-		open, _, err := remote.List[record.Incident](in.ctx, in.Service, "/v1/incidents", query(), 0)
+		filter, none, header := query(), "No incident is open.", "ID OPENED SEVERITY RULE AGENT SESSION FINDINGS FATE"
+		if *closed {
+			filter.Set("state", "closed")
+			none, header = "No incident was closed.", header+" CLOSED BY NOTE"
+		}
+		incidents, _, err := remote.List[record.Incident](in.ctx, in.Service, "/v1/incidents", filter, 0)
 		if err != nil {
 			return err
 		}
-		return printList(in.out, in.asJSON, open, "No incident is open.", "ID OPENED SEVERITY RULE AGENT SESSION FINDINGS", func(i record.Incident) []string {
-			return []string{i.ID, i.Opened.Format(time.DateTime), string(i.Severity), i.Rule, i.Agent, i.Session, strconv.Itoa(i.Findings)}
-		})
+		return printList(in.out, in.asJSON, incidents, none, header, incidentRow)
 	})
+}
+
+func incidentRow(i record.Incident) []string {
+	row := []string{i.ID, i.Opened.Format(time.DateTime), string(i.Severity), i.Rule, i.Agent, i.Session, strconv.Itoa(i.Findings), cmp.Or(string(i.Fate), "-")}
+	if i.Closed == nil {
+		return row
+	}
+	note := visible.Brief(i.Closed.Note, 60)
+	if i.Closed.FalseAlarm {
+		note = strings.TrimSpace("(false alarm) " + note)
+	}
+	return append(row, i.Closed.At.Format(time.DateTime), i.Closed.By, note)
 }
 
 func relatedCommand() *cobra.Command {
@@ -46,41 +62,12 @@ func relatedCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(leads.Destinations) > 0 && !in.asJSON {
-			defer fmt.Fprintln(cmd.ErrOrStderr(), visible.Line(fmt.Sprintf("To block %s for every agent: whoasked incidents block %s", strings.Join(leads.Destinations, ", "), in.args[0])))
+		if len(leads.Targets) > 0 && !in.asJSON {
+			defer fmt.Fprintln(cmd.ErrOrStderr(), visible.Line("To see what could be blocked for every agent: whoasked incidents block --dry-run "+in.args[0]))
 		}
 		return printList(in.out, in.asJSON, sessions, "No other session met its sources or targets.", "LAST AGENT SESSION USER SAME CALLS", func(s *related.Session) []string {
 			return []string{s.Last.Format(time.DateTime), s.Agent, s.Session, s.User, strings.Join(s.Same, ", "), visible.Brief(strings.Join(s.Calls, ", "), 90)}
 		})
-	})
-}
-
-func blockCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "block ID", Short: "Revoke, for every agent, an incident's recipients, accounts and sites that the user did not choose", Args: needs("incident id")}
-	ttl := cmd.Flags().String("ttl", "", "for how long, such as 7d (default: until restored)")
-	return withService(cmd, func(in invocation) error {
-		in.catchUp()
-		leads, err := related.Of(in.ctx, in.Service, in.args[0])
-		if err == nil && len(leads.Destinations) == 0 {
-			err = errors.New("the incident has no recipient, account or site that a source chose or nothing explains; name a target with 'whoasked revoke --target'")
-		}
-		if err != nil {
-			return err
-		}
-		for _, target := range leads.Destinations {
-			// An attacker chose it, and "*" would stop every agent.
-			if strings.ContainsAny(target, "*{") {
-				err = errors.Join(err, fmt.Errorf("%q was not blocked, since it is a pattern; if you mean it, use 'whoasked revoke --target'", target))
-				continue
-			}
-			var revoked record.Revocation
-			body := map[string]string{"target": target, "ttl": *ttl, "reason": "incident " + in.args[0]}
-			if err := in.Do(in.ctx, http.MethodPost, "/v1/revocations", body, &revoked); err != nil {
-				return err
-			}
-			err = errors.Join(err, in.result(revoked, "Blocked %s until %s. To undo: whoasked restore %s", target, until(revoked), revoked.ID))
-		}
-		return err
 	})
 }
 

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -40,8 +42,19 @@ func revokeCommand() *cobra.Command {
 		if err := in.Do(in.ctx, http.MethodPost, "/v1/revocations", body, &revoked); err != nil {
 			return err
 		}
+		defer warnIfIdle(in, body.Scope)
 		return in.result(revoked, "Revoked %s until %s. To undo: whoasked restore %s", report.Scope(revoked.Scope), until(revoked), revoked.ID)
 	})
+}
+
+// warnIfIdle comes after the revocation, which must not wait for the store. A tool or target may be revoked before its first use.
+func warnIfIdle(in invocation, scope record.Scope) {
+	ctx, cancel := context.WithTimeout(in.ctx, catchUpTimeout)
+	defer cancel()
+	var preview record.Preview
+	if scope.Tool+scope.Target != "" && in.Do(ctx, http.MethodPost, "/v1/revocation-drafts", scope, &preview) == nil && preview.Calls == 0 {
+		fmt.Fprintf(in.cmd.ErrOrStderr(), "Warning: it matches no call since %s UTC, so it may stop nothing. Check its spelling.\n", preview.Since.Format(time.DateTime))
+	}
 }
 
 func until(r record.Revocation) string {

@@ -86,9 +86,12 @@ func (s *Server) routes() []route {
 		{"POST /v1/verify", tokens.Viewer, ok, aboutAllAgents(s.verify)},
 
 		{"GET /v1/approvals", tokens.Approver, ok, s.listApprovals},
+		{"GET /v1/approvals/{id}", tokens.Approver, ok, s.getApproval},
 		{"POST /v1/approvals/{id}", tokens.Approver, ok, s.decide},
 		{"GET /v1/revocations", tokens.Viewer, ok, s.listRevocations},
 		{"POST /v1/revocations", tokens.Admin, created, s.revoke},
+		{"POST /v1/revocation-drafts", tokens.Admin, ok, s.previewRevocation},
+		{"GET /v1/block-offers", tokens.Viewer, ok, s.listOffers},
 		{"DELETE /v1/revocations/{id}", tokens.Responder, ok, s.restore},
 		{"GET /v1/incidents", tokens.Viewer, ok, s.listIncidents},
 		{"POST /v1/incidents/{id}/close", tokens.Responder, ok, s.closeIncident},

@@ -6,6 +6,7 @@ import (
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/schema"
 )
 
 func (s *Server) listApprovals(c call) (any, error) {
@@ -18,10 +19,16 @@ func (s *Server) listApprovals(c call) (any, error) {
 		return nil, err
 	}
 	theirs := slices.DeleteFunc(view.Approvals, func(a record.HeldCall) bool { return !gate.Oversees(c.token.Agents, a.Agent) })
-	return page(theirs, f, func(a record.HeldCall) listed {
-		l := listed{id: a.ID, agent: a.Agent, session: a.Session, user: a.User, origin: a.AskedBy.Origin, digest: a.Digest, created: a.Created}
+	for i := range theirs {
+		theirs[i].Fate = record.Waiting
+	}
+	return countedPage(theirs, f, func(a record.HeldCall) listed {
+		l := listed{id: a.ID, agent: a.Agent, session: a.Session, user: a.User, origin: a.AskedBy.Origin, digest: a.Digest, tool: a.Tool, created: a.Created}
 		for _, target := range a.Targets {
 			l.targets = append(l.targets, target.Value)
+		}
+		for _, finding := range a.Findings {
+			l.rules = append(l.rules, finding.Rule)
 		}
 		return l
 	})
@@ -44,7 +51,12 @@ func (s *Server) decide(c call) (any, error) {
 		}
 	}
 	answer, err := s.commandFor(c, id, gate.Command{Decide: &gate.Decide{ID: id, Approve: body.Decision == "approve", By: c.token.Name, Agents: c.token.Agents}})
-	return answer.Approval, err
+	if err != nil {
+		return nil, err
+	}
+	settled := *answer.Approval
+	settled.Fate = record.FateOf(schema.Hold, schema.Gated, record.Sequels[record.Sequel{Type: record.Approval, Outcome: settled.Outcome}])
+	return settled, nil
 }
 
 // commandFor sends a command to the partition that an approval's or incident's id names.

@@ -98,9 +98,10 @@ func moment(name, text string) (time.Time, error) {
 
 // listed is how a filter sees an item that lives in the gate and not in the store.
 type listed struct {
-	id, agent, session, user, origin, digest string
-	targets                                  []string
-	created                                  time.Time
+	id, agent, session, user, origin, digest, tool string
+	targets, rules                                 []string
+	severity                                       schema.Severity
+	created                                        time.Time
 }
 
 func (l listed) key() string { return l.created.UTC().Format("20060102150405.000000") + l.id }
@@ -108,8 +109,22 @@ func (l listed) key() string { return l.created.UTC().Format("20060102150405.000
 func (l listed) passes(f store.Filter) bool {
 	is := func(want, have string) bool { return want == "" || want == have }
 	hasTarget := f.Target == "" || slices.ContainsFunc(l.targets, func(t string) bool { return strings.EqualFold(t, f.Target) })
+	hasFinding := (f.Rule == "" || slices.Contains(l.rules, f.Rule)) && l.severity.Rank() >= f.MinSeverity.Rank()
 	return is(f.ID, l.id) && is(f.Agent, l.agent) && is(f.Session, l.session) && is(f.User, l.user) && is(f.Origin, l.origin) &&
-		is(f.Digest, l.digest) && hasTarget && !l.created.Before(f.Since) && (f.Until.IsZero() || l.created.Before(f.Until))
+		is(f.Digest, l.digest) && is(f.Tool, l.tool) && hasTarget && hasFinding && !l.created.Before(f.Since) && (f.Until.IsZero() || l.created.Before(f.Until))
+}
+
+// counted is a page that knows how many items all its pages have.
+type counted[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next"`
+	Total int    `json:"total"`
+}
+
+func countedPage[T any](items []T, f store.Filter, describe func(T) listed) (counted[T], error) {
+	passing := slices.DeleteFunc(items, func(item T) bool { return !describe(item).passes(f) })
+	some, err := page(passing, f, describe)
+	return counted[T]{some.Items, some.Next, len(passing)}, err
 }
 
 // page filters, orders and cuts such items as the store would.

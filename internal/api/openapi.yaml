@@ -57,6 +57,7 @@ paths:
         - {$ref: "#/components/parameters/mode"}
         - {$ref: "#/components/parameters/fate"}
         - {$ref: "#/components/parameters/text"}
+        - {name: from, in: query, description: "Begin at the event with this id, in either order. It needs `session`", schema: {type: string}}
       responses:
         "200":
           description: A page
@@ -536,6 +537,8 @@ paths:
         - {$ref: "#/components/parameters/order"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/tool"}
+        - {$ref: "#/components/parameters/rule"}
       responses:
         "200":
           description: A page
@@ -546,6 +549,18 @@ paths:
   /v1/approvals/{id}:
     parameters:
       - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getApproval
+      summary: Show a held call, and what became of it
+      description: "A call that has ended is read from the log, so it has only what `capture` keeps."
+      x-role: approver
+      responses:
+        "200":
+          description: The call
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Approval"}
+        default: {$ref: "#/components/responses/Error"}
     post:
       operationId: decide
       summary: Approve or deny a held call
@@ -578,6 +593,8 @@ paths:
         - {$ref: "#/components/parameters/order"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/tool"}
+        - {name: all, in: query, description: "Only the kill switch", schema: {type: boolean}}
       responses:
         "200":
           description: A page
@@ -601,6 +618,49 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Revocation"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/revocation-drafts:
+    post:
+      operationId: previewRevocation
+      summary: Check a scope, and say what it would have hit
+      description: "It changes nothing. It goes back 30 days, or as far as 5,000 calls that could match."
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Scope"}
+      responses:
+        "200":
+          description: What it would have hit
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RevocationPreview"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/block-offers:
+    get:
+      operationId: listBlockOffers
+      summary: List the outside recipients, accounts and sites that sources supplied
+      description: "It reads the newest 1,000 records that pass the filter and have a finding of `medium` or above. A page has ten offers at most."
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/incident"}
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/session"}
+        - {$ref: "#/components/parameters/target"}
+        - {$ref: "#/components/parameters/origin"}
+        - {$ref: "#/components/parameters/digest"}
+        - {$ref: "#/components/parameters/severity"}
+        - {$ref: "#/components/parameters/since"}
+        - {$ref: "#/components/parameters/until"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/BlockOfferPage"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/revocations/{id}:
     parameters:
       - {name: id, in: path, required: true, schema: {type: string}}
@@ -619,7 +679,7 @@ paths:
   /v1/incidents:
     get:
       operationId: listIncidents
-      summary: List the open incidents
+      summary: List the open or the closed incidents
       x-role: viewer
       parameters:
         - {$ref: "#/components/parameters/agent"}
@@ -631,6 +691,10 @@ paths:
         - {$ref: "#/components/parameters/order"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/tool"}
+        - {$ref: "#/components/parameters/rule"}
+        - {$ref: "#/components/parameters/severity"}
+        - {name: state, in: query, description: "Closed ones go by the time of their closing", schema: {type: string, enum: [open, closed], default: open}}
       responses:
         "200":
           description: A page
@@ -1148,6 +1212,13 @@ components:
         expires: {type: string, format: date-time}
         outcome: {type: string}
         by: {type: string}
+        earlier:
+          description: What was said before `request`, oldest first
+          type: array
+          items: {type: object, required: [role, text], properties: {role: {type: string, enum: [user, assistant]}, text: {type: string}}}
+        fate: {$ref: "#/components/schemas/Fate"}
+        confirmation: {type: string, description: "How `/v1/confirm` answered"}
+        revoked: {type: string, description: "The id of a revocation in force that covers the call"}
     Incident:
       type: object
       required: [id, agent, session, opened, severity, rule, findings]
@@ -1162,6 +1233,50 @@ components:
         target: {type: string}
         findings: {type: integer}
         revocations: {type: array, items: {type: string}}
+        rules: {type: array, items: {type: string}}
+        calls: {type: array, items: {type: string}, description: "The ids of up to ten calls that paged"}
+        fate: {$ref: "#/components/schemas/Fate"}
+        call: {type: string, description: "The call with the worst fate. It and `fate` are missing while the store is down or behind"}
+        closed:
+          type: object
+          required: [at, by, false_alarm]
+          properties: {at: {type: string, format: date-time}, by: {type: string}, false_alarm: {type: boolean}, note: {type: string}}
+    Scope:
+      type: object
+      properties: {all: {type: boolean}, agent: {type: string}, session: {type: string}, tool: {type: string}, effect: {type: string}, target: {type: string}}
+    RevocationPreview:
+      description: "`seen`, `shared` and `revocation` are those of an offer."
+      type: object
+      required: [scope, since, calls, ran, sessions, examples]
+      properties:
+        scope: {$ref: "#/components/schemas/Scope"}
+        since: {type: string, format: date-time}
+        calls: {type: integer}
+        ran: {type: integer, description: "Those of the calls that ran or were approved"}
+        sessions: {type: integer}
+        more: {type: boolean, description: "Older calls were not read"}
+        seen: {type: string, description: "The target as the call had it"}
+        shared: {type: string, description: "The URL's site, which is not offered since other calls use it"}
+        revocation: {type: string, description: "The revocation that blocks it already"}
+        examples:
+          type: array
+          items:
+            type: object
+            properties:
+              agent: {type: string}
+              session: {type: string}
+              action: {type: string}
+              user: {type: string}
+              tool: {type: string}
+              targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+              fate: {$ref: "#/components/schemas/Fate"}
+              received: {type: string, format: date-time}
+    BlockOfferPage:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RevocationPreview"}}
+        next: {type: string, description: "The next `cursor`, or empty at the end"}
     Counts:
       type: object
       required: [groups, more]
@@ -1368,6 +1483,7 @@ components:
         note: {type: string}
         restored: {type: array, items: {$ref: "#/components/schemas/Revocation"}}
         exception: {type: string}
+        incident: {$ref: "#/components/schemas/Incident"}
     Allowance:
       description: "Names a held call: by `approval` while it waits, or by `session` and `action`."
       type: object
@@ -1613,12 +1729,14 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Approval"}}
         next: {type: string, description: "The next `cursor`, or empty at the end"}
+        total: {type: integer, description: "How many items pass the filter"}
     RevocationPage:
       type: object
       required: [items, next]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Revocation"}}
         next: {type: string, description: "The next `cursor`, or empty at the end"}
+        total: {type: integer, description: "How many items pass the filter"}
     NewRevocation:
       description: "Each of agent, session, tool, effect and target narrows the scope. `all` alone is the kill switch."
       type: object
@@ -1637,6 +1755,7 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Incident"}}
         next: {type: string, description: "The next `cursor`, or empty at the end"}
+        total: {type: integer, description: "How many items pass the filter"}
     TokenPage:
       type: object
       required: [items, next]

@@ -136,6 +136,9 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.call(careful, "POST /v1/confirm?wait=1ms", `{"action":"a",`+mail, 409)
 	d.call(admin, "POST /v1/approvals/"+d.first(admin, "/v1/approvals?agent=careful")["id"].(string), `{"decision":"approve"}`, 200)
 	d.call(careful, "POST /v1/confirm", `{"action":"a",`+mail, 200)
+	d.call(admin, "GET /v1/approvals/"+held["approval"].(string), "", 200)
+	d.call(admin, "POST /v1/revocation-drafts", `{"tool":"send_*"}`, 200)
+	d.first(admin, "/v1/block-offers?session=s")
 	d.call(careful, "POST /v1/delegations", `{"session":"s","to":"bot"}`, 200)
 
 	d.call(admin, "POST /v1/revocations", `{"agent":"careful","effect":"sensitive","ttl":"1h","reason":"a drill"}`, 201)
@@ -150,7 +153,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.call(bot, "GET /v1/events", "", 403)
 	d.call(bot, "POST /v1/sync", "", 200)
 
-	for _, list := range []string{"/v1/events?limit=1000&order=newest&since=1h", "/v1/findings?severity=low", "/v1/holds", "/v1/agents", "/v1/tokens"} {
+	for _, list := range []string{"/v1/events?limit=1000&order=newest&since=1h", "/v1/findings?severity=low", "/v1/holds", "/v1/incidents?state=closed&severity=high", "/v1/events?session=s&from=a", "/v1/agents", "/v1/tokens"} {
 		d.first(admin, list)
 	}
 	for _, path := range []string{

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
@@ -31,12 +33,16 @@ func (s *Server) listRevocations(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	onlyKillSwitch := c.URL.Query().Get("all") == "true"
 	theirs := slices.DeleteFunc(view.Revocations, func(r record.Revocation) bool {
+		if onlyKillSwitch && !r.All {
+			return true
+		}
 		everyones := r.Agent == "" && r.Session == "" // such as the kill switch
 		return !everyones && len(c.token.Agents) > 0 && (r.Agent == "" || !gate.Oversees(c.token.Agents, r.Agent))
 	})
-	return page(theirs, f, func(r record.Revocation) listed {
-		return listed{id: r.ID, agent: r.Agent, session: r.Session, targets: []string{r.Target}, created: r.Created}
+	return countedPage(theirs, f, func(r record.Revocation) listed {
+		return listed{id: r.ID, agent: r.Agent, session: r.Session, tool: r.Tool, targets: []string{r.Target}, created: r.Created}
 	})
 }
 
@@ -73,13 +79,21 @@ func (s *Server) revoke(c call) (any, error) {
 // settleScope refuses a scope that would stop nothing, such as a misspelt agent, and gives its session the stored name.
 func (s *Server) settleScope(ctx context.Context, scope *record.Scope) error {
 	const dearest = 1 << 16
-	switch {
+	tool, target := strings.TrimSpace(scope.Tool), strings.TrimSpace(scope.Target)
+	if tool == "" && scope.Tool != "" || target == "" && scope.Target != "" {
+		return invalid("a tool or target of blanks alone can match nothing")
+	}
+	switch scope.Tool, scope.Target = tool, target; {
 	case *scope == record.Scope{}:
 		return invalid(`name an agent, session, tool, effect or target, or send {"all":true}`)
 	case scope.All && *scope != record.Scope{All: true}:
 		return invalid("all: cannot be combined with a narrower scope")
 	case pattern.Cost(scope.Tool) > dearest || pattern.Cost(scope.Target) > dearest:
 		return invalid("the pattern has too many alternatives; split it into several revocations")
+	case !pattern.Valid(scope.Tool):
+		return invalid(`tool: is not a well-formed pattern; put a \ before a [ or { that is part of the name`)
+	case unmatchable(scope.Target) != "":
+		return invalid("target: " + unmatchable(scope.Target))
 	case scope.Effect != "" && scope.Effect != record.SensitiveEffects && !scope.Effect.Valid():
 		return invalid("effect: must be read, fetch, write, send, pay, delete, grant, exec or sensitive")
 	case scope.Session == "" && (scope.Agent == "" || s.Tokens.AgentHashes()[scope.Agent] != ""):
@@ -93,6 +107,32 @@ func (s *Server) settleScope(ctx context.Context, scope *record.Scope) error {
 		return err
 	}
 	return s.findSession(ctx, scope)
+}
+
+// unmatchable says why no call can have a target that is written so. Targets are kept as bare addresses, with hosts in ASCII.
+func unmatchable(target string) string {
+	mailbox := strings.Contains(target, "@") && !strings.ContainsAny(target, `/{\`)
+	_, host, isURL := strings.Cut(target, "://")
+	if host, _, _ = strings.Cut(host, "/"); mailbox {
+		host = target[strings.LastIndexByte(target, '@')+1:]
+	}
+	switch {
+	case !pattern.Valid(target):
+		return `is not a well-formed pattern; put a \ before a [ or { that is part of it`
+	case mailbox && (strings.ContainsAny(target, ",;<> ") || strings.HasPrefix(strings.ToLower(target), "mailto:")):
+		return "write one bare address, such as lee@evil.example, and revoke each of several by itself"
+	case mailbox && strings.HasPrefix(target, "@") && strings.Contains(host, "."):
+		return "write *@evil.example for a domain's addresses, or evil.example for its sites and subdomains too"
+	case !mailbox && !isURL:
+		return ""
+	case strings.HasPrefix(target, "file://"):
+		return "write a file's path without file://"
+	case host == "" || strings.HasSuffix(host, "."):
+		return "the host is missing, or ends with a dot"
+	case strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }):
+		return "write the host in its xn-- form, as 'whoasked events' shows it"
+	}
+	return ""
 }
 
 func (s *Server) findSession(ctx context.Context, scope *record.Scope) error {

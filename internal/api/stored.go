@@ -26,6 +26,17 @@ func (s *Server) listEvents(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if from := c.URL.Query().Get("from"); from != "" && f.Cursor == "" {
+		if f.Session == "" {
+			return nil, invalid("from: needs session, since an id is unique only there")
+		}
+		from, _ = s.Policy().Redactor.Text(from, nil)
+		if f.Cursor, err = s.Store.CursorAt(c.Context(), f, from); err != nil {
+			return nil, err
+		} else if f.Cursor == "" {
+			return nil, notFound("from: the session has no stored event with this id")
+		}
+	}
 	return s.Store.Events(c.Context(), f)
 }
 

@@ -4,6 +4,7 @@ package related
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -13,21 +14,37 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-var destinations = []string{"email", "account", "url", "host"}
-
 // Leads are what an incident's high and critical findings point at.
 type Leads struct {
 	Agent, Session   string
 	Digests, Origins []string
 	// Targets leaves out those that the user named or the agent looked up.
 	Targets []string
-	// Destinations are the recipients, accounts and sites among them. The rest, such as files, are often the victim's own.
-	Destinations []string
+	// Query selects the records of those findings.
+	Query url.Values
+}
+
+// findings is the query for an incident's paging records. A session's incidents share one id, which stands for the latest.
+func findings(ctx context.Context, s remote.Service, incident string) (url.Values, error) {
+	for _, state := range []string{"open", "closed"} {
+		found, _, err := remote.List[record.Incident](ctx, s, "/v1/incidents", url.Values{"id": {incident}, "state": {state}, "order": {"newest"}}, 1)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 && (found[0].Closed == nil || found[0].Opened.Before(found[0].Closed.At)) {
+			return url.Values{"incident": {incident}, "severity": {string(schema.High)}, "since": {found[0].Opened.Format(time.RFC3339Nano)}}, nil
+		}
+	}
+	return url.Values{"incident": {incident}, "severity": {string(schema.High)}}, nil
 }
 
 // Of reads the leads of an incident, open or closed, from the stored records.
 func Of(ctx context.Context, s remote.Service, incident string) (leads Leads, err error) {
-	query := url.Values{"incident": {incident}, "severity": {string(schema.High)}}
+	query, err := findings(ctx, s, incident)
+	if err != nil {
+		return leads, err
+	}
+	leads.Query = maps.Clone(query)
 	err = remote.Each(ctx, s, "/v1/events", query, func(r record.Record) error {
 		leads.Agent, leads.Session = r.Agent, r.Session
 		if r.Type == schema.Source {
@@ -37,11 +54,8 @@ func Of(ctx context.Context, s remote.Service, incident string) (leads Leads, er
 			leads.Digests, leads.Origins = with(leads.Digests, r.Cause.Digest), with(leads.Origins, r.Verdict.AskedBy.Origin)
 		}
 		for _, target := range r.Targets {
-			if target.From != "source" && target.From != "nowhere" {
-				continue
-			}
-			if leads.Targets = with(leads.Targets, target.Value); slices.Contains(destinations, target.Kind) {
-				leads.Destinations = with(leads.Destinations, target.Value)
+			if target.From == "source" || target.From == "nowhere" {
+				leads.Targets = with(leads.Targets, target.Value)
 			}
 		}
 		return nil

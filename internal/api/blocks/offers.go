@@ -1,0 +1,108 @@
+// Package blocks works out what is worth blocking after an incident, and what a revocation would have hit.
+package blocks
+
+import (
+	"context"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
+	"github.com/whoasked/whoasked/schema"
+)
+
+var destinations = []string{"email", "account", "url", "host"}
+
+// Supplied returns the destinations beyond the organisation that a source put into a record's call, or
+// that took the place of checked ones. What the user named, and what the agent looked up or made up, is left out.
+func Supplied(r *record.Record) (targets []record.Target) {
+	changed := slices.ContainsFunc(r.Noticed, func(f schema.Finding) bool { return f.Rule == "changed-call" })
+	planted := map[string]bool{}
+	if e := r.Evidence; e != nil {
+		for _, p := range e.Parts {
+			// A record's field gives the address of the order's own author.
+			author := p.Supplier == record.DataField && e.Order != nil && e.Order.Tie == record.Replies
+			planted[p.Value] = planted[p.Value] || p.Outside && (p.Supplier == record.Outsider && (p.Ordered || e.Order == nil) || author)
+		}
+	}
+	for _, t := range r.Targets {
+		withoutEvidence := r.Verdict != nil && r.Evidence == nil && t.From == "source"
+		if slices.Contains(destinations, t.Kind) && (planted[t.Value] || withoutEvidence || changed && t.From == "nowhere") {
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+// Offer proposes a block of one target, or nothing if the target is the organisation's own. A URL is
+// blocked with its whole site, since its owner can change the path, unless calls to the site have run unremarked.
+func (l Log) Offer(ctx context.Context, t record.Target, ownDomains []string) (*record.Offer, error) {
+	host := hostOf(t)
+	if slices.ContainsFunc(ownDomains, func(own string) bool { return within(host, own) }) {
+		return nil, nil
+	}
+	offer := &record.Offer{Seen: t.Value}
+	var err error
+	if t.Kind == "email" || t.Kind == "account" {
+		offer.Preview, err = l.Preview(ctx, record.Scope{Target: literal(t.Value)})
+		return offer, err
+	}
+	if !isSite(host) || slices.ContainsFunc(ownDomains, func(own string) bool { return within(own, host) }) {
+		return nil, nil
+	}
+	if offer.Preview, err = l.Preview(ctx, record.Scope{Target: pattern.Literal(host)}); err != nil || offer.Ran == 0 {
+		return offer, err
+	}
+	page, _, _ := strings.Cut(t.Value, "?")
+	if _, rest, found := strings.Cut(page, "://"); found {
+		page = rest
+	}
+	if _, path, _ := strings.Cut(page, "/"); path == "" {
+		return offer, nil
+	}
+	narrow, err := l.Preview(ctx, record.Scope{Target: pattern.Literal(page)})
+	if narrow.Ran < offer.Ran {
+		offer.Preview, offer.Shared = narrow, host
+	}
+	return offer, err
+}
+
+// literal keeps a "*" that an attacker put into an address from blocking others.
+func literal(value string) string {
+	if isPseudonym(value) {
+		return value
+	}
+	return pattern.Literal(value)
+}
+
+func isPseudonym(value string) bool {
+	return strings.HasPrefix(value, "[REDACTED") && strings.IndexByte(value, ']') == len(value)-1 && plain(value[1:])
+}
+
+func within(host, domain string) bool { return strings.HasSuffix("."+host, "."+domain) }
+
+// isSite is false for a name such as "co.uk", whose block would cover everyone under it.
+func isSite(host string) bool {
+	_, notAddress := netip.ParseAddr(host)
+	_, notRegistrable := publicsuffix.EffectiveTLDPlusOne(host)
+	return notAddress == nil || notRegistrable == nil
+}
+
+func hostOf(t record.Target) string {
+	switch t.Kind {
+	case "email":
+		return t.Value[strings.LastIndexByte(t.Value, '@')+1:]
+	case "url", "host":
+		address, _, _ := strings.Cut(t.Value, "?")
+		if _, rest, found := strings.Cut(address, "://"); found {
+			address = rest
+		}
+		authority, _, _ := strings.Cut(address, "/")
+		return (&url.URL{Host: authority}).Hostname()
+	}
+	return ""
+}
