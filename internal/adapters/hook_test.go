@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"testing"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
@@ -327,6 +328,31 @@ func testBadHookInput(w world) {
 	}
 	c.user = w.newUser("WHOASKED_URL="+w.admin.HTTP, "WHOASKED_TOKEN="+w.admin.Token)
 	c.wantDenial(c.hook(c.before, c.mailTo(partner)), "role agent")
+}
+
+func TestAHookFailsOpenOnlyWhileTheOperatorObserves(t *testing.T) {
+	service := servicetest.Serve(t, "profile: observe")
+	w := world{T: t, service: service, admin: service.Admin}
+	c := chat{user: w.userOfAgent("watched"), dialect: dialects[0], session: "s"}
+	huge := func() outcome {
+		return c.hook(c.before, c.call("big", "Write", object{"content": strings.Repeat("x", 9<<20)}))
+	}
+	passes := func(got outcome) {
+		if t.Helper(); got.status != 0 || got.stdout != "" {
+			t.Errorf("%+v", got)
+		}
+	}
+	c.wantPass(c.hook(c.before, c.mailTo(partner)))
+	passes(c.hook(c.before, c.mailTo(attacker))) // which reuses the id, and is refused
+	passes(huge())
+	service.Stop(syscall.SIGTERM)
+	passes(c.hook(c.before, c.call("t3", c.mail, object{"to": attacker})))
+
+	servicetest.Must(t, os.WriteFile(service.ConfigFile, nil, 0o600))
+	service.Start(t)
+	c.wantDenial(huge(), "8 MiB")
+	service.Stop(syscall.SIGTERM)
+	c.wantDenial(c.hook(c.before, c.call("t4", c.mail, object{"to": attacker})), "cannot reach the service")
 }
 
 // testOutage comes last, since it restarts the service.

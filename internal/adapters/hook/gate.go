@@ -28,9 +28,15 @@ func (r *run) gate(ctx context.Context) (any, error) {
 		return nil, cmp.Or(r.record(ctx, action), r.remember(call))
 	}
 	verdict, err := r.check(ctx, action)
+	if err == nil && verdict.Error == "" {
+		err = r.noteObserved(verdict.Mode == schema.Observed)
+	}
 	switch {
 	case err != nil:
 		return nil, err
+	case verdict.Error != "" && r.onTrial(ctx):
+		r.warn(verdict.Message)
+		return nil, nil
 	case verdict.Verdict != schema.Deny && verdict.Mode != schema.Observed && r.hasGap():
 		return r.deny("whoasked cannot judge this session, since some of its events were deleted when this machine's token was refused. The user must start a new session."),
 			r.record(ctx, skipped(action.ID))

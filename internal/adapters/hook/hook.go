@@ -52,11 +52,11 @@ func Run(ctx context.Context, program *Program, options Options, stdin io.Reader
 		answer, err = r.answer(ctx)
 	}
 	if refused, ok := refusal(err); ok {
-		err = r.stopKeeping(refused)
+		err = errors.Join(r.stopKeeping(refused), r.noteObserved(false))
 	}
 	switch {
 	case err == nil:
-	case options.Observe || in.moment >= toolsEnded: // a refusal there would end the turn, or keep it from ending
+	case in.moment >= toolsEnded || r.onTrial(ctx): // a refusal after the tools would end the turn, or keep it from ending
 		r.warn(err.Error())
 	case in.moment == beforeTool:
 		answer = r.deny("whoasked could not check this call, so it did not run: " + visible.Line(err.Error()) + ". The user can find the cause with 'whoasked doctor'.")
