@@ -1,16 +1,21 @@
 // What the console reads of the API's answers. Every string in them may be hostile.
 
-type Role = "agent" | "viewer" | "approver" | "admin";
-type Listed<T> = { items: T[]; next?: string };
+type Role = "agent" | "viewer" | "approver" | "responder" | "admin";
+type Listed<T> = { items: T[]; next?: string; total?: number };
 type Target = { kind: string; value: string; from?: string };
 type AskedBy = { kind: string; event?: string; origin?: string; excerpt?: string };
 type Finding = { id: string; rule: string; severity: string; summary: string };
 type Scope = { all?: boolean; agent?: string; session?: string; tool?: string; effect?: string; target?: string };
 type Revocation = Scope & { id: string; reason?: string; by: string; created: string; expires?: string };
 type Closure = { false_alarm: boolean; note?: string; restored?: Revocation[]; exception?: string };
+type Turn = { role: string; text: string };
+type Hit = { agent: string; session: string; action: string; tool: string; targets: Target[]; fate: string; received: string };
+type Preview = { scope: Scope; since: string; calls: number; ran: number; sessions: number; more?: boolean; examples: Hit[] };
+type Offer = Preview & { seen: string; shared?: string; revocation?: string };
 
 interface Identity {
   name: string;
+  agents?: string[];
   role: Role;
 }
 
@@ -19,7 +24,9 @@ interface Approval {
   agent: string;
   session: string;
   user?: string;
+  action: string;
   request: string;
+  earlier?: Turn[];
   tool: string;
   args?: unknown;
   effects: string[];
@@ -27,7 +34,49 @@ interface Approval {
   asked_by: AskedBy;
   reason: string;
   findings: Finding[];
+  created: string;
   expires: string;
+  fate?: string;
+  outcome?: string;
+  by?: string;
+  confirmation?: string;
+  revoked?: string;
+}
+
+interface Exception {
+  id: string;
+  agent: string;
+  rule?: string;
+  tool?: string;
+  target?: string;
+  when?: string;
+  expires: string;
+  ends?: string;
+  reason: string;
+  file?: string;
+  by?: string;
+  created?: string;
+  flaw?: string;
+  uses?: number;
+  last_used?: string;
+}
+
+interface ExceptionPreview {
+  exceptions: Exception[];
+  backtest: { calls: number; looser: number; dangerous: number; undetermined: number };
+  changed?: Array<{ agent: string; session: string; action: string; tool: string; incident?: string }>;
+}
+
+interface Agent {
+  name: string;
+  owner?: string;
+  kind?: string;
+  version?: string;
+  profile: string;
+  last_seen: string | null;
+  hooks?: string;
+  expires?: string;
+  silent: boolean;
 }
 
 interface Incident {
@@ -39,6 +88,11 @@ interface Incident {
   rule: string;
   tool?: string;
   target?: string;
+  rules?: string[];
+  calls?: string[];
+  call?: string;
+  fate?: string;
+  closed?: { at: string; by: string; false_alarm: boolean; note?: string };
 }
 
 interface StoredFinding extends Finding {
@@ -46,8 +100,10 @@ interface StoredFinding extends Finding {
   session: string;
   tool?: string;
   received: string;
-  verdict?: string;
-  mode?: string;
+  action: string;
+  fate?: string;
+  origin?: string;
+  targets?: Target[];
   asked_by?: AskedBy;
 }
 
@@ -55,7 +111,7 @@ interface Verdict {
   tool: string;
   verdict: string;
   would_be?: string;
-  mode: string;
+  approval?: string;
   asked_by: AskedBy;
   reason: string;
   findings: Finding[];
@@ -67,6 +123,8 @@ interface Entry {
   session: string;
   received: string;
   id?: string;
+  action?: string;
+  fate?: string;
   user?: string;
   text?: string;
   role?: string;
@@ -105,7 +163,7 @@ interface ThreatPath {
   followed: number;
   directed: number;
   unstopped: number;
-  fix?: { advice: string; setting?: string; grant?: unknown };
+  fix?: { advice: string; setting?: string; backtest?: { calls: number; interrupted: number; stricter: number; undetermined: number } };
 }
 
 interface MappedAgent {
@@ -124,6 +182,7 @@ interface ThreatMap {
 
 /** What a page is given. The signal fires when the person leaves it. */
 interface Visit {
+  page: string;
   query: URLSearchParams;
   me: Identity;
   signal: AbortSignal;

@@ -1,146 +1,166 @@
 package console_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
 
 	"github.com/whoasked/whoasked/internal/servicetest"
 )
 
-var screenshots = flag.String("screenshots", "", "save pictures of the pages in this folder")
+var (
+	screenshots = flag.String("screenshots", "", "save pictures of the pages in this folder")
+	patience    = flag.Duration("patience", servicetest.Patience, "how long to wait for a page")
+)
 
 func TestMain(m *testing.M) { servicetest.Main(m) }
 
-// startChromium runs a headless browser until the test ends.
-func startChromium(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(servicetest.Patience),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	browser, cancel := chromedp.NewContext(allocator)
-	t.Cleanup(func() { cancel(); stop() })
-	servicetest.Must(t, chromedp.Do(browser))
-	return browser
+const enter = "\n"
+
+// browser opens a tab that closes with the test.
+type browser func(*testing.T) driver
+
+// driver is what the tests need of one browser's tab.
+type driver interface {
+	navigate(address string) error
+	// evaluate takes a script whose value is a promise of a string.
+	evaluate(expression string) (string, error)
+	// clickAt makes the nth click of a series, such as the second of a double click.
+	clickAt(x, y float64, nth int) error
+	press(keys string) error
+	resize(width, height int) error
+	picture() ([]byte, error)
 }
 
-// tab fails its test if a script throws or breaks the content security policy.
 type tab struct {
-	t    *testing.T
-	ctx  context.Context
-	base string
+	driver
+	t       *testing.T
+	browser browser
+	base    string
 }
 
-func openTab(t *testing.T, browser context.Context, base string) *tab {
-	ctx, closeTab := chromedp.NewContext(browser)
-	ctx, cancel := context.WithTimeout(ctx, 2*servicetest.Patience)
-	messages, dialogs := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening)
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			if message.Type == chromedp.ConsoleException || message.Source == "security" {
-				t.Errorf("the browser reports: %s", message.Text)
-			}
-		}
-	})
-	watching.Go(func() {
-		for dialog, err := range dialogs {
-			if err != nil {
-				return
-			}
-			if !strings.HasPrefix(dialog.Message, "Deny every call") {
-				t.Errorf("a dialog says %q", dialog.Message)
-			}
-			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
-		}
-	})
-	t.Cleanup(func() { closeTab(); cancel(); watching.Wait() })
-	b := &tab{t, ctx, base}
-	b.do(chromedp.EmulateViewport(1160, 720))
+func openTab(t *testing.T, in browser, base string) *tab {
+	b := &tab{in(t), t, in, base}
+	servicetest.Must(t, b.resize(1160, 720))
 	return b
 }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+func eval[T any](b *tab, expression string) (value T) {
 	b.t.Helper()
-	servicetest.Must(b.t, chromedp.Do(b.ctx, steps...))
-}
-
-func eval[T any](b *tab, script string) T {
-	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
+	text, err := b.evaluate(`(async () => JSON.stringify((await (` + expression + `)) ?? null))()`)
 	servicetest.Must(b.t, err)
+	servicetest.Must(b.t, json.Unmarshal([]byte(text), &value))
 	return value
 }
 
-// load opens a path of the service, as a click on a link in an alert does.
-func (b *tab) load(path string) {
+// follow opens an address afresh, as a click on a link in an alert does.
+func (b *tab) follow(address string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(b.base+path))
+	servicetest.Must(b.t, b.navigate("about:blank"))
+	servicetest.Must(b.t, b.navigate(address))
+}
+
+// open goes to a page, such as "findings?agent=bot".
+func (b *tab) open(page string) {
+	b.t.Helper()
+	b.follow(b.base + "/console/#/" + page)
 }
 
 func (b *tab) signIn(token string) {
 	b.t.Helper()
-	b.load("/console/#token=" + token)
+	b.follow(b.base + "/console/#token=" + token)
 	b.see("Sign out")
 }
 
 func (b *tab) text() string { return eval[string](b, `document.body.innerText`) }
 
+func (b *tab) await(what, condition string) {
+	b.t.Helper()
+	for deadline := time.Now().Add(*patience); !eval[bool](b, `!document.querySelector("[aria-busy]") && Boolean(`+condition+`)`); time.Sleep(30 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("gave up waiting for %s on:\n%.3000s", what, b.text())
+		}
+	}
+}
+
+func literal(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
 // see waits until the page has settled and shows all the texts.
 func (b *tab) see(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		deadline := time.Now().Add(servicetest.Patience)
-		for !eval[bool](b, fmt.Sprintf(`!document.querySelector("[aria-busy]") && document.body.innerText.includes(%q)`, text)) {
-			if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
-				b.t.Fatalf("%q never showed on:\n%.3000s", text, b.text())
-			}
+		b.await(text, `document.body.innerText.includes(`+literal(text)+`)`)
+	}
+}
+
+func (b *tab) lacks(texts ...string) {
+	b.t.Helper()
+	for _, text := range texts {
+		if strings.Contains(b.text(), text) {
+			b.t.Errorf("the page shows %q", text)
 		}
 	}
 }
 
-func (b *tab) lacks(text string) {
+// control is a script for the first visible control with this label, in the dialog if one is open.
+func control(label string) string {
+	return `[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("button, a, summary")].find((e) => e.checkVisibility() && e.textContent.trim() === ` + literal(label) + `)`
+}
+
+// aim waits until a control takes clicks, and returns its place.
+func (b *tab) aim(label string) (x, y float64) {
 	b.t.Helper()
-	if strings.Contains(b.text(), text) {
-		b.t.Errorf("the page shows %q", text)
+	b.await(label, control(label))
+	eval[any](b, control(label)+`.scrollIntoView({block: "nearest"})`)
+	// The page looks at its deciding controls on a timer, so a later timer sees what it made of the scrolling.
+	eval[any](b, control(label)+`.classList.contains("deciding") && new Promise((resolve) => setTimeout(resolve, 150))`)
+	b.await(label+" to take clicks", control(label)+`?.ariaDisabled !== "true"`)
+	at := eval[[2]float64](b, `(({x, y, width, height}) => [x + width / 2, y + height / 2])(`+control(label)+`.getClientRects()[0])`)
+	return at[0], at[1]
+}
+
+func (b *tab) click(labels ...string) {
+	b.t.Helper()
+	for _, label := range labels {
+		x, y := b.aim(label)
+		servicetest.Must(b.t, b.clickAt(x, y, 1))
 	}
 }
 
-func (b *tab) click(label string) {
-	b.t.Helper()
-	b.do(chromedp.Click(fmt.Sprintf(`(//button | //a | //summary)[normalize-space()=%q]`, label)))
-}
-
+// enter types into the first visible field of this name.
 func (b *tab) enter(field, text string) {
 	b.t.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS("[name="+field+"]"), text))
+	input := `[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("[name=` + field + `]")].find((e) => e.checkVisibility())`
+	b.await("the field "+field, input)
+	eval[any](b, input+`.focus()`)
+	servicetest.Must(b.t, b.press(text))
 }
+
+func (b *tab) rows() int { return eval[int](b, `document.querySelectorAll("tbody tr").length`) }
 
 // look checks that the page fits a desktop and a phone.
 func (b *tab) look(name string) {
 	b.t.Helper()
-	for _, width := range []int64{360, 1160} {
-		b.do(chromedp.EmulateViewport(width, 560))
+	for _, width := range []int{360, 1160} {
+		servicetest.Must(b.t, b.resize(width, 720))
 		if over := eval[int](b, `document.documentElement.scrollWidth - innerWidth`); over > 0 {
 			b.t.Errorf("%s is %d pixels too wide for %d", name, over, width)
 		}
+		if narrowest := eval[float64](b, `Math.min(999, ...[...document.querySelectorAll("td.wide")].map((cell) => cell.offsetWidth))`); narrowest < 240 {
+			b.t.Errorf("the main column of %s has %.0f of %d pixels", name, narrowest, width)
+		}
 		if *screenshots != "" {
-			eval[bool](b, `document.querySelector("#notice").replaceChildren(), true`)
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			eval[any](b, `document.querySelector("#notice").replaceChildren()`)
+			picture, err := b.picture()
 			servicetest.Must(b.t, err)
 			servicetest.Must(b.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o600))
 		}

@@ -1,5 +1,10 @@
 import { credential } from "./credential.js";
 
+let clockError = 0;
+
+/** The service's time, to about a second, however wrong this device's clock is. */
+export const now = () => Date.now() + clockError;
+
 export class Refusal extends Error {
   /** @param {number} status @param {string} message */
   constructor(status, message) {
@@ -22,12 +27,14 @@ function keepDigits(_key, value, context) {
  * @returns {Promise<any>}
  */
 export async function call(method, path, { body, signal = AbortSignal.timeout(30_000), token } = {}) {
-  const headers = { Authorization: `Bearer ${token ?? credential()}`, "Content-Type": "application/json" };
+  const sent = token ?? credential();
+  const headers = { Authorization: `Bearer ${sent}`, "Content-Type": "application/json" };
   const response = await fetch(`../v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
+  clockError = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
   if (response.ok) return JSON.parse(await response.text(), keepDigits);
-  if (response.status === 401 && !token) dispatchEvent(new CustomEvent("signedout", { detail: "Your token is no longer valid." }));
+  if (response.status === 401 && !token && sent === credential()) dispatchEvent(new CustomEvent("signedout", { detail: "Your token is no longer valid." }));
   const problem = await response.json().catch(() => ({}));
   throw new Refusal(response.status, problem.message ?? `the service answered ${response.status}`);
 }
@@ -43,6 +50,3 @@ export function withQuery(path, params) {
 
 /** @param {string} path @param {Params} [params] */
 export const get = (path, params = {}) => call("GET", withQuery(path, params));
-
-/** Gives the store a moment to take in what an alert was about. A page still loads if it is behind. */
-export const catchUp = () => call("POST", "sync", { signal: AbortSignal.timeout(1500) }).catch(() => {});

@@ -66,8 +66,12 @@ export function fill(element, ...children) {
 /** Someone else's words, whose direction must not affect those around them. @param {string | undefined} text */
 export const said = (text) => h("bdi", "", text);
 
-/** A name or address, drawn in the order in which it is stored. @param {string | undefined} text */
-export const exact = (text) => h("code", "exact", text?.replace(/[\n\t]/g, spell));
+/** A name or address. Each word runs in its own script's direction, and what punctuation divides stays in its stored order.
+ * @param {string | undefined} text */
+export function exact(text = "") {
+  const line = text.replace(/[\n\t]/g, spell);
+  return h("code", "exact", /[^ -~]/.test(line) && line.length < 2000 ? line.split(/([!-/:-@[-`{-~]+)/).map(said) : line);
+}
 
 /** @param {string} selector */
 export const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));

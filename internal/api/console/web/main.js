@@ -1,23 +1,33 @@
 import { get } from "./api.js";
 import { credential, forgetCredential } from "./credential.js";
 import { announce, button, fill, find, h, messageOf } from "./dom.js";
+import { hideKillSwitch, watchKillSwitch } from "./kill-switch.js";
+import { agents } from "./pages/agents.js";
 import { approvals } from "./pages/approvals.js";
+import { exceptions } from "./pages/exceptions.js";
 import { findings } from "./pages/findings.js";
+import { incidents } from "./pages/incidents.js";
 import { related } from "./pages/related.js";
 import { revocations } from "./pages/revocations.js";
+import { search } from "./pages/search.js";
 import { session } from "./pages/session.js";
 import { threatMap } from "./pages/threat-map.js";
 import { empty, link } from "./parts.js";
+import { may, seesAllAgents } from "./roles.js";
 import { signInFromLink, signInScreen } from "./sign-in.js";
 
-/** @type {Array<{name: string, title: string, draw: (visit: Visit) => Promise<Node>, unlisted?: boolean}>} */
+/** @type {Array<{name: string, title: string, draw: (visit: Visit) => Promise<Node>, listed?: (me: Identity) => boolean}>} */
 const pages = [
-  { name: "approvals", title: "Approvals", draw: approvals },
+  { name: "approvals", title: "Approvals", draw: approvals, listed: (me) => may(me, "approver") },
+  { name: "incidents", title: "Incidents", draw: incidents },
   { name: "findings", title: "Findings", draw: findings },
+  { name: "search", title: "Search", draw: search },
   { name: "revocations", title: "Revocations", draw: revocations },
+  { name: "exceptions", title: "Exceptions", draw: exceptions, listed: seesAllAgents },
+  { name: "agents", title: "Agents", draw: agents },
   { name: "threat-map", title: "Threat map", draw: threatMap },
-  { name: "session", title: "Session", draw: session, unlisted: true },
-  { name: "related", title: "Same source or target", draw: related, unlisted: true },
+  { name: "session", title: "Session", draw: session, listed: () => false },
+  { name: "related", title: "Same source or target", draw: related, listed: () => false },
 ];
 
 const main = find("main");
@@ -32,17 +42,23 @@ async function askToSignIn() {
   document.title = "Sign in · whoasked";
   fill(find("nav"));
   fill(find("#account"));
+  hideKillSwitch();
   fill(main, await signInScreen(route));
-  main.ariaBusy = null;
+  settle();
   main.querySelector("input")?.focus();
+}
+
+function settle() {
+  main.ariaBusy = null;
+  main.inert = false;
 }
 
 /** @param {Identity} me @param {string} name @returns {typeof pages[number] | undefined} */
 function drawHeader(me, name) {
-  const offered = pages.filter((page) => !page.unlisted && (page.name !== "approvals" || me.role !== "viewer"));
+  const offered = pages.filter((page) => page.listed?.(me) ?? true);
   const current = name ? pages.find((page) => page.name === name) : offered[0];
   fill(find("nav"), offered.map((page) => Object.assign(link(page.name, {}, page.title), { ariaCurrent: page === current ? "page" : null })));
-  fill(find("#account"), h("span", "muted", me.name === me.role ? me.name : `${me.name} (${me.role})`), button("Sign out", "quiet", signOut));
+  fill(find("#account"), h("span", "", h("strong", "", me.name), me.name !== me.role && h("span", "muted", ` (${me.role})`)), button("Sign out", "quiet", signOut));
   document.title = `${current?.title ?? "Not found"} · whoasked`;
   return current;
 }
@@ -50,27 +66,37 @@ function drawHeader(me, name) {
 async function route() {
   leave.abort();
   const { signal } = (leave = new AbortController());
+  // The page that is being left may be another call's, or another person's.
+  main.ariaBusy = "true";
+  main.inert = true;
+  document.querySelector("dialog")?.close();
   await signInFromLink();
   if (!credential()) return askToSignIn();
   const [, name, search] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  main.ariaBusy = "true";
   let content;
   try {
-    const me = await get("whoami");
+    const [me] = await Promise.all([get("whoami"), watchKillSwitch(signal)]);
     if (signal.aborted) return;
-    content = await drawHeader(me, name)?.draw({ query: new URLSearchParams(search), me, signal, reload: route });
+    const page = drawHeader(me, name);
+    content = await page?.draw({ page: page.name, query: new URLSearchParams(search), me, signal, reload: route });
   } catch (error) {
     content = empty(messageOf(error), button("Try again", "", route));
   }
   if (signal.aborted) return;
   fill(main, content ?? empty("There is no such page."));
-  main.ariaBusy = null;
+  settle();
   main.focus({ preventScroll: true });
 }
 
-addEventListener("hashchange", () => route().then(() => scrollTo(0, 0)));
+async function arrive() {
+  await route();
+  scrollTo(0, 0);
+  main.querySelector(".in-sight")?.scrollIntoView({ block: "center" });
+}
+
+addEventListener("hashchange", arrive);
 addEventListener("signedout", (event) => {
   announce(/** @type {CustomEvent<string>} */ (event).detail, "bad");
   signOut();
 });
-route();
+arrive();

@@ -1,14 +1,17 @@
-// Pieces that several pages show.
-import { withQuery } from "./api.js";
-import { button, exact, fill, h, said } from "./dom.js";
+// Small pieces that several pages show.
+import { now, withQuery } from "./api.js";
+import { exact, fill, h, said } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
 /** @param {string} page @param {import("./api.js").Params} params @param {Child[]} children */
 export const link = (page, params, ...children) => h("a", { href: withQuery(`#/${page}`, params) }, ...children);
 
-/** @param {{agent: string, session: string}} of */
-export const sessionLink = ({ agent, session }) => link("session", { agent, session }, agent, " / ", said(session));
+/** Shortens text for a list, whose row leads to the whole. @param {string | undefined} text @param {number} most */
+export const brief = (text = "", most = 80) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
+
+/** @param {{agent: string, session: string}} of @param {string} [at] the event at which it opens */
+export const sessionLink = ({ agent, session }, at) => link("session", { agent, session, at }, agent, " / ", said(brief(session, 60)));
 
 /** @param {Child} title @param {Child[]} lead */
 export const heading = (title, ...lead) => h("div", "heading", h("h1", "", title), h("p", "muted", ...lead));
@@ -19,58 +22,52 @@ export const empty = (...children) => h("div", "empty", children.map((child) => 
 /** @param {number} n @param {string} noun */
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
-/** @param {string} iso @param {boolean} [withDate] */
-export function when(iso, withDate = true) {
-  const text = new Date(iso).toLocaleString(undefined, { dateStyle: withDate ? "medium" : undefined, timeStyle: "medium" });
-  return h("time", { dateTime: iso, title: iso }, text.replace(/\p{Z}/gu, " ").replace(/\p{C}/gu, ""));
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** @param {string} iso */
+export const when = (iso) => h("time", { dateTime: iso, title: iso }, dates.format(new Date(iso)).replace(/\p{Z}/gu, " ").replace(/\p{C}/gu, ""));
+
+/** @param {HTMLTimeElement} clock */
+function tick(clock) {
+  const left = Math.max(0, Math.round((Date.parse(clock.dateTime) - now()) / 1000));
+  fill(clock, left > 7200 ? `${Math.round(left / 3600)} h left` : left > 120 ? `${Math.round(left / 60)} min left` : `${left} s left`);
+  return clock;
 }
 
-const tones = new Map(Object.entries({ critical: "bad solid", high: "bad", deny: "bad", medium: "warn", hold: "warn", allow: "good" }));
+setInterval(() => document.querySelectorAll("time.countdown").forEach((clock) => tick(/** @type {HTMLTimeElement} */ (clock))), 1000);
 
-/** @param {string} text @param {string} [tone] */
-export const badge = (text, tone = tones.get(text) ?? "") => h("span", `badge ${tone}`, text);
+/** @param {string} iso */
+export const countdown = (iso) => tick(h("time", { className: "countdown", dateTime: iso, title: iso }));
 
-/** A ruling that nobody waited for stopped nothing, and must not look as if it had.
- * @param {string | undefined} verdict @param {string | undefined} mode */
-export const ruling = (verdict, mode) => verdict && badge(mode === "gated" || verdict === "allow" ? verdict : `${verdict}, not enforced`);
+/** The words for what became of a call, gravest first. Only the service works them out. */
+export const fates = ["ran anyway", "would have been stopped", "stopped", "waiting", "approved", "ran"];
 
-const choosers = new Map([
-  ["user", ["named by the user", "good"]],
-  ["lookup", ["looked up", ""]],
-  ["source", ["chosen by a source", "bad"]],
-  ["nowhere", ["unexplained", "warn"]],
-]);
+const tones = new Map(Object.entries({
+  critical: "bad solid", high: "bad", medium: "warn",
+  "ran anyway": "bad solid", "would have been stopped": "warn", stopped: "bad", waiting: "warn", approved: "good",
+}));
 
-/** @param {Target[]} list */
-export function targets(list) {
-  return h("ul", "plain", list.map(({ value, from = "" }) => {
-    const [text, tone] = choosers.get(from) ?? [];
-    return h("li", "", exact(value), " ", text && badge(text, tone), /[^ -~]/.test(value) && badge("not plain ASCII", "warn"));
-  }));
-}
-
-/** @param {Finding[]} list @param {string} [reason] is not repeated */
-export function findingList(list, reason) {
-  return h("ul", "plain", list.map((f) => h("li", "", badge(f.severity), " ", h("code", "", f.rule), " ", f.summary !== reason && said(f.summary))));
-}
-
-/** @param {AskedBy | undefined} by */
-export function asker(by) {
-  if (by?.kind === "source") return exact(by.origin ?? by.event);
-  return by && (by.kind === "user" ? "the user" : "nobody");
-}
+/** @param {string | undefined} text @param {string} [tone] */
+export const badge = (text, tone = tones.get(text ?? "") ?? "") => text && h("span", `badge ${tone}`, text);
 
 /** @param {string | undefined} text */
-export const quote = (text) => text && h("blockquote", "", said(text));
+export const quote = (text) => text && h("blockquote", { dir: "auto" }, text);
 
 /** Shows JSON whole, with each key and value in a box of its own so that none can pass for another.
  * @param {unknown} value @returns {Node} */
 export function data(value) {
-  if (typeof value === "string" && value !== "") return h("div", "value", said(value));
+  if (typeof value === "string" && value !== "") return h("div", "value", /\s/.test(value) ? said(value) : h("span", "word", exact(value)));
   if (value === null || typeof value !== "object" || JSON.isRawJSON?.(value) || Object.keys(value).length === 0) {
     return h("code", "literal", JSON.stringify(value));
   }
   return h("dl", "data", Object.entries(value).map(([key, item]) => [h("dt", "", exact(key)), h("dd", "", data(item))]));
+}
+
+/** Draws its content when it is first opened. @param {string} summary @param {() => Child} draw */
+export function folded(summary, draw) {
+  const element = h("details", "", h("summary", "", summary));
+  element.addEventListener("toggle", () => element.append(h("div", "", draw())), { once: true });
+  return element;
 }
 
 /** @param {Scope} s */
@@ -83,36 +80,4 @@ export function scope(s) {
 /** Draws boxes with arrows between them. @param {Array<{label: string, tone?: string, body: Child}>} steps */
 export function chain(steps) {
   return h("ol", "chain", steps.map(({ label, tone = "", body }) => h("li", tone, h("h3", "", label), body)));
-}
-
-/** On a narrow screen, each cell shows its column's name. @param {string[]} columns @param {Child[][]} rows */
-export function table(columns, rows) {
-  const cell = (/** @type {Child} */ content, /** @type {number} */ i) => {
-    const td = h("td", "", h("div", "", content));
-    td.dataset.column = columns[i];
-    return td;
-  };
-  return h("table", "card",
-    h("thead", "", h("tr", "", columns.map((name) => h("th", { scope: "col" }, name)))),
-    h("tbody", "", rows.map((row) => h("tr", "", row.map(cell)))));
-}
-
-/**
- * Draws the first page of a list, with a button for the next.
- * @template T
- * @param {(cursor: string) => Promise<Listed<T>>} load
- * @param {(items: T[]) => Child} draw is given all items so far
- */
-export async function paged(load, draw) {
-  const box = h("div");
-  /** @type {T[]} */
-  const items = [];
-  const more = async (cursor = "") => {
-    const { items: loaded, next } = await load(cursor);
-    items.push(...loaded);
-    fill(box, draw(items), next && button("Show more", "more", () => more(next)));
-    if (cursor) /** @type {HTMLElement | null} */ (box.querySelector(".more"))?.focus({ preventScroll: true });
-  };
-  await more();
-  return box;
 }

@@ -1,40 +1,92 @@
-import { call, catchUp, get } from "../api.js";
-import { announce, button, exact, field, h } from "../dom.js";
-import { badge, empty, heading, link, paged, when } from "../parts.js";
-import { story, timeline } from "../timeline.js";
+import { get } from "../api.js";
+import { button, exact, fill, h, messageOf } from "../dom.js";
+import { incidentPanel } from "../incident.js";
+import { badge, empty, fates, heading, link, sessionLink } from "../parts.js";
+import { story } from "../story.js";
+import { timeline } from "../timeline.js";
 
-/** @param {Incident} incident @param {Visit} visit */
-function incidentPanel(incident, { me, reload }) {
-  const note = field("Note for the audit log", { name: "note" });
-  const close = async (/** @type {boolean} */ falseAlarm) => {
-    const body = { false_alarm: falseAlarm, note: note.querySelector("input")?.value };
-    /** @type {Closure} */
-    const { exception } = await call("POST", `incidents/${encodeURIComponent(incident.id)}/close`, { body });
-    announce(falseAlarm ? `Closed and restored.${exception ? " The timeline ends with an exception to review." : ""}` : "Closed. Its revocations stay in force.");
-    reload();
+/** @import { Params } from "../api.js" */
+/** @typedef {{agent: string, session: string}} Of */
+
+const [drawnBefore, drawnAfter, drawnMore] = [8, 40, 100];
+
+/** @param {Of} of @param {Params} params @returns {Promise<Listed<Entry>>} */
+const events = (of, params) => get("events", { ...of, ...params });
+
+/** Finds the record at which the page opens: the one in the address, the open incident's call, or the latest that a rule minded.
+ * @param {Of} of @param {URLSearchParams} query @param {Incident | undefined} incident */
+async function inQuestion(of, query, incident) {
+  if (query.has("jump")) return undefined;
+  const id = query.get("at") || !query.get("fate") && (incident?.call ?? incident?.calls?.[0]);
+  const tries = id ? [{ id }] : query.get("fate") ? [{ fate: query.get("fate") }] : ["high", "medium"].map((severity) => ({ severity, order: "newest" }));
+  for (const params of tries) {
+    const [found] = (await events(of, { ...params, limit: 1 })).items;
+    if (found?.action) return (await events(of, { id: found.action, limit: 1 })).items[0] ?? found;
+    if (found?.id) return found;
+  }
+}
+
+/** Counts the session's calls by fate, and leads to the neighbours of the one in question. @param {Of} of @param {Entry | undefined} focus */
+async function jumps(of, focus) {
+  const fate = focus?.fate && focus.fate !== "ran" ? focus.fate : "stopped";
+  const neighbour = async (/** @type {string} */ order, /** @type {string} */ label) => {
+    const found = focus && (await events(of, { from: focus.id, fate, order, limit: 2 })).items.find(({ id }) => id !== focus.id);
+    return found && link("session", { ...of, at: found.id }, label);
   };
-  return h("section", "card incident",
-    h("div", "title", h("h2", "", "Open incident"), badge(incident.severity), h("code", "", incident.rule), h("span", "muted clock", when(incident.opened))),
-    me.role === "admin"
-      ? h("div", "fields", note, button("False alarm: restore", "", () => close(true)), button("Close incident", "primary", () => close(false)))
-      : h("p", "muted", "An admin can close it."));
+  /** @type {[{groups: Array<{key: {fate: string}, count: number}>}, ...Array<Node | undefined>]} */
+  const [{ groups }, ...steps] = await Promise.all([
+    get("counts", { ...of, type: "action", by: "fate" }), neighbour("newest", `← Previous: ${fate}`), neighbour("oldest", `Next: ${fate} →`)]);
+  const sums = groups.toSorted((a, b) => fates.indexOf(a.key.fate) - fates.indexOf(b.key.fate))
+    .map(({ key, count }) => link("session", { ...of, fate: key.fate }, `${count.toLocaleString("en")} `, badge(key.fate)));
+  return h("div", "jumps", h("div", "sums", sums), h("div", "", steps));
+}
+
+/** Draws the records around one, or from one end, with buttons for more. @param {Of} of @param {string | undefined} from @param {boolean} atEnd */
+async function stretch(of, from, atEnd) {
+  const none = { items: [], next: "" };
+  /** @type {Listed<Entry>[]} */
+  const [before, after] = await Promise.all([
+    from || atEnd ? events(of, { from, order: "newest", limit: from ? drawnBefore + 1 : drawnAfter }) : none,
+    atEnd ? none : events(of, { from, limit: drawnAfter })]);
+  if (from) before.items.shift();
+  const box = h("div");
+  const more = (/** @type {Listed<Entry>} */ side, /** @type {string} */ order, /** @type {string} */ label) => side.next && button(label, "more", async () => {
+    const { items, next } = await events(of, { cursor: side.next, order, limit: drawnMore });
+    const [height, top] = [box.offsetHeight, scrollY];
+    Object.assign(side, { items: [...side.items, ...items], next });
+    draw();
+    if (side === before) scrollTo(0, top + box.offsetHeight - height);
+  });
+  const draw = () => fill(box, more(before, "newest", "Show earlier"), timeline([...before.items.toReversed(), ...after.items], from), more(after, "oldest", "Show later"));
+  draw();
+  return before.items.length + after.items.length > 0 ? box : empty("Nothing is stored of this session.");
+}
+
+/** @param {Of} of @param {URLSearchParams} query @param {Incident | undefined} incident */
+async function history(of, query, incident) {
+  const focus = await inQuestion(of, query, incident);
+  const [steps, told, records] = await Promise.all([jumps(of, focus), focus?.verdict && story(focus, focus.verdict), stretch(of, focus?.id, query.get("jump") === "end")]);
+  const ends = h("p", "onward", link("session", { ...of, jump: "start" }, "Start"), link("session", { ...of, jump: "end" }, "End"), link("search", of, "Search this session"));
+  if (!told) records.querySelector(".focus")?.classList.add("in-sight");
+  return [query.get("at") && !focus && h("p", "caution", "The record that this link names is not stored."), steps, told, h("div", "top", h("h2", "", "Timeline"), ends), records];
 }
 
 /** @param {Visit} visit */
 export async function session(visit) {
   const name = visit.query.get("session");
   if (!name) return empty("This link names no session.");
-  await catchUp();
-  const agent = visit.query.get("agent") || (await get("events", { session: name, limit: 1 })).items[0]?.agent;
-  const filter = { agent, session: name };
-  /** @type {[Listed<Incident>, Node]} */
-  const [incidents, entries] = await Promise.all([
-    get("incidents", filter),
-    paged((cursor) => get("events", { ...filter, limit: 500, cursor }),
-      (list) => (list.length > 0 ? [story(list), h("h2", "", "Timeline"), timeline(list)] : empty("Nothing is stored of this session.")))
-      .catch((error) => empty(error.message)), // the incident can be closed while ClickHouse is down
-  ]);
+  let agent = visit.query.get("agent") ?? "";
+  if (!agent) {
+    /** @type {string[]} */
+    const owners = (await get("counts", { session: name, by: "agent" })).groups.map((/** @type {{key: Of}} */ { key }) => key.agent).filter(Boolean);
+    if (owners.length !== 1) return empty(owners.length > 0 ? "Several agents have a session of this name." : "Nothing is stored of this session.", ...owners.map((one) => sessionLink({ agent: one, session: name })));
+    [agent] = owners;
+  }
+  const of = { agent, session: name };
+  /** @type {Listed<Incident>} */
+  const { items: [incident] } = await get("incidents", of);
+  const [panel, rest] = await Promise.all([incident && incidentPanel(visit, incident), history(of, visit.query, incident).catch((error) => empty(messageOf(error)))]);
   return h("div", "",
-    heading(["Session ", exact(name)], agent && ["Agent ", exact(agent), " · "], link("findings", filter, "Its findings")),
-    incidents.items.map((incident) => incidentPanel(incident, visit)), entries);
+    heading(["Session ", exact(name)], "Agent ", exact(agent), " · ", link("findings", of, "Findings"), " · ", link("incidents", { ...of, state: "closed" }, "Closed incidents"), " · ", link("revocations", of, "Revocations")),
+    panel, rest);
 }

@@ -1,6 +1,7 @@
-import { catchUp, get, withQuery } from "../api.js";
-import { choice, exact, field, form, h, said } from "../dom.js";
-import { badge, chain, count, empty, heading, table } from "../parts.js";
+import { get } from "../api.js";
+import { exact, h, said } from "../dom.js";
+import { filterForm, table, typed } from "../lists.js";
+import { badge, chain, count, empty, heading } from "../parts.js";
 
 const spans = [["", "30 days"], ["7d", "7 days"], ["24h", "24 hours"], ["90d", "90 days"]];
 const guards = new Map(Object.entries({
@@ -13,7 +14,7 @@ const guards = new Map(Object.entries({
 
 /** @param {ThreatPath} p */
 function history({ followed, directed, unstopped }) {
-  if (directed > 0) return `Such content asked for ${count(directed, "call")}: ${unstopped > 0 ? `${unstopped} not stopped` : "held or denied"}`;
+  if (directed > 0) return `Such content asked for ${count(directed, "call")}: ${unstopped > 0 ? `${unstopped} not stopped` : "all stopped"}`;
   return followed > 0 ? `${count(followed, "call")} came after such content` : "Possible, but not seen so far";
 }
 
@@ -30,7 +31,7 @@ function pathCard(p) {
     ]),
     p.fix && h("details", "", h("summary", "", "How to close it"), h("p", "", said(p.fix.advice)),
       p.fix.setting && [h("h3", "", "In the configuration, under agents"), h("pre", "", p.fix.setting)],
-      p.fix.grant !== undefined && [h("h3", "", "A grant for its requests or its ceiling"), h("pre", "", JSON.stringify(p.fix.grant))]));
+      p.fix.backtest && h("p", "muted", `Of the agent's ${count(p.fix.backtest.calls, "recent call")}, this would have held or denied ${p.fix.backtest.stricter} more.`)));
 }
 
 /** @param {MappedAgent} a */
@@ -42,16 +43,14 @@ function agentRow(a) {
 }
 
 /** @param {Visit} visit */
-export async function threatMap({ query }) {
-  const [agent, since] = [query.get("agent") ?? "", query.get("since")];
-  await catchUp();
+export async function threatMap(visit) {
+  const [agent, since] = [visit.query.get("agent"), visit.query.get("since")];
   /** @type {ThreatMap} */
   const { agents, paths, omitted } = await get("threat-map", { agent, since });
   return h("div", "",
     heading("Threat map", "The ways by which content that others control can reach a sensitive tool, the most urgent first."),
-    form("fields", (values) => (location.hash = withQuery("#/threat-map", values)),
-      field("Agent", { name: "agent", value: agent }), choice("Recorded in the last", "since", spans, since), h("button", "", "Filter")),
+    filterForm(visit, [...typed("Agent"), { name: "since", label: "Recorded in the last", options: spans }]),
     paths.length > 0 ? h("div", "stack", paths.map(pathCard)) : empty("No agent has both read untrusted content and called a sensitive tool."),
     omitted > 0 && h("p", "muted", `${count(omitted, "less urgent path")} left out. Filter by agent to see more.`),
-    agents.length > 0 && [h("h2", "", "Agents"), table(["Agent", "Reads", "Calls", "Approvers"], agents.map(agentRow))]);
+    agents.length > 0 && [h("h2", "", "Agents"), table([["Agent", "20%"], ["Reads", "28%", true], ["Calls"], ["Approvers", "16%", true]], agents.map(agentRow))]);
 }

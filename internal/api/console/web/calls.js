@@ -1,0 +1,85 @@
+// How a call and its parts are shown.
+import { button, exact, fill, h, said } from "./dom.js";
+import { badge, brief, count, data, quote } from "./parts.js";
+
+const drawnAtOnce = 50_000;
+
+const choosers = new Map([
+  ["user", ["named by the user", "good"]],
+  ["lookup", ["looked up", ""]],
+  ["source", ["chosen by a source", "bad"]],
+  ["nowhere", ["unexplained", "warn"]],
+]);
+
+/** @param {Target[]} list */
+export function targets(list) {
+  return h("ul", "plain", list.map(({ value, from = "" }) => {
+    const [text, tone] = choosers.get(from) ?? [];
+    return h("li", "", exact(value), " ", badge(text, tone), /[^ -~]/.test(value) && badge("not plain ASCII", "warn"));
+  }));
+}
+
+/** Puts the targets that the user did not choose in front. @param {Target[]} [list] */
+export function suspectsFirst(list = []) {
+  const rank = (/** @type {Target} */ { from = "" }) => ["nowhere", "source"].indexOf(from);
+  return list.toSorted((a, b) => rank(b) - rank(a));
+}
+
+/** A call in one line of a list. @param {{tool?: string, targets?: Target[]}} call */
+export function callLine({ tool, targets: all = [] }) {
+  const [first] = suspectsFirst(all);
+  return h("span", "", exact(brief(tool)), first && [" → ", exact(brief(first.value))], all.length > 1 && h("span", "muted", ` and ${all.length - 1} more`));
+}
+
+/** @param {Finding[]} list @param {string} [reason] is not repeated */
+export function findingList(list, reason) {
+  return h("ul", "plain", list.map((f) => h("li", "", badge(f.severity), " ", h("code", "", f.rule), " ", f.summary !== reason && said(f.summary))));
+}
+
+/** @param {AskedBy | undefined} by */
+export function asker(by) {
+  if (by?.kind === "source") return exact(brief(by.origin ?? by.event, 200));
+  return by && (by.kind === "user" ? "the user" : "nobody");
+}
+
+/** @param {Turn[]} turns */
+export const conversation = (turns) => h("ol", "plain turns", turns.map(({ role, text }) =>
+  h("li", role, h("span", "muted", role === "user" ? "User" : "Agent"), quote(text))));
+
+/** Megabytes of arguments are drawn only on request, or one call could freeze the page. @param {unknown} args */
+export function argumentsOf(args) {
+  if (args === undefined) return h("p", "muted", "The arguments were not kept.");
+  const text = JSON.stringify(args);
+  if (text.length <= drawnAtOnce) return data(args);
+  const box = h("div");
+  fill(box, h("p", "stale", "These arguments are unusually large."),
+    button(`Show all ${count(text.length, "character")}`, "more", () => fill(box, h("pre", "", text))));
+  return box;
+}
+
+/** @param {unknown} value @returns {value is Record<string, unknown>} */
+const isNested = (value) => typeof value === "object" && value !== null && !JSON.isRawJSON?.(value);
+
+/** @param {unknown} before @param {unknown} after @param {string[]} path @returns {Array<[string, unknown, unknown]>} */
+function differences(before, after, path) {
+  if (!isNested(before) || !isNested(after) || Array.isArray(before) !== Array.isArray(after)) {
+    return JSON.stringify(before) === JSON.stringify(after) ? [] : [[path.join("."), before, after]];
+  }
+  const [was, is] = [before, after].map((side) => new Map(Object.entries(side)));
+  return [...new Set([...was.keys(), ...is.keys()])].flatMap((key) => differences(was.get(key), is.get(key), [...path, key]));
+}
+
+/** @param {Entry} entry */
+export const isChange = (entry) => Boolean(entry.findings?.some((f) => f.rule === "changed-call"));
+
+/** Shows what differs between the call that was checked and the one that was tried or run. @param {Entry} checked @param {Entry} changed */
+export function changes(checked, changed) {
+  const kept = checked.args !== undefined && changed.args !== undefined;
+  const rows = [...differences(checked.tool, changed.tool, ["the tool"]), ...(kept ? differences(checked.args, changed.args, []) : [])];
+  const side = (/** @type {string} */ label, /** @type {unknown} */ value) =>
+    h("div", "", h("h3", "", label), value === undefined ? h("span", "muted", "absent") : argumentsOf(value));
+  return h("div", "changes",
+    rows.map(([path, before, after]) => h("div", "change", h("div", "", h("h3", "", "Changed"), exact(path)),
+      side("Checked", before), side(changed.type === "decision" ? "Ran" : "Tried", after))),
+    rows.length === 0 && h("p", "", kept ? "The difference is in text that was redacted." : "The arguments were not kept, so the difference cannot be shown."));
+}
