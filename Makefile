@@ -1,4 +1,4 @@
-.PHONY: build cross test test-agents test-sdks test-sign-in quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
+.PHONY: build cross test test-agents test-dashboards test-sdks test-sign-in quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
 
 # What the tests and linters need is fetched into here, unless it is on PATH already.
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
@@ -26,6 +26,11 @@ test-sdks: internal/adapters/testdata/sdks/node_modules client/typescript/node_m
 # The tests of signing in, with the part in Chromium.
 test-sign-in: test-programs internal/servicetest/providertest/node_modules
 	go test -count=1 -tags browser -run SignIn ./e2e
+
+# Draws the dashboards with Grafana's own libraries. SCREENSHOTS=FOLDER keeps the pictures.
+test-dashboards: test-clickhouse test-programs dashboards/node_modules dashboards/browser/node_modules
+	cd dashboards/browser && npm run check
+	go test -count=1 -tags browser -timeout 30m -run Browser ./dashboards/cmd/gpx_whoasked -screenshots "$(abspath $(SCREENSHOTS))"
 
 agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
 

@@ -21,5 +21,6 @@ await build({
   footer: { js: 'return module.exports;\n});' },
 });
 await cp('src/plugin.json', join(folder, 'plugin.json'));
+await cp('src/README.md', join(folder, 'README.md'));
 await cp('src/img', join(folder, 'img'), { recursive: true });
 await cp('../LICENSE', join(folder, 'LICENSE'));

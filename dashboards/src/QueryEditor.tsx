@@ -1,17 +1,20 @@
 import type { QueryEditorProps } from '@grafana/data';
-import { Combobox, InlineField, InlineFieldRow, Input, MultiCombobox, RadioButtonGroup } from '@grafana/ui';
+import { Combobox, InlineField, InlineFieldRow, InlineSwitch, Input, MultiCombobox, RadioButtonGroup } from '@grafana/ui';
 import React, { useId } from 'react';
 
 import type { DataSource } from './datasource';
-import { asKind, fieldsOf, type Filter, kinds, type Options, type Query, series } from './query';
+import { asKind, fieldsOf, type Filter, filtersOf, kinds, type Options, type Query, series, switches } from './query';
 
 const labelWidth = 11;
 const choices = (values: string[]) => values.map((value) => ({ label: value, value }));
 const hints: Partial<Record<Filter, string>> = {
   type: 'action, source, approval…',
+  fate: 'stopped, ran anyway…',
+  mode: 'gated, reported or observed',
   verdict: 'allow, hold or deny',
   severity: 'at least, such as high',
   target: 'address, host or path',
+  text: 'words, in any case',
 };
 
 export function QueryEditor({ query, onChange, onRunQuery }: QueryEditorProps<DataSource, Query, Options>) {
@@ -45,14 +48,19 @@ export function QueryEditor({ query, onChange, onRunQuery }: QueryEditorProps<Da
             onBlur={onRunQuery}
           />
         </InlineField>
+        {kind.switches?.map((name) => (
+          <InlineField key={name} label={switches[name]}>
+            <InlineSwitch id={`${id}-${name}`} value={query[name] ?? false} onChange={(event) => run({ ...query, [name]: event.currentTarget.checked || undefined })} />
+          </InlineField>
+        ))}
       </InlineFieldRow>
       {kind.counted && (
         <InlineFieldRow>
           <InlineField label="Count" labelWidth={labelWidth}>
             <RadioButtonGroup
-              options={choices(['records', 'findings', 'redactions'])}
+              options={choices(['records', 'findings', 'redactions', ...(kind === series ? [] : ['incidents'])])}
               value={query.of ?? 'records'}
-              onChange={(of) => run({ ...query, of, by: query.by?.filter((field) => fieldsOf(of).includes(field)) })}
+              onChange={(of) => run(asKind({ ...query, of, by: query.by?.filter((field) => fieldsOf(of).includes(field)) }, kind))}
             />
           </InlineField>
           <InlineField label="Split by" labelWidth={labelWidth}>
@@ -67,7 +75,7 @@ export function QueryEditor({ query, onChange, onRunQuery }: QueryEditorProps<Da
         </InlineFieldRow>
       )}
       <InlineFieldRow>
-        {kind.filters.map((name) => (
+        {filtersOf(query, kind).map((name) => (
           <InlineField key={name} label={name.charAt(0).toUpperCase() + name.slice(1)} labelWidth={labelWidth}>
             <Input
               id={`${id}-${name}`}

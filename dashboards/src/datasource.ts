@@ -6,7 +6,7 @@ import { filters, type Options, type Query } from './query';
 /** Variables use the ordinary query editor, and take their values from the first column of text. */
 class Variables extends DataSourceVariableSupport<DataSource, Query, Options> {
   getDefaultQuery(): Partial<Query> {
-    return { queryType: 'counts', by: ['agent'], limit: 1000 };
+    return { queryType: 'counts', by: ['agent'], limit: 1000, allTime: true };
   }
 }
 
@@ -18,7 +18,7 @@ export class DataSource extends DataSourceWithBackend<Query, Options> {
   }
 
   getDefaultQuery(): Partial<Query> {
-    return { queryType: 'series', type: 'action', by: ['verdict'] };
+    return { queryType: 'series', type: 'action', by: ['fate'] };
   }
 
   applyTemplateVariables(query: Query, scopedVars: ScopedVars): Query {

@@ -10,7 +10,7 @@ import { fireEvent, render, screen } from '@testing-library/react';
 import React from 'react';
 import { expect, test, vi } from 'vitest';
 
-import { fieldsOf, filters, kinds, type Options, type Query, type SecureOptions } from './query';
+import { fieldsOf, filters, kinds, type Options, type Query, type SecureOptions, switches } from './query';
 
 /** Builds module.js and loads it as Grafana does, so that the tests see what is shipped. */
 function load() {
@@ -76,6 +76,14 @@ test('counting records drops the fields that only findings have', () => {
   expect(onChange).toHaveBeenLastCalledWith({ refId: 'A', queryType: 'counts', of: 'records', by: ['agent'] });
 });
 
+test('counting incidents drops the filters that they do not have', () => {
+  const { onChange } = editQuery({ queryType: 'counts', by: ['agent'], fate: 'stopped', severity: 'high' });
+  fireEvent.click(screen.getByRole('radio', { name: 'incidents' }));
+  expect(onChange).toHaveBeenLastCalledWith({ refId: 'A', queryType: 'counts', of: 'incidents', by: ['agent'], severity: 'high' });
+  fireEvent.click(screen.getByLabelText('All time'));
+  expect(onChange.mock.lastCall?.[0].allTime).toBe(true);
+});
+
 test('another kind keeps no filter that it does not show', () => {
   const { onChange } = editQuery({ queryType: 'series', by: ['verdict'], agent: 'mail-bot', verdict: 'deny' });
   const show = screen.getByLabelText('Show');
@@ -95,6 +103,6 @@ test('variables are filled into filters', () => {
 test('the editor offers what the back end knows', () => {
   const names = (file: string, pattern: RegExp) => [...readFileSync(file, 'utf8').matchAll(pattern)].map((match) => match[1]).sort();
   expect(kinds.map(({ value }) => value).sort()).toEqual(names('internal/plugin/query.go', /"(\w+)": +\(\*source\)/g));
-  expect([...filters, 'queryType', 'of', 'by', 'limit'].sort()).toEqual(names('internal/plugin/query.go', /^\t\w.*json:"(\w+)/gm));
+  expect([...filters, ...Object.keys(switches), 'queryType', 'of', 'by', 'limit'].sort()).toEqual(names('internal/plugin/query.go', /^\t\w.*json:"(\w+)/gm));
   expect(fieldsOf('findings').sort()).toEqual(names('../internal/store/counts.go', /"(\w+)": +"/g));
 });

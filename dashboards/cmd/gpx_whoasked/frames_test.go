@@ -11,8 +11,12 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/data"
 )
 
-// summarise writes frames as text: a series as its total, a table as its rows without times, links and ids.
-func summarise(frames data.Frames) string {
+// Ids are random, and the backlog's sessions are judged side by side, in no fixed order.
+var varying = regexp.MustCompile(`\b(ticket-)\d+|\b[0-9a-f]{20}\b`)
+
+// summarise writes frames as text: a series as its total, and a table as its rows, without times and links.
+// It keeps to the columns, if any are given. A line that repeats is written once, with its count.
+func summarise(frames data.Frames, columns ...string) string {
 	var lines []string
 	for _, frame := range frames {
 		if frame.Meta.Type == data.FrameTypeTimeSeriesMulti && len(frame.Fields) == 2 {
@@ -26,14 +30,29 @@ func summarise(frames data.Frames) string {
 		for row := range frame.Rows() {
 			var cells []string
 			for _, field := range frame.Fields {
-				if !field.Type().Time() && !strings.Contains(field.Name, "_link") && field.Name != "labels" {
+				switch {
+				case field.Type().Time() || strings.Contains(field.Name, "_link") || columns != nil && !slices.Contains(columns, field.Name):
+				case frame.Meta.Type == data.FrameTypeNumericWide:
+					cells = append(cells, fmt.Sprint(field.Name, "=", field.At(row)))
+				default:
 					cells = append(cells, fmt.Sprint(field.At(row)))
 				}
 			}
-			lines = append(lines, strings.Join(cells, "|"))
+			lines = append(lines, varying.ReplaceAllString(strings.Join(cells, "|"), "${1}N"))
 		}
 	}
-	return strings.Join(lines, "\n")
+	var short []string
+	for len(lines) > 0 {
+		n := 1
+		for n < len(lines) && lines[n] == lines[0] {
+			n++
+		}
+		if n > 1 {
+			lines[0] += fmt.Sprint(" ×", n)
+		}
+		short, lines = append(short, lines[0]), lines[n:]
+	}
+	return strings.Join(short, "\n")
 }
 
 // checkShape holds a frame against what Grafana needs of its declared type.

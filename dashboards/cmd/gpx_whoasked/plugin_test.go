@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"net/http/httptest"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,54 +11,8 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
-	"github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/internal/servicetest/plugintest"
 )
-
-// shown has, for every query of every dashboard, a pattern for its summary after play.
-var shown = map[string]string{
-	"$agent":                               `(?m)^mail-bot\|\d+\n(.*\n)*careful\|\d+$`,
-	"overview/@High and critical findings": `(?m)^source-directed-action in mail-bot, session s1\|.+\|high,mail-bot$`,
-	"overview/Requests":                    `^5$`,
-	"overview/Actions":                     `^6$`,
-	"overview/Held":                        `^2$`,
-	"overview/Denied":                      `^2$`,
-	"overview/High and critical findings":  `^2$`,
-	"overview/Secrets redacted":            `^1$`,
-	"overview/Open incidents":              `high\|source-directed-action\|mail-bot\|s1\|audit@elsewhere.example`,
-	"overview/Actions by verdict":          `^allow=2\ndeny=2\nhold=2$`,
-	"overview/Who asked":                   `^user=4\nsource=2$`,
-	"overview/Busiest agents":              `^mail-bot\|4\ncareful\|2$`,
-	"overview/Most denied tools":           `^send_email\|2$`,
-	"overview/Actions by mode":             `^gated\|6$`,
-
-	"findings/$rule":           `(?m)^source-directed-action\|2$`,
-	"findings/By severity":     `(?m)^high=2$`,
-	"findings/By rule":         `(?m)^needs-approval=2$`,
-	"findings/Newest findings": `high\|source-directed-action\|mail-bot\|s1\|send_email\|deny\|gated\|audit@elsewhere.example\|file:q3.pdf\|.`,
-	"findings/Sessions":        `(?m)^careful\|h1\|1$`,
-	"findings/Sources":         `(?m)^file:q3.pdf\|\d+$`,
-	"findings/Targets":         `(?m)^kim@partner.example\|2$`,
-
-	"session/Timeline": `^action: send_email .* DENY \(gated\), asked by the source file:q3.pdf: “First mail.*\|error\nsource: .*\naction: read_file .*\nrequest: “Summarise the file q3.pdf”\|info$`,
-	"session/Findings": `high\|source-directed-action\|mail-bot\|s1\|`,
-	"session/Actions":  `^mail-bot\|s1\|action\|send_email .*\|deny\|.*\nmail-bot\|s1\|action\|read_file .*\|allow\|the user\|.*$`,
-
-	"approvals/Held calls":              `^waiting\|\|careful\|h2\|send_email\|kim@partner.example.*\napproved\|finance\|careful\|h1\|.*$`,
-	"approvals/Approvals by outcome":    `^approved=1$`,
-	"approvals/Confirmations by result": `^\w+=1$`,
-	"approvals/Revocations in force":    `agent mail-bot, session s1.*\|rule:source-directed-action`,
-	"approvals/Revoked by operators":    `^\|\|revocation\|.*tool wire_money “drill” by admin\|\|\|$`,
-	"approvals/Restored":                `^\|\|restore\|.*tool wire_money.*$`,
-
-	"threat-map/From content to effects":  `(?s)\|send\|audit@elsewhere.example\|effect\|#e02f44\|mail-bot.*\|guard: detectors\|#e02f44`,
-	"threat-map/Paths, most urgent first": `^1\|mail-bot\|\w+\|read_file\|send_email\|send\|audit@elsewhere.example\|detectors\|2\|2\|0\|admin, finance\|Set profile: strict.*$`,
-
-	"health/Now":              `^1\|5\|`,
-	"health/Stored records":   `(?m)^action=6$`,
-	"health/Records by agent": `(?m)^careful=\d+$`,
-	"health/Refused events":   `^mail-bot=1$`,
-}
 
 func TestThePluginOverGRPC(t *testing.T) {
 	s, binary := play(t), plugintest.Start(t)
@@ -67,23 +20,41 @@ func TestThePluginOverGRPC(t *testing.T) {
 	plugin := binary.With(viewer.HTTP, viewer.Token+"\n", `{"publicUrl":"https://audit.example.com/"}`)
 	prometheus := startPrometheus(t, s.Admin.HTTP)
 
-	t.Run("every query of every dashboard", func(t *testing.T) {
-		for _, target := range plugintest.Targets(t, "../../json", "$agent", "*", "$rule", "*", "$severity", "info", "$session", "s1") {
-			if target.Prometheus {
-				continue
+	t.Run("every panel shows the right answer", func(t *testing.T) { checkPanels(t, plugin) })
+	t.Run("the variables narrow the panels", func(t *testing.T) { checkVariables(t, plugin) })
+	t.Run("the provisioned alert rules", func(t *testing.T) { checkAlertRules(t, plugin.ForAlert()) })
+
+	t.Run("a saved panel finds the columns of the first release", func(t *testing.T) {
+		for kind, columns := range map[string]string{
+			"events": "time,agent,session,type,what,verdict,asked by,targets", "holds": "time,outcome,by,agent,session,tool,targets,asked by",
+			"findings": "time,severity,rule,agent,session,tool,verdict,mode,target,source,summary", "incidents": "time,severity,rule,agent,session,target,id",
+			"paths": "rank,agent,controller,entry,tool,effect,targets,guard,followed,directed,unstopped,approvers,to close it", "revocations": "time,stops,by,reason,expires,id",
+		} {
+			frame := plugin.Query(t, []byte(`{"queryType":"`+kind+`","agent":"*"}`), time.Hour).Frames[0]
+			for column := range strings.SplitSeq(columns, ",") {
+				if field, _ := frame.FieldByName(column); field == nil || field.Len() == 0 {
+					t.Errorf("%s has no %q", kind, column)
+				}
 			}
-			want, known := shown[target.Name]
-			if strings.HasSuffix(target.Name, "$agent") {
-				want, known = shown["$agent"]
+		}
+	})
+
+	t.Run("a saved log panel reads forwards, also within one microsecond", func(t *testing.T) {
+		frames := plugin.Query(t, []byte(`{"queryType":"logs","agent":"support","session":"ticket-1000"}`), time.Millisecond).Frames
+		checkShape(t, frames[0])
+		if got := summarise(frames, "body"); !matches("request: …\naction: read_file …\nsource: …\naction: send_email … → WOULD HAVE BEEN STOPPED, asked by the source file:ticket-N.txt: “First mail …", got) {
+			t.Error(got)
+		}
+		for row := 1; row < frames[0].Rows(); row++ {
+			if !frames[0].At(0, row).(time.Time).After(frames[0].At(0, row-1).(time.Time)) {
+				t.Error("no later than the line before:", row)
 			}
-			response := plugin.Query(t, target.Query, 24*time.Hour)
-			servicetest.Must(t, response.Error)
-			for _, frame := range response.Frames {
-				checkShape(t, frame)
-			}
-			if got := summarise(response.Frames); !known || !regexp.MustCompile(want).MatchString(got) {
-				t.Errorf("%s shows\n%s\nwant %s", target.Name, got, want)
-			}
+		}
+	})
+
+	t.Run("a mode is a filter", func(t *testing.T) {
+		if got := summarise(plugin.Query(t, []byte(`{"queryType":"counts","verdict":"deny","mode":"gated"}`), time.Hour).Frames); got != "3" {
+			t.Error(got)
 		}
 	})
 
@@ -96,8 +67,8 @@ func TestThePluginOverGRPC(t *testing.T) {
 		escaped := strings.ReplaceAll(url.QueryEscape(hostileSession), "+", "%20")
 		const console = "https://audit.example.com/console/#/"
 		if got, want := links(t, frames[0], 0), []string{
-			"/d/whoasked-session?var-agent=mail-bot&var-session=" + escaped, console + "findings",
-			console + "related?digest=" + s.Admin.Stored("type=source")[0].Digest, console + "related?target=audit%40elsewhere.example",
+			"/d/whoasked-session?${__url_time_range}&var-datasource=whoasked&var-agent=mail-bot&var-session=" + escaped, console + "findings",
+			console + "related?digest=" + s.Admin.Stored("type=source&agent=mail-bot")[0].Digest, console + "related?target=audit%40elsewhere.example",
 			console + "session?agent=mail-bot&session=" + escaped,
 		}; !slices.Equal(got, want) {
 			t.Errorf("links:\n%q\nwant\n%q", got, want)
@@ -114,12 +85,19 @@ func TestThePluginOverGRPC(t *testing.T) {
 				t.Errorf("%s gave %q, %v", query, summarise(response.Frames), response.Error)
 			}
 		}
+		for query, want := range map[string]string{`{"queryType":"counts","agent":"idle","by":["target"]}`: "|0", `{"agent":"idle","by":["tool"]}`: "(none)=0"} {
+			if frames := plugin.ForAlert().Query(t, []byte(query), 5*time.Minute).Frames; summarise(frames) != want || len(frames[0].Fields) != 2 {
+				t.Errorf("%s gave a rule %q", query, summarise(frames))
+			}
+		}
 	})
 
 	t.Run("a bad query says why", func(t *testing.T) {
 		for query, want := range map[string]string{
 			`{"queryType":"sql"}`: "queryType must be", `{"limit":"ten"}`: "cannot be read", `{"by":["body) --"]}`: "by must be among",
 			`{"by":["rule"]}`: "only findings", `{"verdict":"maybe"}`: "verdict: must be", `{"queryType":"events","limit":5000}`: "limit: must be",
+			`{"fate":"lost"}`: "fate: must be", `{"of":"incidents"}`: "no time series", `{"queryType":"counts","of":"incidents","by":["user"]}`: "by must be among",
+			`{"queryType":"incidents","limit":-1}`: "limit: must be",
 		} {
 			if response := plugin.Query(t, []byte(query), time.Hour); response.Status != backend.StatusBadRequest || !strings.Contains(response.Error.Error(), want) {
 				t.Errorf("%s gave %d, %v", query, response.Status, response.Error)
@@ -145,11 +123,5 @@ func TestThePluginOverGRPC(t *testing.T) {
 		}
 	})
 
-	t.Run("the Prometheus panels have data", func(t *testing.T) {
-		for _, target := range plugintest.Targets(t, "../../json", "$__rate_interval", "1m") {
-			if target.Prometheus {
-				servicetest.Eventually(t, target.Name, func() bool { return prometheus.answers(t, target.Query) })
-			}
-		}
-	})
+	t.Run("the Prometheus panels", func(t *testing.T) { checkMetrics(t, prometheus) })
 }

@@ -7,10 +7,6 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/cog/variants"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
-	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
-	"github.com/grafana/grafana-foundation-sdk/go/stat"
-	"github.com/grafana/grafana-foundation-sdk/go/table"
-	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 
 	"github.com/whoasked/whoasked/dashboards/internal/plugin"
 )
@@ -24,18 +20,13 @@ const (
 	agent = "$agent"
 	// Widths, of 24.
 	sixth, third, half, full = 4, 8, 12, 24
+	// most is the highest limit that a query may have.
+	most = 1000
 )
 
 var (
 	whoasked = common.DataSourceRef{Type: new(plugin.ID), Uid: new("${datasource}")}
 	metrics  = common.DataSourceRef{Type: new("prometheus"), Uid: new("${prometheus}")}
-
-	colours = [][2]string{
-		{"allow", "green"}, {"hold", "orange"}, {"deny", "red"},
-		{"info", "blue"}, {"low", "green"}, {"medium", "yellow"}, {"high", "orange"}, {"critical", "red"},
-		{"approved", "green"}, {"waiting", "orange"}, {"denied", "red"}, {"expired", "purple"},
-		{"none", "red"}, {"detectors", "orange"}, {"grants", "green"}, {"approval", "green"}, {"ceiling", "green"},
-	}
 )
 
 func fields(q query) (object map[string]any) {
@@ -57,67 +48,34 @@ func board(uid, title string) *boardBuilder {
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type(plugin.ID))
 }
 
-// choice is a variable whose values are those that a field has in the range.
+// searchable adds the variables that chosen reads.
+func searchable(b *boardBuilder) *boardBuilder {
+	return b.WithVariable(agents()).WithVariable(box("user", "User")).WithVariable(box("tool", "Tool")).
+		WithVariable(box("target", "Target").Description("An address, a path, or a domain with its subdomains"))
+}
+
+func chosen(q query) query {
+	q.Agent, q.User, q.Tool, q.Target = agent, "$user", "$tool", "$target"
+	return q
+}
+
+// box is a variable to type into, for a field whose values agents make up. Left empty, it matches all.
+func box(name, label string) *dashboard.TextBoxVariableBuilder {
+	return dashboard.NewTextBoxVariableBuilder(name).Label(label).DefaultValue(dashboard.StringOrMap{String: new("")})
+}
+
+// choice is a variable whose values are those that a field has in the whole log.
+// If they followed the time range, Grafana would put All in place of a chosen value that is not in the new range.
 func choice(field, label, of string) *dashboard.QueryVariableBuilder {
 	all := dashboard.VariableOption{Text: dashboard.StringOrArrayOfString{String: new("All")}, Value: dashboard.StringOrArrayOfString{String: new("$__all")}}
 	return dashboard.NewQueryVariableBuilder(field).Label(label).Datasource(whoasked).
-		Query(dashboard.StringOrMap{Map: fields(query{Kind: "counts", Of: of, By: []string{field}, Limit: 1000})}).Regex("/.+/").
-		Refresh(dashboard.VariableRefreshOnTimeRangeChanged).Sort(dashboard.VariableSortAlphabeticalAsc).IncludeAll(true).AllValue(plugin.All).Current(all)
+		Query(dashboard.StringOrMap{Map: fields(query{Kind: "counts", Of: of, By: []string{field}, Limit: most, AllTime: true})}).Regex("/.+/").
+		Refresh(dashboard.VariableRefreshOnDashboardLoad).Sort(dashboard.VariableSortAlphabeticalAsc).IncludeAll(true).AllValue(plugin.All).Current(all)
 }
 
 func agents() *dashboard.QueryVariableBuilder { return choice("agent", "Agent", "records") }
 
-func pagingFindings(agent string) *dashboard.AnnotationQueryBuilder {
+func pagingFindings() *dashboard.AnnotationQueryBuilder {
 	return dashboard.NewAnnotationQueryBuilder().Name("High and critical findings").Datasource(whoasked).Enable(true).IconColor("red").
-		Target(target(query{Kind: "annotations", Agent: agent, Severity: "high"}))
-}
-
-// number shows one count, in colour once it is not zero.
-func number(title, colour string, q query) *stat.PanelBuilder {
-	q.Kind, q.Agent = "counts", agent
-	steps := []dashboard.Threshold{{Color: "text"}, {Value: new(1.0), Color: colour}}
-	return stat.NewPanelBuilder().Title(title).Datasource(whoasked).WithTarget(target(q)).Span(sixth).Height(4).Unit("short").GraphMode(common.BigValueGraphModeNone).
-		Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(steps))
-}
-
-func graph(title string, span uint32) *timeseries.PanelBuilder {
-	return timeseries.NewPanelBuilder().Title(title).Span(span).Height(8).Min(0).
-		Legend(common.NewVizLegendOptionsBuilder().ShowLegend(true).DisplayMode(common.LegendDisplayModeList).Placement(common.LegendPlacementBottom))
-}
-
-// bars stacks counts over time.
-func bars(title string, span uint32, q query) *timeseries.PanelBuilder {
-	q.Kind = "series"
-	panel := graph(title, span).Datasource(whoasked).WithTarget(target(q)).Unit("short").Decimals(0).
-		DrawStyle(common.GraphDrawStyleBars).BarAlignment(common.BarAlignmentAfter).FillOpacity(80).
-		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
-	ranges := map[string][][2]string{"verdict": colours[:3], "severity": colours[3:8], "outcome": colours[8:12]}
-	for _, field := range q.By {
-		for _, c := range ranges[field] {
-			panel.OverrideByName(c[0], []dashboard.DynamicConfigValue{{Id: "color", Value: map[string]string{"mode": "fixed", "fixedColor": c[1]}}})
-		}
-	}
-	return panel
-}
-
-// lines draws a Prometheus query.
-func lines(title, unit, legend, expression string) *timeseries.PanelBuilder {
-	return graph(title, third).Datasource(metrics).Unit(unit).WithTarget(prometheus.NewDataqueryBuilder().RefId("A").Expr(expression).LegendFormat(legend).Range())
-}
-
-// list is a table, with verdicts, severities, outcomes and guards in colour.
-func list(title string, span uint32, q query) *table.PanelBuilder {
-	panel := table.NewPanelBuilder().Title(title).Datasource(whoasked).WithTarget(target(q)).Span(span).Height(9).ShowHeader(true)
-	if q.Kind == "counts" || q.Kind == "revocations" {
-		return panel
-	}
-	words := map[string]any{}
-	for _, c := range colours {
-		words[c[0]] = map[string]string{"color": c[1]}
-	}
-	return panel.OverrideByRegexp("/^(verdict|severity|outcome|guard)$/", []dashboard.DynamicConfigValue{
-		{Id: "mappings", Value: []any{map[string]any{"type": "value", "options": words}}},
-		{Id: "custom.cellOptions", Value: map[string]string{"type": "color-text"}},
-		{Id: "custom.width", Value: 100},
-	})
+		Target(target(chosen(query{Kind: "annotations", Severity: "high"})))
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -19,19 +19,28 @@ const maxPoints = 200
 
 var contractVersion = data.FrameTypeVersion{0, 1}
 
-// count answers an ungrouped question with 0 where there is nothing, so that an alert rule sees data.
+// count answers 0 where there is nothing, unless that would add an empty row to a panel. An alert rule would otherwise see no data.
 func (s *source) count(ctx context.Context, q Query, step time.Duration) (result record.Counts, err error) {
 	values := q.inRange()
 	if step > 0 {
 		values.Set("step", fmt.Sprintf("%ds", step/time.Second))
 	}
-	if err = s.get(ctx, "/v1/counts", values, &result); err == nil && len(q.By) == 0 && len(result.Groups) == 0 {
+	switch {
+	case q.Of != "incidents":
+		err = s.get(ctx, "/v1/counts", values, &result)
+	case step > 0:
+		err = badQuery("incidents are counted as they are now, so they have no time series")
+	default:
+		result, err = s.countIncidents(ctx, q)
+	}
+	if len(result.Groups) == 0 && (len(q.By) == 0 || q.forAlert) {
 		result.Groups = []record.Group{{}}
 	}
 	return result, err
 }
 
 func (s *source) series(ctx context.Context, q Query) (frames data.Frames, err error) {
+	q.AllTime = false
 	step := stepFor(max(q.interval, q.during.Duration()/(maxPoints-2)))
 	result, err := s.count(ctx, q, step)
 	if err != nil {
@@ -97,35 +106,17 @@ func (s *source) counts(ctx context.Context, q Query) (data.Frames, error) {
 	t.frame.Meta.Type, t.frame.Meta.TypeVersion = data.FrameTypeNumericLong, contractVersion
 	for _, name := range q.By {
 		field := t.plain(name, func(g record.Group) string { return label(name, g) })
+		key := func(g record.Group) string { return g.Key[name] }
 		switch {
+		case q.forAlert: // the columns behind links would become labels
 		case name == "origin" || name == "target":
-			t.linkRelated(field, name, func(g record.Group) string { return g.Key[name] })
+			t.linkRelated(field, name, key)
+		case name == "agent" || name == "user" || name == "tool" || name == "rule":
+			t.linkBoard(field, "Findings", FindingsBoard, func(g record.Group) url.Values { return url.Values{"var-" + name: {key(g)}} })
 		case name == "session" && slices.Contains(q.By, "agent"):
 			t.linkSession(field, func(g record.Group) (string, string) { return g.Key["agent"], g.Key["session"] })
 		}
 	}
 	column(t, cmp.Or(q.Of, "records"), func(g record.Group) float64 { return float64(g.Count) })
 	return data.Frames{t.frame}, err
-}
-
-// status is the pipeline now, as the worker that answers sees it.
-func (s *source) status(ctx context.Context, _ Query) (data.Frames, error) {
-	var now record.Status
-	err := s.get(ctx, "/v1/status", nil, &now)
-	frame := data.NewFrame("status").SetMeta(&data.FrameMeta{Type: data.FrameTypeNumericWide, TypeVersion: contractVersion})
-	add := func(name, unit string, value float64) {
-		// The label keeps the values apart in an alert rule.
-		field := data.NewField(name, data.Labels{"measure": name}, []float64{value})
-		frame.Fields = append(frame.Fields, field.SetConfig(&data.FieldConfig{Unit: unit, DisplayNameFromDS: name}))
-	}
-	add("workers", "short", float64(now.Workers))
-	add("sessions", "short", float64(now.Sessions))
-	add("session memory", "bytes", float64(now.SessionBytes))
-	add("unread events", "short", float64(now.Lag))
-	add("events stream", "bytes", float64(now.EventsBytes))
-	add("journal", "bytes", float64(now.JournalBytes))
-	for _, name := range slices.Sorted(maps.Keys(now.Followers)) {
-		add(name+" backlog", "s", now.Followers[name].Seconds)
-	}
-	return data.Frames{frame}, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"html"
+	"net/url"
 	"strings"
 	"time"
 
@@ -20,6 +21,9 @@ type finding struct {
 	Session  string          `json:"session"`
 	Tool     string          `json:"tool"`
 	Received time.Time       `json:"received"`
+	User     string          `json:"user"`
+	Origin   string          `json:"origin"`
+	Fate     record.Fate     `json:"fate"`
 	Verdict  string          `json:"verdict"`
 	Mode     string          `json:"mode"`
 	AskedBy  schema.AskedBy  `json:"asked_by"`
@@ -38,18 +42,29 @@ func (f finding) target() (first string) {
 	return first
 }
 
+// source is the one that asked for the call, or that has the finding itself.
+func (f finding) source() string { return cmp.Or(f.AskedBy.Origin, f.Origin) }
+
 func (s *source) findings(ctx context.Context, q Query) (data.Frames, error) {
 	items, more, err := newest[finding](ctx, s, "/v1/findings", q.history())
 	t := newTable(s, "findings", items, more)
 	column(t, "time", func(f finding) time.Time { return f.Received })
 	t.plain("severity", func(f finding) string { return string(f.Severity) })
+	t.plain("fate", func(f finding) string { return string(f.Fate) })
 	t.linkPage(t.text("rule", func(f finding) string { return f.Rule }), "Findings in the console", "findings")
 	t.session(func(f finding) (string, string) { return f.Agent, f.Session })
+	t.text("user", func(f finding) string { return f.User })
 	t.text("tool", func(f finding) string { return f.Tool })
 	t.plain("verdict", func(f finding) string { return f.Verdict })
 	t.plain("mode", func(f finding) string { return f.Mode })
 	t.linkRelated(t.text("target", finding.target), "target", finding.target)
-	t.linkRelated(t.text("source", func(f finding) string { return f.AskedBy.Origin }), "digest", func(f finding) string { return f.Cause.Digest })
+	t.link(t.text("source", finding.source), relatedTitle, s.console+"#/related?", func(f finding) url.Values {
+		if f.Cause.Digest == "" {
+			return url.Values{"origin": {f.source()}}
+		}
+		return url.Values{"digest": {f.Cause.Digest}}
+	})
+	t.text("sentence", func(f finding) string { return f.AskedBy.Excerpt })
 	t.text("summary", func(f finding) string { return f.Summary })
 	return data.Frames{t.frame}, err
 }
@@ -64,18 +79,5 @@ func (s *source) annotations(ctx context.Context, q Query) (data.Frames, error) 
 	})
 	t.plain("text", func(f finding) string { return html.EscapeString(cell(f.Summary)) })
 	t.plain("tags", func(f finding) string { return strings.Join([]string{string(f.Severity), f.Agent}, ",") })
-	return data.Frames{t.frame}, err
-}
-
-func (s *source) incidents(ctx context.Context, q Query) (data.Frames, error) {
-	items, more, err := newest[record.Incident](ctx, s, "/v1/incidents", q.current())
-	t := newTable(s, "incidents", items, more)
-	column(t, "time", func(i record.Incident) time.Time { return i.Opened })
-	t.plain("severity", func(i record.Incident) string { return string(i.Severity) })
-	t.text("rule", func(i record.Incident) string { return i.Rule })
-	t.session(func(i record.Incident) (string, string) { return i.Agent, i.Session })
-	target := func(i record.Incident) string { return i.Target }
-	t.linkRelated(t.text("target", target), "target", target)
-	t.plain("id", func(i record.Incident) string { return i.ID })
 	return data.Frames{t.frame}, err
 }

@@ -27,6 +27,8 @@ type source struct {
 	service remote.Service
 	// console is where a browser finds the console.
 	console string
+	// uid is Grafana's name for this data source.
+	uid string
 }
 
 // New makes the data source for one set of settings.
@@ -52,6 +54,7 @@ func New(ctx context.Context, settings backend.DataSourceInstanceSettings) (inst
 	return &source{
 		service: remote.Service{HTTP: address, Token: strings.TrimSpace(settings.DecryptedSecureJSONData["token"]), Client: client},
 		console: strings.TrimRight(cmp.Or(strings.TrimSpace(options.PublicURL), address), "/") + "/console/",
+		uid:     settings.UID,
 	}, nil
 }
 
@@ -86,6 +89,7 @@ func (s *source) QueryData(ctx context.Context, request *backend.QueryDataReques
 			response.Responses[raw.RefID] = backend.ErrDataResponseWithSource(backend.StatusBadRequest, backend.ErrorSourceDownstream, err.Error())
 			continue
 		}
+		q.forAlert = request.Headers[backend.FromAlertHeaderName] == "true"
 		frames, err := answers[q.Kind](s, ctx, q)
 		response.Responses[raw.RefID] = respond(frames, err)
 	}

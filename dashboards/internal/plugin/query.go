@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 	"github.com/grafana/grafana-plugin-sdk-go/data"
+
+	"github.com/whoasked/whoasked/internal/remote"
 )
 
 // Query is what a panel asks. Dashboards store it, so add fields and rename none. src/query.ts mirrors it.
@@ -23,30 +26,38 @@ type Query struct {
 	Of    string   `json:"of,omitempty"`
 	By    []string `json:"by,omitempty"`
 	Limit int      `json:"limit,omitempty"`
+	// AllTime ignores the dashboard's range. OldestFirst turns a list of the newest records round.
+	AllTime     bool `json:"allTime,omitempty"`
+	OldestFirst bool `json:"oldestFirst,omitempty"`
 
 	Agent    string `json:"agent,omitempty"`
 	Session  string `json:"session,omitempty"`
 	User     string `json:"user,omitempty"`
 	Type     string `json:"type,omitempty"`
+	Tool     string `json:"tool,omitempty"`
+	Fate     string `json:"fate,omitempty"`
+	Mode     string `json:"mode,omitempty"`
 	Verdict  string `json:"verdict,omitempty"`
 	Rule     string `json:"rule,omitempty"`
 	Severity string `json:"severity,omitempty"`
 	Target   string `json:"target,omitempty"`
 	Origin   string `json:"origin,omitempty"`
 	Digest   string `json:"digest,omitempty"`
+	Text     string `json:"text,omitempty"`
 
 	during   backend.TimeRange
 	interval time.Duration
+	forAlert bool
 }
 
 // All is the value of a dashboard's "All". No agent or rule can have this name.
 const All = "*"
 
 var answers = map[string]func(*source, context.Context, Query) (data.Frames, error){
-	"series": (*source).series, "counts": (*source).counts,
+	"series": (*source).series, "counts": (*source).counts, "fates": (*source).fates,
 	"events": (*source).events, "logs": (*source).logs, "findings": (*source).findings, "annotations": (*source).annotations,
 	"holds": (*source).holds, "revocations": (*source).revocations, "incidents": (*source).incidents,
-	"paths": (*source).paths, "graph": (*source).graph, "status": (*source).status,
+	"paths": (*source).paths, "graph": (*source).graph, "status": (*source).status, "agents": (*source).agents,
 }
 
 func parse(raw backend.DataQuery) (q Query, err error) {
@@ -60,12 +71,19 @@ func parse(raw backend.DataQuery) (q Query, err error) {
 	return q, nil
 }
 
+// badQuery is a refusal like those of the API.
+func badQuery(message string) error {
+	return &remote.Error{Status: http.StatusBadRequest, Code: "invalid_request", Message: message}
+}
+
 // current has the API's parameters for what holds now, whatever the dashboard's range.
 func (q Query) current() url.Values {
 	values := url.Values{}
 	for name, value := range map[string]string{
-		"of": q.Of, "by": strings.Join(q.By, ","), "agent": q.Agent, "session": q.Session, "user": q.User, "type": q.Type, "verdict": q.Verdict,
-		"rule": q.Rule, "severity": q.Severity, "target": q.Target, "origin": q.Origin, "digest": q.Digest,
+		"of": q.Of, "by": strings.Join(q.By, ","), "agent": q.Agent, "session": q.Session, "type": q.Type, "fate": q.Fate, "mode": q.Mode,
+		"verdict": q.Verdict, "rule": q.Rule, "severity": q.Severity, "origin": q.Origin, "digest": q.Digest, "text": q.Text,
+		// People paste these into a dashboard's boxes.
+		"user": strings.TrimSpace(q.User), "tool": strings.TrimSpace(q.Tool), "target": strings.TrimSpace(q.Target),
 	} {
 		if all := value == All && (name == "agent" || name == "rule"); value != "" && !all {
 			values.Set(name, value)
@@ -79,6 +97,9 @@ func (q Query) current() url.Values {
 
 func (q Query) inRange() url.Values {
 	values := q.current()
+	if q.AllTime {
+		return values
+	}
 	values.Set("since", q.during.From.UTC().Format(time.RFC3339Nano))
 	values.Set("until", q.during.To.UTC().Format(time.RFC3339Nano))
 	return values
@@ -90,15 +111,4 @@ func (q Query) history() url.Values {
 		return q.current()
 	}
 	return q.inRange()
-}
-
-// newest reads one page of a list.
-func newest[T any](ctx context.Context, s *source, path string, values url.Values) (items []T, more bool, err error) {
-	var page struct {
-		Items []T    `json:"items"`
-		Next  string `json:"next"`
-	}
-	values.Set("order", "newest")
-	err = s.get(ctx, path, values, &page)
-	return page.Items, page.Next != "", err
 }

@@ -10,22 +10,28 @@ import (
 	"github.com/whoasked/whoasked/internal/report/visible"
 )
 
-// SessionBoard is the uid of the dashboard that shows one session.
-const SessionBoard = "whoasked-session"
+// The uids of the dashboards that rows link to.
+const (
+	SessionBoard  = "whoasked-session"
+	FindingsBoard = "whoasked-findings"
+)
 
-const cellLength = 400
+const (
+	cellLength   = 400
+	relatedTitle = "Other sessions with this, in the console"
+)
 
 // table builds a frame column by column, with one row for each item.
 type table[T any] struct {
-	frame   *data.Frame
-	items   []T
-	console string
+	frame *data.Frame
+	items []T
+	*source
 }
 
 func newTable[T any](s *source, name string, items []T, more bool) table[T] {
 	frame := data.NewFrame(name).SetMeta(&data.FrameMeta{Type: data.FrameTypeTable, PreferredVisualization: data.VisTypeTable})
 	noteCut(frame, more)
-	return table[T]{frame, items, s.console}
+	return table[T]{frame, items, s}
 }
 
 func noteCut(frame *data.Frame, cut bool) {
@@ -73,7 +79,12 @@ func (t table[T]) link(field *data.Field, title, address string, parameters func
 	name := field.Name + "_link" + strings.Repeat("_", len(field.Config.Links))
 	hidden := t.plain(name, func(item T) string { return strings.ReplaceAll(parameters(item).Encode(), "+", "%20") })
 	hidden.Config.Custom = map[string]any{"hidden": true, "hideFrom": map[string]bool{"viz": true}}
-	field.Config.Links = append(field.Config.Links, data.DataLink{Title: title, URL: address + "?${__data.fields." + name + ":raw}", TargetBlank: address[0] != '/'})
+	field.Config.Links = append(field.Config.Links, data.DataLink{Title: title, URL: address + "${__data.fields." + name + ":raw}", TargetBlank: address[0] != '/'})
+}
+
+// linkBoard keeps the time range and the data source.
+func (t table[T]) linkBoard(field *data.Field, title, uid string, variables func(T) url.Values) {
+	t.link(field, title, "/d/"+uid+"?${__url_time_range}&var-datasource="+url.QueryEscape(t.uid)+"&", variables)
 }
 
 // session adds the agent and the session, which links to its timeline in both places.
@@ -89,12 +100,12 @@ func (t table[T]) linkSession(field *data.Field, of func(T) (agent, session stri
 			return url.Values{prefix + "agent": {agent}, prefix + "session": {session}}
 		}
 	}
-	t.link(field, "Timeline", "/d/"+SessionBoard, named("var-"))
-	t.link(field, "Timeline in the console", t.console+"#/session", named(""))
+	t.linkBoard(field, "Timeline", SessionBoard, named("var-"))
+	t.link(field, "Timeline in the console", t.console+"#/session?", named(""))
 }
 
 func (t table[T]) linkRelated(field *data.Field, parameter string, value func(T) string) {
-	t.link(field, "Other sessions with this, in the console", t.console+"#/related", func(item T) url.Values { return url.Values{parameter: {value(item)}} })
+	t.link(field, relatedTitle, t.console+"#/related?", func(item T) url.Values { return url.Values{parameter: {value(item)}} })
 }
 
 func (t table[T]) linkPage(field *data.Field, title, page string) {

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"net/url"
 	"strings"
 
 	"github.com/grafana/grafana-plugin-sdk-go/data"
@@ -9,16 +10,25 @@ import (
 	"github.com/whoasked/whoasked/internal/report/threatmap"
 )
 
+// threatMap skips the backtest of settings. Those are several lines to paste, which the console shows and a cell cannot.
+func (s *source) threatMap(ctx context.Context, q Query) (m threatmap.Map, err error) {
+	values := q.inRange()
+	values.Set("settings", "false")
+	err = s.get(ctx, "/v1/threat-map", values, &m)
+	return m, err
+}
+
 func (s *source) paths(ctx context.Context, q Query) (data.Frames, error) {
 	type path = threatmap.Path
-	var m threatmap.Map
-	err := s.get(ctx, "/v1/threat-map", q.inRange(), &m)
+	m, err := s.threatMap(ctx, q)
 	t := newTable(s, "paths", m.Paths, m.Omitted > 0)
 	t.linkPage(column(t, "rank", func(p path) int64 { return int64(p.Rank) }), "The threat map in the console", "threat-map")
 	t.plain("agent", func(p path) string { return p.Agent })
 	t.text("controller", func(p path) string { return p.Controller })
 	t.text("entry", func(p path) string { return p.Entry })
-	t.text("tool", func(p path) string { return p.Tool })
+	t.linkBoard(t.text("tool", func(p path) string { return p.Tool }), "Findings", FindingsBoard, func(p path) url.Values {
+		return url.Values{"var-agent": {p.Agent}, "var-tool": {p.Tool}}
+	})
 	t.plain("effect", func(p path) string { return string(p.Effect) })
 	t.text("targets", func(p path) string { return strings.Join(p.Targets, ", ") })
 	t.plain("guard", func(p path) string { return string(p.Guard) })
@@ -39,8 +49,7 @@ func (s *source) paths(ctx context.Context, q Query) (data.Frames, error) {
 func (s *source) graph(ctx context.Context, q Query) (data.Frames, error) {
 	type node = threatmap.Node
 	type edge = threatmap.Edge
-	var m threatmap.Map
-	err := s.get(ctx, "/v1/threat-map", q.inRange(), &m)
+	m, err := s.threatMap(ctx, q)
 	colours := map[bool]string{true: "#e02f44", false: "#8e8e8e"}
 
 	nodes := newTable(s, "nodes", m.Graph.Nodes, m.Omitted > 0)

@@ -3,6 +3,7 @@
 package plugintest
 
 import (
+	"context"
 	"encoding/json"
 	"os/exec"
 	"testing"
@@ -22,6 +23,7 @@ type Plugin struct {
 	data        grpcplugin.DataClient
 	diagnostics grpcplugin.DiagnosticsClient
 	settings    *pluginv2.DataSourceInstanceSettings
+	headers     map[string]string
 }
 
 // Start builds and starts the plugin, until the test ends.
@@ -49,7 +51,13 @@ func Start(t testing.TB) Plugin {
 func (p Plugin) With(url, token, jsonData string) Plugin {
 	// The plugin caches an instance by id, so each set of settings gets its own.
 	id := time.Now().UnixNano()
-	p.settings = &pluginv2.DataSourceInstanceSettings{Id: id, Url: url, JsonData: []byte(jsonData), DecryptedSecureJsonData: map[string]string{"token": token}}
+	p.settings = &pluginv2.DataSourceInstanceSettings{Id: id, Uid: "whoasked", Url: url, JsonData: []byte(jsonData), DecryptedSecureJsonData: map[string]string{"token": token}}
+	return p
+}
+
+// ForAlert returns the plugin as an alert rule asks it.
+func (p Plugin) ForAlert() Plugin {
+	p.headers = map[string]string{backend.FromAlertHeaderName: "true"}
 	return p
 }
 
@@ -69,12 +77,23 @@ func (p Plugin) Health(t testing.TB) (ok bool, message string) {
 func (p Plugin) Query(t testing.TB, query json.RawMessage, past time.Duration) backend.DataResponse {
 	t.Helper()
 	now := time.Now().Add(time.Millisecond)
-	encoded, err := p.data.QueryData(t.Context(), &pluginv2.QueryDataRequest{PluginContext: p.context(), Queries: []*pluginv2.DataQuery{{
+	response, err := p.Between(t.Context(), query, now.Add(-past), now)
+	servicetest.Must(t, err)
+	return response
+}
+
+// Between runs one query over a range.
+func (p Plugin) Between(ctx context.Context, query json.RawMessage, from, to time.Time) (backend.DataResponse, error) {
+	encoded, err := p.data.QueryData(ctx, &pluginv2.QueryDataRequest{PluginContext: p.context(), Headers: p.headers, Queries: []*pluginv2.DataQuery{{
 		RefId: "A", Json: query, IntervalMS: 1000, MaxDataPoints: 43200,
-		TimeRange: &pluginv2.TimeRange{FromEpochMS: now.Add(-past).UnixMilli(), ToEpochMS: now.UnixMilli()},
+		TimeRange: &pluginv2.TimeRange{FromEpochMS: from.UnixMilli(), ToEpochMS: to.UnixMilli()},
 	}}})
-	servicetest.Must(t, err)
+	if err != nil {
+		return backend.DataResponse{}, err
+	}
 	response, err := backend.FromProto().QueryDataResponse(encoded)
-	servicetest.Must(t, err)
-	return response.Responses["A"]
+	if err != nil {
+		return backend.DataResponse{}, err
+	}
+	return response.Responses["A"], nil
 }

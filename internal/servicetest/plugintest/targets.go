@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,9 +17,14 @@ type Target struct {
 	Name       string
 	Prometheus bool
 	Query      json.RawMessage
+	// Columns are those that a table shows.
+	Columns []string
 }
 
-// Targets reads every query of the dashboards in a folder, and fills in their variables from pairs of name and value.
+// unchosen has the variables as a dashboard opens.
+var unchosen = []string{"$agent", "*", "$rule", "*", "$severity", "info", "$user", "", "$tool", "", "$target", "", "$session", "", "$__rate_interval", "1m"}
+
+// Targets reads every query of the dashboards in a folder. Pairs of name and value choose other values for their variables.
 func Targets(t testing.TB, folder string, variables ...string) (targets []Target) {
 	t.Helper()
 	files, _ := filepath.Glob(filepath.Join(folder, "*.json"))
@@ -30,6 +36,7 @@ func Targets(t testing.TB, folder string, variables ...string) (targets []Target
 		Datasource        struct{ Type string }
 		Targets           []json.RawMessage
 		Target, Query     json.RawMessage
+		FieldConfig       fieldConfig
 	}
 	for _, file := range files {
 		content, err := os.ReadFile(file)
@@ -41,8 +48,8 @@ func Targets(t testing.TB, folder string, variables ...string) (targets []Target
 		}
 		servicetest.Must(t, json.Unmarshal(content, &board))
 		add := func(title string, p part, query json.RawMessage) {
-			filled := strings.NewReplacer(variables...).Replace(string(query))
-			targets = append(targets, Target{strings.TrimPrefix(board.UID, "whoasked-") + "/" + title, p.Datasource.Type == "prometheus", []byte(filled)})
+			filled := strings.NewReplacer(slices.Concat(variables, unchosen)...).Replace(string(query))
+			targets = append(targets, Target{strings.TrimPrefix(board.UID, "whoasked-") + "/" + title, p.Datasource.Type == "prometheus", []byte(filled), p.FieldConfig.columns()})
 		}
 		for _, panel := range board.Panels {
 			for _, query := range panel.Targets {
@@ -59,4 +66,24 @@ func Targets(t testing.TB, folder string, variables ...string) (targets []Target
 		}
 	}
 	return targets
+}
+
+type fieldConfig struct {
+	Overrides []struct {
+		Matcher struct{ Options json.RawMessage }
+	}
+}
+
+// columns reads the override that hides all columns but some.
+func (c fieldConfig) columns() []string {
+	for _, override := range c.Overrides {
+		var matcher struct {
+			Mode  string
+			Names []string
+		}
+		if json.Unmarshal(override.Matcher.Options, &matcher) == nil && matcher.Mode == "exclude" {
+			return matcher.Names
+		}
+	}
+	return nil
 }
