@@ -2,8 +2,10 @@
 package provision
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -19,12 +21,36 @@ func Stream(ctx context.Context, js jetstream.JetStream, want jetstream.StreamCo
 	}
 	// One worker that lacks the setting must not take the copies of all.
 	want.Replicas, want.FirstSeq = max(want.Replicas, existing.Replicas), max(want.FirstSeq, existing.FirstSeq)
-	stream, err := js.CreateOrUpdateStream(ctx, want)
-	if demandsSize(err) {
-		want.MaxBytes = max(bound, existing.MaxBytes)
+	apply := func() (jetstream.Stream, error) {
+		if satisfies(existing, want) {
+			return js.Stream(ctx, want.Name)
+		}
 		return js.CreateOrUpdateStream(ctx, want)
 	}
+	stream, err := apply()
+	if demandsSize(err) {
+		want.MaxBytes = max(bound, existing.MaxBytes)
+		return apply()
+	}
 	return stream, err
+}
+
+// satisfies spares a stream an update that changes nothing. The server writes a stream's settings and
+// their checksum one after the other, and cannot open the stream again if it is killed between the two.
+func satisfies(existing, want jetstream.StreamConfig) bool {
+	for key, value := range want.Metadata {
+		if existing.Metadata[key] != value {
+			return false
+		}
+	}
+	// These are the server's own additions, and its ways to say that nothing was set.
+	existing.Metadata, want.Replicas = want.Metadata, max(want.Replicas, 1)
+	for _, limit := range []*int64{&existing.MaxMsgs, &existing.MaxBytes, &existing.MaxMsgsPerSubject} {
+		*limit = max(*limit, 0)
+	}
+	existing.MaxConsumers, existing.MaxMsgSize = max(existing.MaxConsumers, 0), max(existing.MaxMsgSize, 0)
+	want.Duplicates = cmp.Or(want.Duplicates, existing.Duplicates)
+	return reflect.DeepEqual(existing, want)
 }
 
 // Bucket does for a key-value bucket what Stream does for a stream.
@@ -37,6 +63,9 @@ func SizedBucket(ctx context.Context, js jetstream.JetStream, name string, repli
 	existing, err := configOf(ctx, js, "KV_"+name)
 	if err != nil {
 		return nil, err
+	}
+	if existing.Replicas >= max(replicas, 1) { // there is nothing else to update; see satisfies
+		return js.KeyValue(ctx, name)
 	}
 	want := jetstream.KeyValueConfig{Bucket: name, Replicas: max(replicas, existing.Replicas)}
 	bucket, err := js.CreateOrUpdateKeyValue(ctx, want)
