@@ -21,6 +21,8 @@ import (
 // it loses beyond that is judged again from EVENTS. No follower's name has a dot.
 const reachedKey = "journal.reached"
 
+const unreadable = "NATS does not have it, or cannot read its files"
+
 // damage says which stream has lost something, and how that shows.
 type damage struct{ stream, sign string }
 
@@ -76,15 +78,17 @@ func (n *node) inspect(ctx context.Context) (err error) {
 			{journalStream, n.checkJournal}, {snapshotsStream, n.checkSnapshots}, {cursorsStream, n.checkCursors}, {eventsStream, n.checkEvents},
 		} {
 			if found[step.stream] == nil {
-				return damaged(step.stream, "NATS does not have it, or cannot read its files")
+				return damaged(step.stream, unreadable)
 			}
 			if err := step.check(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	n.streams, err = openStreams(ctx, n.js, n.Policy().Config, 0)
-	return err
+	if n.streams, err = openStreams(ctx, n.js, n.Policy().Config, 0); err != nil {
+		return err
+	}
+	return n.checkTraces(ctx)
 }
 
 func (n *node) checkJournal(ctx context.Context) error {

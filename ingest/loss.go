@@ -16,6 +16,7 @@ const allState = "all sessions, waiting approvals, revocations and budgets' coun
 var losses = map[string]string{
 	eventsStream:    "the events that were not yet judged",
 	cursorsStream:   "the budgets' counts, and the records that ClickHouse and the alert receivers do not have yet",
+	tracesStream:    "the spans that had not yet become events",
 	journalStream:   allState,
 	snapshotsStream: allState,
 }
@@ -37,6 +38,8 @@ func (n *node) giveUp(ctx context.Context, stream string) (err error) {
 			return err
 		}
 		return n.replace(ctx, judged+1, eventsStream)
+	case tracesStream:
+		return n.replaceTraces(ctx)
 	case cursorsStream:
 		return n.skipJournal(ctx)
 	}

@@ -21,6 +21,8 @@ import (
 const (
 	tracesStream = "TRACES"
 	tracesFormat = 1
+	// tracesReachedKey, in the followers' bucket, says that the stream was made, and how far it has gone at least.
+	tracesReachedKey = "traces.reached"
 
 	exportSubject = "whoasked.traces.export"
 	// A tick says that time has passed. It is in the stream, so that a replay ends each wait at the same place.
@@ -75,10 +77,50 @@ func noTraces(err error) bool {
 
 func (n *node) provisionTraces(ctx context.Context) (jetstream.Stream, error) {
 	settings := n.Policy().Config
-	return provision.Stream(ctx, n.js, jetstream.StreamConfig{
+	stream, err := provision.Stream(ctx, n.js, jetstream.StreamConfig{
 		Name: tracesStream, Subjects: []string{"whoasked.traces.*"}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
 		Replicas: settings.NATS.Replicas, Metadata: map[string]string{formatKey: strconv.Itoa(tracesFormat)},
 	}, 2*int64(settings.Limits.EventsStream))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := n.cursors.Create(ctx, tracesReachedKey, cursor{}.encode()); err != nil && !errors.Is(err, jetstream.ErrKeyExists) {
+		return nil, err
+	}
+	return stream, nil
+}
+
+// checkTraces finds the loss of a stream that was once made.
+func (n *node) checkTraces(ctx context.Context) error {
+	reached, err := n.readCursor(ctx, tracesReachedKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return nil
+	}
+	var stream jetstream.Stream
+	if err == nil {
+		stream, err = n.findTraces(ctx)
+	}
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		return damaged(tracesStream, unreadable)
+	case err == nil && stream.CachedInfo().State.LastSeq < reached.sequence:
+		return endsEarly(tracesStream, stream.CachedInfo().State.LastSeq, reached.sequence)
+	}
+	return err
+}
+
+// replaceTraces takes two rounds, as replace does.
+func (n *node) replaceTraces(ctx context.Context) error {
+	for range 2 {
+		if err := n.js.DeleteStream(ctx, tracesStream); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		if _, err := n.provisionTraces(ctx); err != nil {
+			return err
+		}
+	}
+	_, err := n.cursors.Put(ctx, tracesReachedKey, cursor{}.encode())
+	return err
 }
 
 // roomForTraces keeps the stream's limit. A stream that refused writes would also refuse the checkpoint that empties it.

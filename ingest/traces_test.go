@@ -4,6 +4,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,4 +102,52 @@ func TestAFullTracesStreamRefusesAndRecovers(t *testing.T) {
 	_, _ = rand.Read(export)
 	eventually(t, "a refusal", func() bool { return errors.Is(r.Export(t.Context(), "bot", export), pipeline.ErrFull) })
 	eventually(t, "room", func() bool { return r.Export(t.Context(), "bot", []byte("a")) == nil })
+}
+
+func TestLostTracesStopEveryStartUntilThatIsAccepted(t *testing.T) {
+	for _, kind := range []string{"removed", "messages removed"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, nil)
+			must(t, r.Export(t.Context(), "bot", []byte("a")))
+			eventually(t, "a checkpoint", func() bool {
+				reached, err := r.readCursor(t.Context(), tracesReachedKey)
+				return err == nil && reached.sequence > 0
+			})
+			r.harm(tracesStream, harms[kind])
+			r.expectRefusal(tracesStream)
+			r.acceptLoss = []string{tracesStream}
+			r.startServer()
+			r.restart()
+			must(t, r.Export(t.Context(), "bot", []byte("bb")))
+			r.wantIDs("1-1", "1-2")
+		})
+	}
+}
+
+// NATS cannot open a stream again if it is killed while it writes the stream's settings.
+func TestAStartRewritesNoStreamsSettings(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	settings := func() map[string]string {
+		must(t, r.Export(t.Context(), "bot", []byte("a")))
+		r.records()
+		all := map[string]string{}
+		files, _ := filepath.Glob(filepath.Join(r.dir, "jetstream", "*", "streams", "*", "meta.sum"))
+		for _, file := range files {
+			sum, err := os.ReadFile(file)
+			must(t, err)
+			all[filepath.Base(filepath.Dir(file))] = string(sum)
+		}
+		return all
+	}
+	before := settings()
+	r.halt()
+	r.node = nil
+	r.server.Close()
+	r.startServer()
+	r.restart()
+	if after := settings(); len(before) != 5 || !maps.Equal(before, after) {
+		t.Errorf("%v became %v", before, after)
+	}
 }

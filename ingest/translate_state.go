@@ -106,6 +106,9 @@ func (t *translation) save(ctx context.Context) error {
 	if t.sequence, err = t.store(ctx, msg); err != nil {
 		return err
 	}
+	if _, err := t.cursors.Put(ctx, tracesReachedKey, cursor{sequence: t.sequence}.encode()); err != nil {
+		return err
+	}
 	t.unsaved = false
 	return t.stream.Purge(ctx, jetstream.WithPurgeSequence(t.position+1))
 }
