@@ -110,7 +110,8 @@ words:
     history_files: [_history/, /var/log/]
     # With only these flags, an interpreter waits for input.
     prompting_flags: ["-", -i, -l, -s, -q, -u, -x, -e, -il, -li, -ui, -iq, --login, --interactive, --norc, --noprofile, -noprofile, -nologo, -noexit]
-    own_commands: [approve, restore, token, login, install, uninstall, --uninstall, --remove]
+    # allow and erase change nothing without --yes, and "allow" is also a value to search for.
+    own_commands: [approve, restore, token, login, install, uninstall, --uninstall, --remove, --yes, --yes=true, --false-alarm]
     stopping_programs: [kill, pkill, killall, systemctl, launchctl, service, unset]
     secret_variables: [token, secret, key, password, passwd, credentials, apikey]
 
