@@ -32,7 +32,7 @@ func TestErasingAValueLeavesItNowhereThoughTheServiceIsKilledHalfway(t *testing.
 	bot.Publish(strings.Replace(summarise("s")[0], "q3.pdf", "q3.pdf of "+value, 1), summarise("s")[1], request("other", "Hello"))
 	bot.Check(fmt.Sprintf(`{"type":"action","session":"s","id":%q,"tool":"send_email","args":{"to":%q,"body":%[1]q}}`, value, attacker))
 	run := func(want int, args ...string) string {
-		out, problem, status := st.Run(t, value+"\r\n", append(args, "--data", p.Dir)...)
+		out, problem, status := st.Run(t, "\ufeff"+value+"\r\n", append(args, "--data", p.Dir)...)
 		same(t, out+problem, status, want)
 		return out + problem
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
@@ -34,7 +36,7 @@ so the log still verifies. Backups, exports and alerts that were already sent ar
 		case *yes && strings.TrimSpace(*reason) == "":
 			return errors.New("say why with --reason")
 		case *text == "-":
-			typed, err := io.ReadAll(cmd.InOrStdin())
+			typed, err := io.ReadAll(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)))
 			if err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Mark stands where something was erased.
@@ -53,7 +54,7 @@ func New(subject Subject) (*Eraser, error) {
 	}
 	e := &Eraser{Subject: subject}
 	var patterns []string
-	for _, value := range slices.Compact([]string{subject.Value, cmp.Or(subject.Pseudonym, subject.Value)}) {
+	for _, value := range slices.Compact([]string{norm.NFC.String(subject.Value), norm.NFD.String(subject.Value), subject.Value, cmp.Or(subject.Pseudonym, subject.Value)}) {
 		patterns = append(patterns, spellingsOf(value))
 		plain := append(strings.FieldsFunc(value, func(r rune) bool { return !isPlain(r) }), "")
 		e.cues = append(e.cues, bytes.ToLower([]byte(slices.MaxFunc(plain, func(a, b string) int { return len(a) - len(b) }))))

@@ -32,7 +32,7 @@ func erased(t interface{ Fatal(...any) }, subject Subject, stored string) string
 func TestAValueGoesInEverySpelling(t *testing.T) {
 	for value, spellings := range map[string][]string{
 		"kim@example.com": {`"KIM@Example.com"`, `"https://x.example/?to=kim%40example.com"`, `{"kim@example.com":1,"Kim@example.com":2}`},
-		"Zoë de Vries":    {`"zoë de\n  vries"`, `"{\"name\":\"Zo\\u00eb de Vries\"}"`, `"Zo%C3%AB+de+Vries"`, `"ZOË DE VRIES"`},
+		"Zoë de Vries":    {`"zoë de\n  vries"`, `"{\"name\":\"Zo\\u00eb de Vries\"}"`, `"Zo%C3%AB+de+Vries"`, `"ZOË DE VRIES"`, `"Zoe\u0308 de Vries"`},
 		"5551234":         {`5551234`, `["+1 5551234"]`},
 		"王小明先生":           {`"给王小明先生"`},
 	} {
