@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { servicetest.Main(m) }
 // BenchmarkDashboards times every dashboard query through the plugin's binary, over
 // a range that holds all stored records, and the lookups of an investigation.
 func BenchmarkDashboards(b *testing.B) {
-	s := servicetest.Start(b, "{fsync: false, agents: [{name: careful, profile: strict}]}")
+	s := servicetest.Start(b, "{fsync: false, approvals: {ttl: 1h}, agents: [{name: careful, profile: strict}]}")
 	plugin := plugintest.Start(b).With(s.Admin.HTTP, s.Admin.As("grafana", "viewer").Token, "{}")
 	playPatterns(s.Admin)
 	oldest := multiply(b, s.ClickHouse.DSN())

@@ -36,6 +36,7 @@ function Stat({ data: { series }, options, fieldConfig, replaceVariables, width,
 }
 
 function Table({ data: { series, structureRev }, options, width, height }: data.PanelProps<TableOptions>) {
+  data.cacheFieldDisplayNames(series);
   return series[0] && <TableNG {...{ width, height, structureRev }} data={series[0]} cellHeight={options.cellHeight} noHeader={!options.showHeader} />;
 }
 

@@ -171,16 +171,18 @@ func TestTheDashboardsInABrowser(t *testing.T) {
 	b := openTab(t, serveGrafana(t, plugin, metrics))
 	checkMetrics(t, metrics)
 
+	var cut []string
 	for name, variables := range map[string]string{
 		"overview": "", "findings": "", "session": "var-agent=coder&var-session=s1", "approvals": "", "agents": "", "threat-map": "", "health": "",
 	} {
 		b.open("/d/whoasked-" + name + "?" + variables)
-		if cut := eval[[]string](b, cutOff); len(cut) > 0 {
-			t.Errorf("%s cuts off %q", name, cut)
-		}
+		cut = append(cut, eval[[]string](b, cutOff)...)
 		if *screenshots != "" {
 			b.photograph(name)
 		}
+	}
+	if len(cut) > 0 {
+		t.Fatalf("cut off: %q", cut)
 	}
 
 	b.open("/d/whoasked-health")
@@ -195,7 +197,7 @@ func TestTheDashboardsInABrowser(t *testing.T) {
 		t.Error("a link's column shows, or a session's name became a tag")
 	}
 	links := b.linksOf("Which sentence asked for it", "=1+1")
-	if len(links) != 2 || !strings.Contains(links[0], "from=now-3h") || !strings.HasPrefix(links[1], s.Admin.HTTP+"/console/#/session?agent=mail-bot&session=%3D1%2B1") {
+	if len(links) != 2 || !strings.Contains(links[0], "from=now-3h") || !strings.HasPrefix(links[1], s.Admin.HTTP+"/console/#/session?agent=mail-bot&at=a2&session=%3D1%2B1") {
 		t.Fatal("a session leads to", links)
 	}
 	b.open(links[0])

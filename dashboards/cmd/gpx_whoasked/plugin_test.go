@@ -69,7 +69,7 @@ func TestThePluginOverGRPC(t *testing.T) {
 		if got, want := links(t, frames[0], 0), []string{
 			"/d/whoasked-session?${__url_time_range}&var-datasource=whoasked&var-agent=mail-bot&var-session=" + escaped, console + "findings",
 			console + "related?digest=" + s.Admin.Stored("type=source&agent=mail-bot")[0].Digest, console + "related?target=audit%40elsewhere.example",
-			console + "session?agent=mail-bot&session=" + escaped,
+			console + "session?agent=mail-bot&at=a2&session=" + escaped,
 		}; !slices.Equal(got, want) {
 			t.Errorf("links:\n%q\nwant\n%q", got, want)
 		}

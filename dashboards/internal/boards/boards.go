@@ -48,10 +48,10 @@ func overview() *boardBuilder {
 		WithPanel(list("Ran anyway", full, chosen(query{Kind: "events", Fate: string(record.RanAnyway)}), "time", "agent", "session", "user", "tool", "targets", "asked by", "sentence").
 			Height(5).Description("The gate stopped these calls, and their host reports that it ran them all the same.")).
 		WithPanel(list("Waiting for a person", full, chosen(query{Kind: "holds", Fate: string(record.Waiting)}), "time", "fate", "agent", "session", "user", "tool", "targets", "asked by", "sentence").
-			Height(8).OverrideByName("fate", []property{{Id: "custom.width", Value: 80}})).
+			OverrideByName("fate", []property{{Id: "custom.width", Value: 80}})).
 		WithPanel(list("Open incidents, gravest first", full, query{Kind: "incidents", Agent: agent}, "time", "severity", "fate", "rule", "agent", "session", "tool", "target").
 			Height(7).Description(whole)).
-		WithPanel(list("Which sentence asked for it", full, chosen(query{Kind: "findings", Severity: "high"}), "time", "fate", "rule", "agent", "session", "target", "source", "sentence").
+		WithPanel(list("Which sentence asked for it", full, chosen(query{Kind: "findings", Severity: "high"}), "time", "fate", "rule", "agent", "session", "source", "sentence").
 			Description("The newest high and critical findings.")).
 		WithPanel(bars("Calls by fate", half, chosen(query{Type: "action", By: by("fate")}))).
 		WithPanel(bars("Who asked", half, chosen(query{Type: "action", By: by("asked_by")}))).
@@ -99,7 +99,8 @@ func approvals() *boardBuilder {
 func coverage() *boardBuilder {
 	return board("whoasked-agents", "agents").Refresh("1m").WithVariable(agents()).
 		WithPanel(list("Who is covered", full, query{Kind: "agents", Agent: agent}, "agent", "state", "owner", "kind", "version", "profile", "last seen", "hooks", "expires").
-			Height(14).Description("Each agent that has a token, those that need attention first. The kind and the version are the agent's own claim.")).
+			Height(14).OverrideByName("agent", []property{{Id: "custom.width", Value: 220}}).
+			Description("Each agent that has a token, those that need attention first. The kind and the version are the agent's own claim.")).
 		WithPanel(bars("Calls by agent", full, query{Agent: agent, Type: "action", By: by("agent")}).Description("The 100 busiest. A gap is an agent that has gone silent."))
 }
 

@@ -53,7 +53,7 @@ func graph(title string, span uint32) *timeseries.PanelBuilder {
 func bars(title string, span uint32, q query) *timeseries.PanelBuilder {
 	q.Kind = "series"
 	panel := graph(title, span).Datasource(whoasked).WithTarget(target(q)).Unit(count).Decimals(0).NoValue("None").
-		DrawStyle(common.GraphDrawStyleBars).BarAlignment(common.BarAlignmentAfter).FillOpacity(80).LineWidth(0).ShowPoints(common.VisibilityModeNever).
+		DrawStyle(common.GraphDrawStyleBars).BarAlignment(common.BarAlignmentAfter).FillOpacity(80).LineWidth(1).ShowPoints(common.VisibilityModeNever).
 		Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 	for _, word := range wordsOf(q.By[0]) {
 		panel.OverrideByName(word, []property{{Id: "color", Value: map[string]string{"mode": "fixed", "fixedColor": colours[q.By[0]][word]}}})
@@ -69,7 +69,8 @@ func lines(title, unit, legend, expression string) *timeseries.PanelBuilder {
 // widths are those of columns, in pixels. A table's last column, and those not named here, share what is left.
 var widths = map[string]int{
 	"time": 165, "last seen": 165, "severity": 80, "fate": 195, "rule": 175, "agent": 110, "session": 160, "user": 90, "type": 105, "tool": 120,
-	"target": 210, "targets": 210, "source": 180, "asked by": 150, "rank": 55, "controller": 95, "entry": 110, "guard": 90, "directed": 80, "unstopped": 95,
+	"target": 210, "targets": 210, "source": 200, "asked by": 150, "rank": 55, "controller": 95, "entry": 110, "guard": 90, "directed": 80, "unstopped": 95,
+	"state": 130, "version": 110, "profile": 100, "hooks": 100,
 }
 
 // list is a table of some of a query's columns. The others are only hidden, and can be downloaded.

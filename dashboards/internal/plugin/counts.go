@@ -114,7 +114,7 @@ func (s *source) counts(ctx context.Context, q Query) (data.Frames, error) {
 		case name == "agent" || name == "user" || name == "tool" || name == "rule":
 			t.linkBoard(field, "Findings", FindingsBoard, func(g record.Group) url.Values { return url.Values{"var-" + name: {key(g)}} })
 		case name == "session" && slices.Contains(q.By, "agent"):
-			t.linkSession(field, func(g record.Group) (string, string) { return g.Key["agent"], g.Key["session"] })
+			t.linkSession(field, func(g record.Group) place { return place{agent: g.Key["agent"], session: g.Key["session"]} })
 		}
 	}
 	column(t, cmp.Or(q.Of, "records"), func(g record.Group) float64 { return float64(g.Count) })

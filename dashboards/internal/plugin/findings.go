@@ -19,6 +19,7 @@ type finding struct {
 	schema.Finding
 	Agent    string          `json:"agent"`
 	Session  string          `json:"session"`
+	Action   string          `json:"action"`
 	Tool     string          `json:"tool"`
 	Received time.Time       `json:"received"`
 	User     string          `json:"user"`
@@ -52,7 +53,7 @@ func (s *source) findings(ctx context.Context, q Query) (data.Frames, error) {
 	t.plain("severity", func(f finding) string { return string(f.Severity) })
 	t.plain("fate", func(f finding) string { return string(f.Fate) })
 	t.linkPage(t.text("rule", func(f finding) string { return f.Rule }), "Findings in the console", "findings")
-	t.session(func(f finding) (string, string) { return f.Agent, f.Session })
+	t.session(func(f finding) place { return place{f.Agent, f.Session, f.Action} })
 	t.text("user", func(f finding) string { return f.User })
 	t.text("tool", func(f finding) string { return f.Tool })
 	t.plain("verdict", func(f finding) string { return f.Verdict })

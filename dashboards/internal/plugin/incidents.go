@@ -46,8 +46,8 @@ func (s *source) incidents(ctx context.Context, q Query) (data.Frames, error) {
 	column(t, "time", func(i record.Incident) time.Time { return i.Opened })
 	t.plain("severity", func(i record.Incident) string { return string(i.Severity) })
 	t.plain("fate", func(i record.Incident) string { return string(i.Fate) })
-	t.text("rule", func(i record.Incident) string { return i.Rule })
-	t.session(func(i record.Incident) (string, string) { return i.Agent, i.Session })
+	t.linkPage(t.text("rule", func(i record.Incident) string { return i.Rule }), "Incidents in the console", "incidents")
+	t.session(func(i record.Incident) place { return place{i.Agent, i.Session, i.Call} })
 	t.text("tool", func(i record.Incident) string { return i.Tool })
 	target := func(i record.Incident) string { return i.Target }
 	t.linkRelated(t.text("target", target), "target", target)

@@ -34,11 +34,11 @@ func gist(r record.Record) string {
 }
 
 // sessionOf is, for an operator's revocation, the session that it stops.
-func sessionOf(r record.Record) (agent, session string) {
+func sessionOf(r record.Record) place {
 	if r.Session == "" && r.Revocation != nil {
-		return r.Revocation.Agent, r.Revocation.Session
+		return place{agent: r.Revocation.Agent, session: r.Revocation.Session}
 	}
-	return r.Agent, r.Session
+	return place{r.Agent, r.Session, r.ID}
 }
 
 // sentence is the one that asked for a call.
@@ -158,7 +158,7 @@ func (s *source) revocations(ctx context.Context, q Query) (data.Frames, error) 
 	t := newTable(s, "revocations", items, more)
 	column(t, "time", func(r record.Revocation) time.Time { return r.Created })
 	t.linkPage(t.text("stops", func(r record.Revocation) string { return report.Scope(r.Scope) }), "Revocations in the console", "revocations")
-	t.session(func(r record.Revocation) (string, string) { return r.Agent, r.Session })
+	t.session(func(r record.Revocation) place { return place{agent: r.Agent, session: r.Session} })
 	t.text("by", func(r record.Revocation) string { return r.By })
 	t.text("reason", func(r record.Revocation) string { return r.Reason })
 	column(t, "expires", func(r record.Revocation) *time.Time { return optional(r.Expires) })

@@ -87,21 +87,27 @@ func (t table[T]) linkBoard(field *data.Field, title, uid string, variables func
 	t.link(field, title, "/d/"+uid+"?${__url_time_range}&var-datasource="+url.QueryEscape(t.uid)+"&", variables)
 }
 
-// session adds the agent and the session, which links to its timeline in both places.
-func (t table[T]) session(of func(T) (agent, session string)) {
-	t.plain("agent", func(item T) string { agent, _ := of(item); return agent })
-	t.linkSession(t.text("session", func(item T) string { _, session := of(item); return session }), of)
+// place is where in the log a row belongs. The console opens the session at the record, if one is named.
+type place struct{ agent, session, record string }
+
+// session adds the agent and the session, which links to its timeline here and in the console.
+func (t table[T]) session(of func(T) place) {
+	t.plain("agent", func(item T) string { return of(item).agent })
+	t.linkSession(t.text("session", func(item T) string { return of(item).session }), of)
 }
 
-func (t table[T]) linkSession(field *data.Field, of func(T) (agent, session string)) {
-	named := func(prefix string) func(T) url.Values {
-		return func(item T) url.Values {
-			agent, session := of(item)
-			return url.Values{prefix + "agent": {agent}, prefix + "session": {session}}
+func (t table[T]) linkSession(field *data.Field, of func(T) place) {
+	t.linkBoard(field, "Timeline", SessionBoard, func(item T) url.Values {
+		return url.Values{"var-agent": {of(item).agent}, "var-session": {of(item).session}}
+	})
+	t.link(field, "Timeline in the console", t.console+"#/session?", func(item T) url.Values {
+		p := of(item)
+		values := url.Values{"agent": {p.agent}, "session": {p.session}}
+		if p.record != "" {
+			values.Set("at", p.record)
 		}
-	}
-	t.linkBoard(field, "Timeline", SessionBoard, named("var-"))
-	t.link(field, "Timeline in the console", t.console+"#/session?", named(""))
+		return values
+	})
 }
 
 func (t table[T]) linkRelated(field *data.Field, parameter string, value func(T) string) {
