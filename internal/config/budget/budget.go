@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -39,7 +40,7 @@ type Sum struct {
 }
 
 var (
-	plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]*$`)
+	plainName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _.-]*$`)
 	rulings   = map[string]schema.Ruling{"": schema.Hold, "hold": schema.Hold, "deny": schema.Deny, "alert": schema.Allow}
 )
 
@@ -81,7 +82,7 @@ type Charge struct {
 // Charges returns what a call would take from each budget that covers it.
 func (all Budgets) Charges(agent, tool string, args []byte) (charges []Charge) {
 	for _, b := range all {
-		if !pattern.Name(cmp.Or(b.Agent, "*"), agent) || !pattern.Name(cmp.Or(b.Tool, "*"), tool) {
+		if !pattern.Name(cmp.Or(b.Agent, "*"), agent) || !pattern.Name(strings.ToLower(cmp.Or(b.Tool, "*")), strings.ToLower(tool)) {
 			continue
 		}
 		charge, arg := Charge{Per: time.Duration(b.Per).Milliseconds(), budget: b}, ""

@@ -32,7 +32,7 @@ func take(t interface{ Fatal(...any) }, tallies Tallies, all Budgets, args strin
 }
 
 func TestAmounts(t *testing.T) {
-	all, _ := parse(`[{name: b, per: 1h, sum: {arg: items.amount, max: 0.3}, response: deny}]`)
+	all, _ := parse(`[{name: b, tool: Pay, per: 1h, sum: {arg: items.amount, max: 0.3}, response: deny}]`)
 	for want, calls := range map[schema.Ruling][]string{
 		schema.Allow: {`{"amount":0.3}`, `{"amount":" 0.25"}`, `[{"amount":0.1},{"amount":"0.2"}]`, `{"Amount":0}`},
 		schema.Deny:  {`{"amount":"5000"}`, `{"amount":1e308}`, `[{"amount":0.2},{"amount":0.2}]`, `{"amount":[1,2]}`},
