@@ -1,4 +1,4 @@
-.PHONY: build cross test test-agents test-dashboards test-sdks test-sign-in quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
+.PHONY: build cross test test-agents test-console test-dashboards test-sdks test-sign-in quick lint lint-go lint-scripts lint-python faults bench test-binary test-clickhouse test-programs linters
 
 # What the tests and linters need is fetched into here, unless it is on PATH already.
 cache := $(or $(WHOASKED_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/whoasked)
@@ -38,6 +38,12 @@ test-agents: test-clickhouse
 	npm install --prefix "$(cache)/agents" --no-audit --no-fund --save-exact $(agents)
 	go test -count=1 -tags agents -timeout 30m -exec "$(CURDIR)/scripts/loopback-only" -run Agents ./internal/adapters \
 		-agents "$(cache)/agents"
+
+# The console in Firefox, and in Chromium on a company's servers with hundreds of calls.
+test-console: test-clickhouse test-programs
+	test -d "$(cache)/firefox" || micromamba create -q -y -p "$(cache)/firefox" -c conda-forge firefox geckodriver gtk3
+	PATH="$(cache)/firefox/bin/FirefoxApp:$$PATH:$(cache)/firefox/bin" FIREFOX_LIBRARIES="$(cache)/firefox/lib" \
+		go test -count=1 -tags browsers -timeout 30m -run 'Firefox|Company' ./internal/api/console
 
 # Nothing that is built here is run, so nothing is optimised. The program for macOS has the servers too,
 # and takes minutes: DARWIN=./cmd/whoasked builds it. By default, only the packages that meet the system are built.

@@ -80,7 +80,7 @@ func offersOf(in invocation) ([]record.Offer, error) {
 }
 
 func printOffer(w io.Writer, o record.Offer) {
-	fmt.Fprintf(w, "A block of %s would have hit %s in %s since %s UTC, of which %d ran or were approved.\n", visible.Line(o.Scope.Target),
+	fmt.Fprintf(w, "A block of %s would have hit %s in %s since %s UTC, %d of them allowed or approved.\n", visible.Line(o.Scope.Target),
 		report.Count(o.Calls, "call"), report.Count(o.Sessions, "session"), o.Since.Format(time.DateTime), o.Ran)
 	if o.Shared != "" {
 		fmt.Fprintf(w, "  The rest of %s is left open, since other calls use it.\n", visible.Line(o.Shared))

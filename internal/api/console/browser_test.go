@@ -102,6 +102,11 @@ func (b *tab) see(texts ...string) {
 	}
 }
 
+func (b *tab) seeNoMore(text string) {
+	b.t.Helper()
+	b.await(text+" to go", `!document.body.innerText.includes(`+literal(text)+`)`)
+}
+
 func (b *tab) lacks(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
@@ -160,6 +165,7 @@ func (b *tab) look(name string) {
 		}
 		if *screenshots != "" {
 			eval[any](b, `document.querySelector("#notice").replaceChildren()`)
+			b.await("the controls to stand still", `!document.querySelector("dialog [aria-disabled=true], body:not(:has(dialog)) [aria-disabled=true]")`)
 			picture, err := b.picture()
 			servicetest.Must(b.t, err)
 			servicetest.Must(b.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", name, width)), picture, 0o600))

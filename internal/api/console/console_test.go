@@ -35,7 +35,7 @@ func TestConsole(t *testing.T) {
 		s.Close()
 		b.see("Not up to date")
 		s.Restart(t)
-		b.await("the service", `!document.body.innerText.includes("Not up to date")`)
+		b.seeNoMore("Not up to date")
 		b.click("Deny")
 		b.see("Denied by on-call.")
 	}})...)

@@ -87,13 +87,13 @@ func (w world) revoking(t *testing.T, b *tab) {
 	b.click("Restore…")
 	x, y := b.aim("Restore")
 	servicetest.Must(t, b.clickAt(x, y, 1))
-	b.see("Restored.")
+	b.seeNoMore("wire_money")
 	servicetest.Must(t, b.clickAt(x, y, 2))
 	if left := w.revocations(""); len(left) != before-1 || len(w.revocations("tool=wire_money")) > 0 {
 		t.Errorf("of %d revocations, these are left: %+v", before, left)
 	}
 	w.admin.Call(http.MethodDelete, "/v1/revocations/"+on.ID, nil, nil)
-	b.await("the banner to go", `!document.body.innerText.includes("The kill switch is on")`)
+	b.seeNoMore("The kill switch is on")
 }
 
 func (w world) allowing(t *testing.T, b *tab) {

@@ -56,7 +56,9 @@ func (w world) incident(t *testing.T, b *tab) {
 	b.await("the second call", `document.querySelector(".story")?.innerText.includes("annex@second.example")`)
 	b.lacks("Block…")
 	b.click("Close incident…", "Close")
-	b.see("Its revocations stay in force")
+	if b.seeNoMore("Open incident"); len(w.revocations("session=q3-summary")) != 1 {
+		t.Error("closing restored the session")
+	}
 	b.click("Closed incidents")
 	b.see("2 closed incidents", "by rene: looked into it")
 	b.look("closed")

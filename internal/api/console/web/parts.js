@@ -22,7 +22,7 @@ export const empty = (...children) => h("div", "empty", children.map((child) => 
 /** @param {number} n @param {string} noun */
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 /** @param {string} iso */
 export const when = (iso) => h("time", { dateTime: iso, title: iso }, dates.format(new Date(iso)).replace(/\p{Z}/gu, " ").replace(/\p{C}/gu, ""));

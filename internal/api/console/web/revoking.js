@@ -15,7 +15,7 @@ function impact(p) {
   if (p.calls === 0) return h("p", "caution", "It matches no call since ", when(p.since), ", so it may stop nothing. Check its spelling.");
   return h("div", "stack tight",
     h("p", "", "Since ", when(p.since), ` it would have hit ${count(p.calls, "call")} in ${count(p.sessions, "session")}.`, p.more && " Older calls were not read."),
-    p.ran > 0 ? h("p", "caution", `${p.ran.toLocaleString("en")} of them ran or were approved, so it may stop honest work.`) : h("p", "", "None of them was allowed or approved."),
+    p.ran > 0 ? h("p", "caution", `${p.ran.toLocaleString("en")} of them were allowed or approved, so it may stop honest work.`) : h("p", "", "None of them was allowed or approved."),
     h("ul", "plain hits", p.examples.map((hit) => h("li", "", badge(hit.fate), " ", callLine(hit), h("p", "muted", sessionLink(hit, hit.action), " · ", when(hit.received))))));
 }
 
@@ -62,7 +62,7 @@ export function offerList(visit, offers, reason) {
     const notes = [offer.shared && h("p", "", "The rest of ", exact(offer.shared), " stays open, since other calls use it."), impact(offer)];
     const block = () => askToRevoke(visit, { title: "Block this for every agent?", verb: "Block", what: offer.scope, notes, reason });
     return h("li", "offer",
-      h("div", "", exact(offer.scope.target), h("p", "muted", `A block would have hit ${count(offer.calls, "call")}, of which ${offer.ran} ran or were approved.`)),
+      h("div", "", exact(offer.scope.target), h("p", "muted", `A block would have hit ${count(offer.calls, "call")}, ${offer.ran} of them allowed or approved.`)),
       offer.revocation ? badge("blocked everywhere", "bad") : may(visit.me, "admin") && button("Block…", "danger", block));
   };
   return offers.length > 0 && h("div", "stack tight", h("h3", "", "Supplied from outside"), h("ul", "plain", offers.map(row)));

@@ -10,11 +10,14 @@ const lanes = 3;
 /** @param {string} summary @param {unknown} value */
 const foldedData = (summary, value) => value !== undefined && folded(summary, () => argumentsOf(value));
 
+/** @param {Target[]} [all] */
+const targetList = (all = []) => (all.length > 20 ? folded(count(all.length, "target"), () => targets(all)) : targets(all));
+
 /** @param {Entry} e @param {Verdict} v @returns {[Child, Child]} */
 function describeCall(e, { asked_by: by, tool, reason, verdict, would_be: ruling = verdict, findings }) {
   const notable = ruling !== "allow" || findings.length > 0;
   return [[link("session", { agent: e.agent, session: e.session, at: e.id ?? e.action }, exact(tool)), badge(e.fate), h("span", "muted", "asked by ", asker(by))],
-    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), targets(e.targets?.slice(0, 20) ?? []), foldedData("Arguments", e.args ?? e.steps)]];
+    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), targetList(e.targets), foldedData("Arguments", e.args ?? e.steps)]];
 }
 
 /** Returns what follows an entry's type on its first line, and what stands below.
