@@ -59,10 +59,11 @@ export function restoreButton({ me, reload }, r) {
 /** @param {Visit} visit @param {Offer[]} offers @param {string} reason */
 export function offerList(visit, offers, reason) {
   const row = (/** @type {Offer} */ offer) => {
-    const notes = [offer.shared && h("p", "", "The rest of ", exact(offer.shared), " stays open, since other calls use it."), impact(offer)];
+    const summary = offer.calls > 0 ? `A block would have hit ${count(offer.calls, "call")}, ${offer.ran} of them allowed or approved.` : "No checked call has had this target lately.";
+    const notes = [offer.shared && h("p", "", "The rest of ", exact(offer.shared), " stays open, since other calls use it."), offer.calls > 0 ? impact(offer) : h("p", "", summary)];
     const block = () => askToRevoke(visit, { title: "Block this for every agent?", verb: "Block", what: offer.scope, notes, reason });
     return h("li", "offer",
-      h("div", "", exact(offer.scope.target), h("p", "muted", `A block would have hit ${count(offer.calls, "call")}, ${offer.ran} of them allowed or approved.`)),
+      h("div", "", exact(offer.scope.target), h("p", "muted", summary)),
       offer.revocation ? badge("blocked everywhere", "bad") : may(visit.me, "admin") && button("Block…", "danger", block));
   };
   return offers.length > 0 && h("div", "stack tight", h("h3", "", "Supplied from outside"), h("ul", "plain", offers.map(row)));

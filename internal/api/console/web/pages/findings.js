@@ -9,7 +9,7 @@ const filters = [severityFilter, oneOf("Fate", fates), ...typed("Rule", "Agent")
 const row = (f) => [
   badge(f.severity),
   [h("code", "", f.rule), h("p", "muted", said(brief(f.summary, 300)))],
-  [badge(f.fate), " ", f.tool ? callLine(f) : exact(brief(f.origin)), f.asked_by && h("p", "muted", "asked by ", asker(f.asked_by))],
+  [f.tool ? callLine(f) : exact(brief(f.origin)), f.asked_by && h("p", "muted", badge(f.fate), " asked by ", asker(f.asked_by))],
   [f.session ? sessionLink(f, f.action) : f.agent, h("p", "muted", when(f.received))],
 ];
 
@@ -17,6 +17,6 @@ const row = (f) => [
 export async function findings(visit) {
   return h("div", "", heading("Findings", "What the rules noticed, newest first."), filterForm(visit, filters), await listing(visit, {
     path: "findings", filters, none: "The rules have noticed nothing.",
-    draw: (/** @type {StoredFinding[]} */ items) => table([["Severity", "96px"], ["Finding"], ["Call", "30%"], ["Session", "23%"]], items.map(row)),
+    draw: (/** @type {StoredFinding[]} */ items) => table([["Severity", "96px"], ["Finding"], ["Call", "34%"], ["Session", "20%"]], items.map(row)),
   }));
 }
