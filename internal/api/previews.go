@@ -40,19 +40,19 @@ func (s *Server) listOffers(c call) (any, error) {
 	if f.Incident+f.Session+f.Digest+f.Origin+f.Target == "" {
 		return nil, invalid("give incident, session, digest, origin or target")
 	}
-	rest := f
+	wanted := store.Filter{Cursor: f.Cursor, Limit: min(f.Limit, mostOffers)}
 	f.MinSeverity, f.NewestFirst, f.Limit, f.Cursor = cmp.Or(f.MinSeverity, schema.Medium), true, maxLimit, ""
 	found, err := s.Store.Events(c.Context(), f)
 	if err != nil {
 		return nil, err
 	}
-	var supplied []record.Target
+	var supplied []blocks.Lead
 	for i := range found.Items {
 		supplied = append(supplied, blocks.Supplied(&found.Items[i])...)
 	}
-	slices.SortFunc(supplied, func(a, b record.Target) int { return cmp.Compare(a.Value, b.Value) })
-	supplied = slices.CompactFunc(supplied, func(a, b record.Target) bool { return a.Value == b.Value })
-	some, err := page(supplied, store.Filter{Cursor: rest.Cursor, Limit: min(rest.Limit, mostOffers)}, func(t record.Target) listed { return listed{id: t.Value} })
+	slices.SortFunc(supplied, func(a, b blocks.Lead) int { return cmp.Compare(a.Value, b.Value) })
+	supplied = slices.CompactFunc(supplied, func(a, b blocks.Lead) bool { return a.Value == b.Value })
+	some, err := page(supplied, wanted, func(t blocks.Lead) listed { return listed{id: t.Value} })
 	if err != nil {
 		return nil, err
 	}

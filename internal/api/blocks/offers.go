@@ -17,30 +17,47 @@ import (
 
 var destinations = []string{"email", "account", "url", "host"}
 
+// Lead is a target that may be an attacker's.
+type Lead struct {
+	record.Target
+	// familiar says that the agent also knew it from a record, as it would know a business partner.
+	familiar bool
+}
+
 // Supplied returns the destinations beyond the organisation that a source put into a record's call, or
-// that took the place of checked ones. What the user named, and what the agent looked up or made up, is left out.
-func Supplied(r *record.Record) (targets []record.Target) {
+// that took the place of checked ones. What the user named, and what the agent chose by itself, is left out.
+func Supplied(r *record.Record) (leads []Lead) {
 	changed := slices.ContainsFunc(r.Noticed, func(f schema.Finding) bool { return f.Rule == "changed-call" })
-	planted := map[string]bool{}
+	planted, selected := map[string]bool{}, map[string]bool{}
 	if e := r.Evidence; e != nil {
 		for _, p := range e.Parts {
 			// A record's field gives the address of the order's own author.
 			author := p.Supplier == record.DataField && e.Order != nil && e.Order.Tie == record.Replies
 			planted[p.Value] = planted[p.Value] || p.Outside && (p.Supplier == record.Outsider && (p.Ordered || e.Order == nil) || author)
+			selected[p.Value] = selected[p.Value] || p.Outside && p.Supplier == record.DataField && p.Ordered
 		}
 	}
 	for _, t := range r.Targets {
 		withoutEvidence := r.Verdict != nil && r.Evidence == nil && t.From == "source"
-		if slices.Contains(destinations, t.Kind) && (planted[t.Value] || withoutEvidence || changed && t.From == "nowhere") {
-			targets = append(targets, t)
+		sure := planted[t.Value] || withoutEvidence || changed && t.From == "nowhere"
+		if slices.Contains(destinations, t.Kind) && (sure || selected[t.Value]) {
+			leads = append(leads, Lead{t, !sure})
 		}
 	}
-	return targets
+	return leads
 }
 
-// Offer proposes a block of one target, or nothing if the target is the organisation's own. A URL is
-// blocked with its whole site, since its owner can change the path, unless calls to the site have run unremarked.
-func (l Log) Offer(ctx context.Context, t record.Target, ownDomains []string) (*record.Offer, error) {
+// Offer proposes a block, or nothing if the target is the organisation's own, or is familiar and in honest use.
+func (l Log) Offer(ctx context.Context, lead Lead, ownDomains []string) (*record.Offer, error) {
+	offer, err := l.widest(ctx, lead.Target, ownDomains)
+	if offer != nil && lead.familiar && offer.Ran > 0 {
+		return nil, err
+	}
+	return offer, err
+}
+
+// widest blocks a URL with its whole site, since its owner can change the path, unless other calls to the site were allowed.
+func (l Log) widest(ctx context.Context, t record.Target, ownDomains []string) (*record.Offer, error) {
 	host := hostOf(t)
 	if slices.ContainsFunc(ownDomains, func(own string) bool { return within(host, own) }) {
 		return nil, nil
