@@ -21,3 +21,18 @@ func TestTheJSONIsFresh(t *testing.T) {
 		}
 	}
 }
+
+// The builders' own defaults hide a dashboard's links, and all of a stat's numbers but one.
+func TestNoDefaultHidesAnything(t *testing.T) {
+	files, err := Files()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range files {
+		for _, setting := range []string{`"inControlsMenu"`, `"orientation": ""`} {
+			if bytes.Contains(content, []byte(setting)) {
+				t.Errorf("%s has %s", name, setting)
+			}
+		}
+	}
+}
