@@ -208,7 +208,7 @@ func TestTheDashboardsInABrowser(t *testing.T) {
 
 	// Two agents have a session s1. The chosen one stays chosen in a range where it did nothing.
 	b.open("/d/whoasked-session?var-agent=coder&var-session=s1")
-	eval[bool](b, `choose({from: "now-9d", to: "now-8d"}) ?? true`)
+	eval[bool](b, `chooseRange("now-9d", "now-8d") ?? true`)
 	b.settle()
 	b.see("Timeline", "coder", "ran anyway")
 	if eval[bool](b, `document.body.innerText.includes("mail-bot")`) {
