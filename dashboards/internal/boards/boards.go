@@ -28,7 +28,11 @@ func Files() (map[string][]byte, error) {
 				options.Footer = nil // the builder sets it, and Grafana no longer has it
 			}
 		}
-		built.Links[0].Placement = nil // the builder can only hide links in a menu
+		// The builders can only hide links and switches in a menu.
+		built.Links[0].Placement = nil
+		for i := range built.Annotations.List {
+			built.Annotations.List[i].Placement = nil
+		}
 		encoded, err := json.MarshalIndent(built, "", "  ")
 		if err != nil {
 			return nil, err
