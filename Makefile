@@ -39,11 +39,11 @@ test-agents: test-clickhouse
 	go test -count=1 -tags agents -timeout 30m -exec "$(CURDIR)/scripts/loopback-only" -run Agents ./internal/adapters \
 		-agents "$(cache)/agents"
 
-# The console in Firefox, and in Chromium on a company's servers with hundreds of calls.
+# Every scenario of the console, in Firefox too, and on a company's servers with hundreds of calls.
 test-console: test-clickhouse test-programs
 	test -d "$(cache)/firefox" || micromamba create -q -y -p "$(cache)/firefox" -c conda-forge firefox geckodriver gtk3
 	PATH="$(cache)/firefox/bin/FirefoxApp:$$PATH:$(cache)/firefox/bin" FIREFOX_LIBRARIES="$(cache)/firefox/lib" \
-		go test -count=1 -tags browsers -timeout 30m -run 'Firefox|Company' ./internal/api/console
+		go test -count=1 -tags browsers -timeout 30m ./internal/api/console -further
 
 # Nothing that is built here is run, so nothing is optimised. The program for macOS has the servers too,
 # and takes minutes: DARWIN=./cmd/whoasked builds it. By default, only the packages that meet the system are built.

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"flag"
 	"net/http"
 	"strings"
 	"testing"
@@ -13,21 +14,27 @@ type scenario struct {
 	run  func(world, *testing.T, *tab)
 }
 
-var everyday = []scenario{
-	{"signing in", world.signingIn}, {"approving", world.approving}, {"an incident", world.incident}, {"a changed call", world.changedCall},
-	{"revoking", world.revoking}, {"allowing", world.allowing}, {"other pages", world.otherPages},
-	{"hostile text", world.hostileText}, {"Hebrew", world.hebrew}, {"other sites", world.otherSites},
+var further = flag.Bool("further", false, "also play the scenarios that the usual tests have no time for")
+
+// scenarios build on each other's calls and incidents.
+func scenarios() []scenario {
+	list := []scenario{{"signing in", world.signingIn}, {"approving", world.approving}, {"an incident", world.incident}, {"revoking", world.revoking}}
+	if *further {
+		list = append(list, scenario{"a changed call", world.changedCall}, scenario{"allowing", world.allowing},
+			scenario{"other pages", world.otherPages}, scenario{"Hebrew", world.hebrew})
+	}
+	return append(list, scenario{"hostile text", world.hostileText}, scenario{"other sites", world.otherSites})
 }
 
-func (w world) play(t *testing.T, in browser, base string, scenarios ...scenario) {
-	for _, s := range scenarios {
+func (w world) play(t *testing.T, in browser, base string, list ...scenario) {
+	for _, s := range list {
 		t.Run(s.name, func(t *testing.T) { s.run(w.in(t), t, openTab(t, in, base)) })
 	}
 }
 
 func TestConsole(t *testing.T) {
 	s := servicetest.Start(t, settings)
-	populate(s.Admin).play(t, startChromium(t), s.Admin.HTTP, append(everyday, scenario{"an outage", func(w world, t *testing.T, b *tab) {
+	populate(s.Admin).play(t, startChromium(t), s.Admin.HTTP, append(scenarios(), scenario{"an outage", func(w world, t *testing.T, b *tab) {
 		id, _ := w.hold(t, "outage")
 		b.signIn(w.approver.Token)
 		b.open("approvals?id=" + id)

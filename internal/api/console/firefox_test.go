@@ -140,5 +140,5 @@ func (f firefox) picture() ([]byte, error) {
 
 func TestFirefox(t *testing.T) {
 	admin := servicetest.Start(t, settings).Admin
-	populate(admin).play(t, startFirefox(t), admin.HTTP, everyday...)
+	populate(admin).play(t, startFirefox(t), admin.HTTP, scenarios()...)
 }
