@@ -30,6 +30,7 @@ type Field struct {
 type Visitor interface {
 	// Keeps chooses the keys that Object is given.
 	Keeps(key string) bool
+	// Object is given an object's kept fields, if it has more than one.
 	Object(fields []Field)
 	// Header is given a list that may name columns, and reports whether it wants the rows.
 	Header(cells []Scalar) bool
