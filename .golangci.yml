@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [agents, browser, browsers, faults, sdks]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, unconvert, usestdlibvars, wastedassign]
