@@ -61,9 +61,10 @@ quick:
 
 lint: lint-go lint-scripts lint-python
 
+# With -race, the linters find the packages that the tests have compiled.
 lint-go: linters
-	$(go) vet ./...
-	golangci-lint run
+	$(go) vet -race ./...
+	GOFLAGS="$$GOFLAGS -race" golangci-lint run
 	cd bench && golangci-lint run
 
 lint-scripts: dashboards/node_modules internal/api/console/node_modules client/typescript/node_modules
