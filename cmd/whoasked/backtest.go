@@ -47,7 +47,6 @@ The exit status is 1 if a call that was rightly stopped would now be allowed.`,
 		if err != nil {
 			return err
 		}
-		tuneStream()
 		log := storedLog(in.Service)
 		past, err := backtest.Recall(in.ctx, log, calls)
 		if err == nil && past.Current != nil {

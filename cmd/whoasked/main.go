@@ -17,6 +17,7 @@ import (
 var errFound = errors.New("something was found")
 
 func main() {
+	tuneGC(usualGC)
 	runChildIfAsked()
 	os.Exit(run())
 }

@@ -27,7 +27,6 @@ func publishCommand() *cobra.Command {
 	claimed := cmd.Flags().String("agent", "", `the agent to publish as, with an admin token (default "import")`)
 	wait := cmd.Flags().Duration("wait", 2*time.Minute, "how long to wait afterwards for ClickHouse to have it all; 0 does not wait")
 	return withService(cmd, func(in invocation) error {
-		tuneStream()
 		began := time.Now()
 		agent, transport, err := dial(in, *claimed)
 		if err != nil {

@@ -38,7 +38,7 @@ transcripts as scan does, under --config, and --agent names their agent.`,
 		if err != nil {
 			return err
 		}
-		tuneScan()
+		tuneGC(scanGC)
 		var builder *readiness.Builder
 		reader, given := eventReader{cmd: cmd}, cmd.Flags().Changed
 		switch {

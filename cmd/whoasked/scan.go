@@ -44,7 +44,7 @@ if a call would have been stopped, and 2 if part of the input could not be read.
 				return err
 			}
 		}
-		tuneScan()
+		tuneGC(scanGC)
 		scanner, summary, reader := scan.New(rules), report.NewSummary(int(*show)), eventReader{cmd: cmd}
 		defer scanner.Close()
 		out := bufio.NewWriter(cmd.OutOrStdout())

@@ -33,7 +33,7 @@ func serveCommand() *cobra.Command {
 		if options.Config, err = config.Load(*file); err != nil {
 			return err
 		}
-		tuneRuntime(options.Config)
+		limitMemory(options.Config)
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		options.Dir, options.ConfigFile, options.Log, options.Progress = datadir.Dir(*dir), *file, log, terminal(cmd)
 		ctx, stop := untilSignal(cmd)

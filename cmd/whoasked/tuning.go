@@ -7,26 +7,26 @@ import (
 	"github.com/whoasked/whoasked/internal/config"
 )
 
-// tuneRuntime suits Go's defaults to the service, unless the environment has settings of its own.
-func tuneRuntime(settings *config.Config) {
-	// Nearly all that an event allocates is soon garbage, so spare memory saves much collecting.
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		const besideSessions = 384 << 20
-		debug.SetGCPercent(400)
+// Nearly all that a command allocates is soon garbage, so spare memory saves much collecting, and a hook call needs none.
+// A scan keeps its sessions, so it takes less.
+const (
+	usualGC = 400
+	scanGC  = 200
+)
+
+// tuneGC sets GOGC, unless the environment has settings of its own.
+func tuneGC(percent int) {
+	if untuned() {
+		debug.SetGCPercent(percent)
+	}
+}
+
+// limitMemory keeps the service's spare memory in proportion to what its sessions may take.
+func limitMemory(settings *config.Config) {
+	const besideSessions = 384 << 20
+	if untuned() {
 		debug.SetMemoryLimit(2*int64(settings.Sessions.Memory) + besideSessions)
 	}
 }
 
-// tuneScan does the same for a scan, which keeps little: a fifth more memory saves a twentieth of its time.
-func tuneScan() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
-}
-
-// tuneStream suits a command that keeps next to nothing of what it reads, and would otherwise collect garbage all the time.
-func tuneStream() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-}
+func untuned() bool { return os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/redact"
@@ -35,7 +36,7 @@ func (r *redaction) scrub(text string) string {
 	return text
 }
 
-var wordOrPlaceholder = regexp.MustCompile(`(?i)\[REDACTED:[^\]\s]*\]|[\pL\pN]+`)
+var wordOrPlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\[REDACTED:[^\]\s]*\]|[\pL\pN]+`) })
 
 // scrubPiece is scrub for text that was cut out of the original event. The cut may have
 // gone through a secret, as when a password with an "@" in it is taken for an address.
@@ -46,7 +47,7 @@ func (r *redaction) scrubPiece(text string) string {
 	if r.pieces == nil {
 		r.pieces = map[string]string{}
 		for _, secret := range r.secrets {
-			for _, word := range wordOrPlaceholder.FindAllString(strings.ToLower(secret.Value), -1) {
+			for _, word := range wordOrPlaceholder().FindAllString(strings.ToLower(secret.Value), -1) {
 				r.pieces[word] = secret.Placeholder
 			}
 		}
@@ -55,11 +56,11 @@ func (r *redaction) scrubPiece(text string) string {
 		for _, step := range r.event.Steps {
 			shown = append(shown, string(step.Args))
 		}
-		for _, word := range wordOrPlaceholder.FindAllString(strings.ToLower(strings.Join(shown, " ")), -1) {
+		for _, word := range wordOrPlaceholder().FindAllString(strings.ToLower(strings.Join(shown, " ")), -1) {
 			delete(r.pieces, word)
 		}
 	}
-	return wordOrPlaceholder.ReplaceAllStringFunc(text, func(word string) string { return cmp.Or(r.pieces[strings.ToLower(word)], word) })
+	return wordOrPlaceholder().ReplaceAllStringFunc(text, func(word string) string { return cmp.Or(r.pieces[strings.ToLower(word)], word) })
 }
 
 func (r *redaction) scrubFindings(findings []schema.Finding) []schema.Finding {

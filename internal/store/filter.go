@@ -3,6 +3,7 @@ package store
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -94,11 +95,12 @@ func (f Filter) narrow(q *query) {
 	}
 }
 
-var domain = regexp.MustCompile(`^(?:@|\*?\.)?((?:[\pL\pN_-]+\.)+[\pL\pN-]+)\.?$`)
+// A pattern with Unicode classes is slow to compile, and every hook call would pay for that.
+var domain = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:@|\*?\.)?((?:[\pL\pN_-]+\.)+[\pL\pN-]+)\.?$`) })
 
 // whereTarget uses the index unless the target may be a domain.
 func (q *query) whereTarget(target string) {
-	found := domain.FindStringSubmatch(target)
+	found := domain().FindStringSubmatch(target)
 	if found == nil {
 		q.where("has(target_keys, %s)", q.text(target))
 		return

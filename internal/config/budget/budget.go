@@ -9,6 +9,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -40,14 +41,14 @@ type Sum struct {
 }
 
 var (
-	plainName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _.-]*$`)
+	plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _.-]*$`) })
 	rulings   = map[string]schema.Ruling{"": schema.Hold, "hold": schema.Hold, "deny": schema.Deny, "alert": schema.Allow}
 )
 
 // Check returns what is wrong with the entry.
 func (b *Budget) Check() error {
 	switch {
-	case b == nil || len(b.Name) > 64 || !plainName.MatchString(b.Name):
+	case b == nil || len(b.Name) > 64 || !plainName().MatchString(b.Name):
 		return errors.New("name: use up to 64 letters, digits, spaces and hyphens")
 	case !pattern.Setting(cmp.Or(b.Agent, "*")).Valid() || !pattern.Setting(cmp.Or(b.Tool, "*")).Valid():
 		return errors.New("agent and tool: each must be a name or a pattern")

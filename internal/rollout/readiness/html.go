@@ -19,7 +19,7 @@ import (
 //go:embed report.html
 var pageSource string
 
-var page = template.Must(template.New("report").Funcs(template.FuncMap{
+var functions = template.FuncMap{
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
 	"count":  report.Count,
 	"plain":  func(text string) string { return visible.Brief(text, 400) },
@@ -28,10 +28,12 @@ var page = template.Must(template.New("report").Funcs(template.FuncMap{
 		return fmt.Sprintf("%.2f", 100*float64(part)/float64(max(whole, 1)))
 	},
 	"chart": chartOf,
-}).Parse(pageSource))
+}
 
 // WriteHTML writes one page that loads nothing and runs no script.
-func (r *Report) WriteHTML(w io.Writer) error { return page.Execute(w, r) }
+func (r *Report) WriteHTML(w io.Writer) error {
+	return template.Must(template.New("report").Funcs(functions).Parse(pageSource)).Execute(w, r)
+}
 
 // chart is the interruptions of each day, with those days too that had no call.
 type chart struct {
