@@ -38,6 +38,8 @@ const (
 const (
 	// translatedSubject is answered with the sequence up to which TRACES has become events.
 	translatedSubject = "whoasked.translated"
+	// tracesMadeSubject tells the worker that translates, so that a service without traces need not keep asking.
+	tracesMadeSubject = "whoasked.traces-made"
 	exportTimeout     = time.Minute
 )
 
@@ -128,6 +130,7 @@ func (n *node) roomForTraces(ctx context.Context) error {
 	stream, err := n.findTraces(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		stream, err = n.provisionTraces(ctx)
+		_ = n.Conn.Publish(tracesMadeSubject, nil)
 	}
 	if err == nil && (stream.CachedInfo().State.Bytes > uint64(n.Policy().Config.Limits.EventsStream) || n.journalFull.Load()) {
 		return pipeline.ErrFull

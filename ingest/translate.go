@@ -23,6 +23,8 @@ const (
 	// saveTracesEvery bounds how long a raw export outlives its events.
 	saveTracesEvery = 10 * time.Second
 	maxUnpublished  = 1000
+	// lookForTraces matters only if the news of the stream is lost.
+	lookForTraces = 10 * time.Second
 )
 
 // translation is the one reader of TRACES. Its events follow from the stream alone, so those that
@@ -81,9 +83,18 @@ func (n *node) translate(ctx context.Context) (err error) {
 
 // open waits for the first export to make the stream.
 func (t *translation) open(ctx context.Context) error {
-	_, err := t.findTraces(ctx)
-	for noTraces(err) && retry.Next(ctx, time.Second) {
-		_, err = t.findTraces(ctx)
+	made := make(chan *nats.Msg, 1)
+	listener, err := t.Conn.ChanSubscribe(tracesMadeSubject, made)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Unsubscribe() }()
+	for _, err = t.findTraces(ctx); noTraces(err) && ctx.Err() == nil; _, err = t.findTraces(ctx) {
+		select {
+		case <-made:
+		case <-time.After(lookForTraces):
+		case <-ctx.Done():
+		}
 	}
 	if err == nil {
 		t.stream, err = t.provisionTraces(ctx)

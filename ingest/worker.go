@@ -116,6 +116,9 @@ func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 		return nil
 	}
 	lingering := len(w.batch.entries)
+	if lingering == 0 {
+		w.batch.entries = nil // only a busy partition keeps its buffer
+	}
 	if err := w.gate.Tick(now); err != nil {
 		return err
 	}
@@ -219,7 +222,7 @@ func (w *worker) commit(ctx context.Context) error {
 		w.OnRecord(r)
 		announceChange(w.Conn, r)
 	}
-	w.batch, w.answers = batch{}, nil
+	w.batch, w.answers = batch{entries: w.batch.entries[:0]}, nil
 	return nil
 }
 
