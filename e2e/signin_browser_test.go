@@ -61,7 +61,9 @@ func (b tab) see(text string) {
 func (b tab) click(label string) {
 	b.Helper()
 	b.see(label)
-	b.eval(fmt.Sprintf(`[...document.querySelectorAll("a, button")].find((e) => e.textContent.trim() === %q).click(), ""`, label))
+	control := fmt.Sprintf(`[...document.querySelectorAll("a, button")].find((e) => e.textContent.trim() === %q)`, label)
+	st.Eventually(b.T, label+" to stand still", func() bool { return b.eval(`String(`+control+`.ariaDisabled)`) != "true" })
+	b.eval(control + `.click(), ""`)
 }
 
 func (b tab) logIn(login string) {

@@ -1,6 +1,7 @@
 // Sends this tab to the company's provider, and takes it back. What it must remember meanwhile
 // stays in the tab, so neither another tab nor a link from elsewhere can finish its sign-in.
 import { keepCredential } from "../credential.js";
+import { deciding } from "../deciding.js";
 import { exact, fill, find, h, messageOf } from "../dom.js";
 
 const visitKey = "whoasked.sign-in";
@@ -47,11 +48,11 @@ async function comeBack() {
 /** An agent can open this link too, so signing in alone restores nothing.
  * @param {{agent: string, session: string, by: string}} revoked @param {string} ticket */
 function offerRestore({ agent, session, by }, ticket) {
-  const onclick = () => step("restore", { ticket }).then(() => show("Restored", "The session can go on."), fail);
+  const restore = () => step("restore", { ticket }).then(() => show("Restored", "The session can go on."), fail);
   show("Restore this session?",
     h("p", "", "Your agent ", exact(agent), " was stopped in session ", exact(session), " by ", exact(by), "."),
     h("p", "", "Restore it only if you asked for what it tried to do."),
-    h("button", { className: "primary", onclick }, "Restore"));
+    deciding("Restore", "primary", restore));
 }
 
 (query.has("state") || query.has("code") || query.has("error") ? comeBack() : leave()).catch(fail);
