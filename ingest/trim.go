@@ -13,7 +13,7 @@ import (
 
 const (
 	// trimEventsEvery bounds how long a raw event outlives its commit.
-	trimEventsEvery = 3 * time.Second
+	trimEventsEvery = 5 * time.Second
 	// The journal holds no secrets, and can be trimmed only after checkpoints, which are further apart.
 	trimJournalEvery = 30 * time.Second
 )
