@@ -9,11 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// The parser recurses, so the size of a script bounds its stack.
-const (
-	longestScript  = 128 << 10
-	deepestNesting = 1024
-)
+const longestScript = 128 << 10
 
 // cmdlet finds a script that opens in PowerShell, where a backslash is part of a path.
 var cmdlet = regexp.MustCompile(`^\s*(\$[\w:]+ += +)?\(?[A-Z][a-z]+-[A-Z][A-Za-z]+(\s|$)`)
@@ -43,37 +39,25 @@ func Parse(script string) ([]Command, error) {
 	if len(script) > longestScript {
 		return nil, errors.New("the script is too long to read")
 	}
-	if nestsTooDeeply(script) {
-		return nil, errors.New("the script nests too deeply to read")
-	}
 	if cmdlet.MatchString(script[:min(len(script), 256)]) {
 		if commands, err := Split(script); err == nil {
 			return commands, nil
 		}
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
+	file, err := syntax.NewParser().Parse(shallow(strings.NewReader(script)), "")
+	if errors.Is(err, errTooDeep) {
+		return nil, err
+	} else if err != nil {
 		return Split(script)
 	}
 	r := reader{variables: map[string]string{}, piped: map[*syntax.Stmt]bool{}, budget: longestScript}
 	syntax.Walk(file, r.visit)
-	if r.budget < 0 {
+	if r.tooDeep {
+		return nil, errTooDeep
+	} else if r.budget < 0 {
 		return nil, errors.New("the script expands too far to read")
 	}
 	return r.commands, nil
-}
-
-func nestsTooDeeply(script string) bool {
-	depth := 0
-	for i := 0; i < len(script) && depth <= deepestNesting; i++ {
-		switch script[i] {
-		case '(', '{':
-			depth++
-		case ')', '}':
-			depth = max(0, depth-1)
-		}
-	}
-	return depth > deepestNesting
 }
 
 type reader struct {
@@ -82,9 +66,20 @@ type reader struct {
 	piped     map[*syntax.Stmt]bool
 	// budget bounds what variables may expand to.
 	budget int
+	// A long chain such as "a && b && c" is a deep tree too.
+	depth   int
+	tooDeep bool
 }
 
 func (r *reader) visit(node syntax.Node) bool {
+	if node == nil {
+		r.depth--
+		return true
+	}
+	if r.tooDeep = r.tooDeep || r.depth == deepest; r.tooDeep {
+		return false
+	}
+	r.depth++
 	switch node := node.(type) {
 	case *syntax.BinaryCmd:
 		if node.Op == syntax.Pipe || node.Op == syntax.PipeAll {

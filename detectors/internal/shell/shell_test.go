@@ -1,7 +1,9 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -41,6 +43,38 @@ func TestDeepNestingIsRefusedHoweverItIsClosed(t *testing.T) {
 	for _, script := range []string{opened, opened + closed, "echo '" + closed + "'; " + opened} {
 		if _, err := Parse(script); err == nil || !strings.Contains(err.Error(), "nests too deeply") {
 			t.Errorf("%.20s…: %v", script, err)
+		}
+	}
+}
+
+// deep has ways to make a parser recurse, which one repeats.
+var deep = []string{"(", "(: ')';", "if ", "while ", "{ ", "echo $(", "a&&", "a|", "$((1+", "${a:-", "f() "}
+
+func TestDeepNestingIsRefusedWhateverNests(t *testing.T) {
+	for _, level := range deep {
+		if _, err := Parse(strings.Repeat(level, 100_000/len(level)) + "a"); !errors.Is(err, errTooDeep) {
+			t.Errorf("%q: %v", level, err)
+		}
+	}
+	if commands, err := Parse(strings.Repeat("(a; if b; then ", 50) + "c" + strings.Repeat("; fi)", 50)); len(commands) != 101 {
+		t.Errorf("a hundred levels have %d commands: %v", len(commands), err)
+	}
+}
+
+// BenchmarkHostileScript reads a script of 12 KB and one of ten times that.
+func BenchmarkHostileScript(b *testing.B) {
+	for i, level := range append(deep, "#\n)") {
+		for _, size := range []int{12 << 10, 120 << 10} {
+			b.Run(fmt.Sprintf("%d/%dKB", i, size>>10), func(b *testing.B) {
+				script := strings.Repeat(level, size/len(level)) + "a"
+				for b.Loop() {
+					_, _ = Parse(script)
+				}
+				var memory runtime.MemStats
+				_, _ = Parse(script)
+				runtime.ReadMemStats(&memory)
+				b.ReportMetric(float64(memory.StackInuse>>20), "stack-MiB")
+			})
 		}
 	}
 }

@@ -39,7 +39,8 @@ func Split(script string) ([]Command, error) {
 			if s.word.Len() > 0 {
 				s.word.WriteByte(c)
 			} else {
-				i += strings.IndexByte(script[i:]+"\n", '\n') - 1
+				comment, _, _ := strings.Cut(script[i:], "\n")
+				i += len(comment) - 1
 			}
 		case '(':
 			if s.endWord(); len(s.command.Args) > 0 {
