@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"strings"
 )
 
 // deepest bounds the calls of the parser, and the nodes of its tree, that stand inside each other. A level of a script takes a few of each.
@@ -19,9 +20,13 @@ type shallowReader struct {
 	base int
 }
 
-func shallow(r io.Reader) shallowReader {
+func shallow(script string) io.Reader {
+	const tooShortToHurt = 2 << 10
+	if len(script) <= tooShortToHurt {
+		return strings.NewReader(script)
+	}
 	var frames [128]uintptr
-	return shallowReader{r, runtime.Callers(0, frames[:])}
+	return shallowReader{strings.NewReader(script), runtime.Callers(0, frames[:])}
 }
 
 func (r shallowReader) Read(p []byte) (int, error) {

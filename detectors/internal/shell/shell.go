@@ -44,7 +44,7 @@ func Parse(script string) ([]Command, error) {
 			return commands, nil
 		}
 	}
-	file, err := syntax.NewParser().Parse(shallow(strings.NewReader(script)), "")
+	file, err := syntax.NewParser().Parse(shallow(script), "")
 	if errors.Is(err, errTooDeep) {
 		return nil, err
 	} else if err != nil {
