@@ -45,14 +45,12 @@ test-console: test-clickhouse test-programs
 	PATH="$(cache)/firefox/bin/FirefoxApp:$$PATH:$(cache)/firefox/bin" FIREFOX_LIBRARIES="$(cache)/firefox/lib" \
 		go test -count=1 -tags browsers -timeout 30m ./internal/api/console -further
 
-# Nothing that is built here is run, so nothing is optimised. The program for macOS has the servers too,
-# and takes minutes: DARWIN=./cmd/whoasked builds it. By default, only the packages that meet the system are built.
-DARWIN ?= ./internal/adapters/hook ./internal/adapters/enrol/... ./internal/adapters/mcpproxy
+# Nothing that is built here is run, so nothing is optimised.
 unoptimised := -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o /dev/null
 
 cross:
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(go) build $(unoptimised) ./cmd/whoasked
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(go) build $(unoptimised) $(DARWIN)
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(go) build $(unoptimised) ./cmd/whoasked
 
 # The packages whose tests start no server.
 quick:
