@@ -41,7 +41,7 @@ func publishCommand() *cobra.Command {
 		}
 		err = reader.each("publishing", in.args, func(item transcript.Item, data []byte) error {
 			if item.Event.Agent != "" && item.Event.Agent != agent {
-				reader.refused(item, "agent: differs from "+agent+", the agent that is publishing")
+				reader.refused(item, "agent: differs from "+agent+", the agent that is publishing; an admin can choose it with --agent")
 				return nil
 			}
 			if events++; events%100 == 0 || len(data) > 64<<10 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -79,7 +80,9 @@ func writeFile(name string, flag int, write func(io.Writer) error) error {
 		return err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|flag, 0o666)
-	if err != nil {
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists, and may be in force, so the drafts were not written; name a new file", name)
+	} else if err != nil {
 		return err
 	}
 	_, err = content.WriteTo(file)
