@@ -28,7 +28,7 @@ func Parse(s string) (data Node, rest string, ok bool) {
 	if data, rest, ok = Bracketed(s); ok {
 		return data, rest, true
 	}
-	if s = strings.TrimLeft(s, "\n"); !opensYAML(s[:min(len(s), 128)]) {
+	if s = strings.TrimLeft(s, "\n"); !yamlOpening.MatchString(s[:min(len(s), 128)]) {
 		return data, "", false
 	}
 	data, ok = parseYAML(s)
@@ -86,11 +86,6 @@ func readJSON(decoder *jsontext.Decoder, key string) (Node, error) {
 
 // Nearly any line of prose is valid YAML, so a document must open with a short key.
 var yamlOpening = regexp.MustCompile(`^(---\n)?(- )*(['"]?[\w.@-]+( [\w.@-]+){0,2}['"]?:[ \n]|- )`)
-
-// opensYAML spares most of a document's own values the pattern.
-func opensYAML(s string) bool {
-	return (strings.HasPrefix(s, "-") || strings.Contains(s, ":")) && yamlOpening.MatchString(s)
-}
 
 func parseYAML(s string) (all Node, ok bool) {
 	for decoder := yaml.NewDecoder(strings.NewReader(s)); ; {
