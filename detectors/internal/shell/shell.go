@@ -52,7 +52,7 @@ func Parse(script string) ([]Command, error) {
 	}
 	r := reader{variables: map[string]string{}, piped: map[*syntax.Stmt]bool{}, budget: longestScript}
 	syntax.Walk(file, r.visit)
-	if r.tooDeep {
+	if r.depth > deepest {
 		return nil, errTooDeep
 	} else if r.budget < 0 {
 		return nil, errors.New("the script expands too far to read")
@@ -66,18 +66,17 @@ type reader struct {
 	piped     map[*syntax.Stmt]bool
 	// budget bounds what variables may expand to.
 	budget int
-	// A long chain such as "a && b && c" is a deep tree too.
-	depth   int
-	tooDeep bool
+	// depth stays once it is past deepest. A long chain such as "a && b && c" is a deep tree too.
+	depth int
 }
 
 func (r *reader) visit(node syntax.Node) bool {
+	if r.depth > deepest {
+		return false
+	}
 	if node == nil {
 		r.depth--
 		return true
-	}
-	if r.tooDeep = r.tooDeep || r.depth == deepest; r.tooDeep {
-		return false
 	}
 	r.depth++
 	switch node := node.(type) {
