@@ -65,10 +65,18 @@ transcripts as scan does, under --config, and --agent names their agent.`,
 		} else {
 			result.WriteText(cmd.OutOrStdout())
 		}
-		// Drafts replace no file, since it may be a rules file that is in force.
-		return errors.Join(err, writeFile(*page, os.O_TRUNC, result.WriteHTML), writeFile(*drafts, os.O_EXCL, result.WriteDrafts), reader.err())
+		return errors.Join(err, writeFile(*page, os.O_TRUNC, result.WriteHTML), writeDrafts(*drafts, result.WriteDrafts), reader.err())
 	}
 	return cmd
+}
+
+// writeDrafts replaces no file, since it may be a rules file that is in force.
+func writeDrafts(name string, write func(io.Writer) error) error {
+	err := writeFile(name, os.O_EXCL, write)
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%s exists, and may be in force, so the drafts were not written; name a new file", name)
+	}
+	return err
 }
 
 func writeFile(name string, flag int, write func(io.Writer) error) error {
@@ -80,9 +88,7 @@ func writeFile(name string, flag int, write func(io.Writer) error) error {
 		return err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|flag, 0o666)
-	if errors.Is(err, os.ErrExist) {
-		return fmt.Errorf("%s exists, and may be in force, so the drafts were not written; name a new file", name)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	_, err = content.WriteTo(file)
