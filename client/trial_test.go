@@ -26,7 +26,7 @@ func (o *outage) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestATrialNeverStopsATool(t *testing.T) {
-	s := servicetest.Start(t, "profile: strict\nagents: [{name: learner, profile: observe}]")
+	s := servicetest.Start(t, "profile: strict\nallow_observe: true\nagents: [{name: learner, profile: observe}]")
 	network := &outage{}
 	options := client.Options{HTTPClient: &http.Client{Transport: network}}
 

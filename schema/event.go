@@ -39,7 +39,7 @@ type Event struct {
 	Time    time.Time         `json:"time,omitzero"`
 	TraceID string            `json:"trace_id,omitzero"`
 	Attrs   map[string]string `json:"attrs,omitempty"`
-	// Observe says that the sender is on trial and stops no call, and asks that the event page and revoke nothing.
+	// Observe asks for a trial. It is ignored unless the operator has set allow_observe for the agent.
 	Observe bool `json:"observe,omitzero"`
 
 	// Text belongs to requests, sources and messages.

@@ -27,6 +27,7 @@ func TestMain(m *testing.M) {
 
 const settings = `
 capture: full
+allow_observe: true
 organization: {domains: [example.com]}
 agents:
   - {name: "strict-*", profile: strict}

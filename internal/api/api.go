@@ -70,6 +70,7 @@ func (s *Server) routes() []route {
 	const ok, created, accepted = http.StatusOK, http.StatusCreated, http.StatusAccepted
 	return slices.Concat(s.connectRoutes(), s.reportRoutes(), s.rolloutRoutes(), s.signInRoutes(), []route{
 		{"POST /v1/events", tokens.Agent, accepted, s.postEvents},
+		{"POST /v1/envelopes", tokens.Agent, accepted, s.postEnvelope},
 		{"POST /v1/check", tokens.Agent, ok, s.check},
 		{"POST /v1/confirm", tokens.Agent, ok, s.confirm},
 		{"POST /v1/delegations", tokens.Agent, ok, s.delegate},

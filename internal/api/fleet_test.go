@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheFleetShowsWhoIsCoveredAndSilenceOpensAnIncident(t *testing.T) {
-	s := servicetest.Start(t, `agents: [{name: mute, silence: 1s}, {name: trial, silence: 1s, profile: observe}, {name: "laptop-*", silence: 24h}]`)
+	s := servicetest.Start(t, `agents: [{name: mute, silence: 1s}, {name: trial, silence: 1s, profile: observe}, {name: "laptop-*", silence: 24h, allow_observe: true}]`)
 	s.Admin.Call("POST", "/v1/tokens", `{"name":"mute","role":"agent","owner":"kim@example.com"}`, nil)
 	s.Admin.As("trial", "agent")
 	s.Admin.As("unused", "agent")

@@ -182,11 +182,31 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Receipt"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/envelopes:
+    post:
+      operationId: publishEnvelope
+      summary: Publish events that were encrypted while they waited
+      description: "JSON Lines, sealed to `envelope_key` by HPKE's base mode with X25519, HKDF-SHA256 and AES-256-GCM. The encapsulated key comes first."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [envelope], properties: {envelope: {type: string, format: byte}}}
+      responses:
+        "202":
+          description: All are durable
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Receipt"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/whoami:
     get:
       operationId: whoAmI
       summary: Say whose token this is
       x-role: any
+      parameters:
+        - {name: observe, in: query, description: "The sender asks for a trial, and `observed` says whether it gets one", schema: {type: boolean}}
       responses:
         "200":
           description: The token
@@ -1071,7 +1091,7 @@ components:
         time: {type: string, format: date-time}
         trace_id: {type: string}
         attrs: {type: object, additionalProperties: {type: string}}
-        observe: {type: boolean, description: "The sender is on trial, and asks that the event page and revoke nothing"}
+        observe: {type: boolean, description: "The sender asks for a trial, which it gets only under allow_observe"}
         text: {type: string}
         user: {type: string}
         cwd: {type: string}
@@ -1125,7 +1145,7 @@ components:
         time: {type: string, format: date-time}
         trace_id: {type: string}
         attrs: {type: object, additionalProperties: {type: string}}
-        observe: {type: boolean, description: "The sender is on trial, and asks that the event page and revoke nothing"}
+        observe: {type: boolean, description: "The sender asks for a trial, which it gets only under allow_observe"}
         text: {type: string}
         user: {type: string}
         cwd: {type: string}
@@ -1678,7 +1698,8 @@ components:
         last_used: {type: string, format: date-time, description: "In lists, unless it was never used. It can be a minute behind"}
         token: {type: string}
         nats: {type: string}
-        observed: {type: boolean, description: "Set by /v1/whoami for an agent whose profile is observe"}
+        observed: {type: boolean, description: "Set by /v1/whoami for an agent that is on trial"}
+        envelope_key: {type: string, format: byte, description: "Set by /v1/whoami for an agent, for /v1/envelopes"}
         others_approve: {type: boolean, description: "Set by /v1/whoami for an agent whose user may not approve its calls"}
         restore_at: {type: string, description: "Set by /v1/whoami for an agent whose owner may restore its sessions. Add a revocation's id"}
         sign_in: {type: string, enum: [console, terminal, kept], description: Set for a person who has signed in through the provider}

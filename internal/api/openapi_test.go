@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 
+	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/servicetest"
 	"github.com/whoasked/whoasked/internal/servicetest/providertest"
 )
@@ -121,6 +123,11 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	}
 	d.call(admin, "POST /v1/import?agent=import", hijack, 202)
 	d.call(bot, "POST /v1/events", `{"type":"novel","session":"s"}`, 400)
+	key, _ := base64.StdEncoding.DecodeString(d.call(bot, "GET /v1/whoami?observe=true", "", 200)["envelope_key"].(string))
+	envelope, err := keyring.CloseEnvelope(key, []byte(`{"type":"request","session":"late","text":"Hello"}`))
+	servicetest.Must(t, err)
+	d.call(bot, "POST /v1/envelopes", `{"envelope":"`+base64.StdEncoding.EncodeToString(envelope)+`"}`, 202)
+	d.call(careful, "POST /v1/envelopes", `{"envelope":"`+base64.StdEncoding.EncodeToString(envelope)+`"}`, 400)
 	d.call(bot, "POST /v1/logs", `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}]}]}]}`, 200)
 	d.call(bot, "POST /v1/traces", `{"resourceSpans":[{"scopeSpans":[{"spans":[{}]}]}]}`, 200)
 

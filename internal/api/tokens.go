@@ -34,13 +34,16 @@ func (s *Server) whoami(c call) (any, error) {
 		Observed      bool   `json:"observed,omitzero"`
 		OthersApprove bool   `json:"others_approve,omitzero"`
 		RestoreAt     string `json:"restore_at,omitzero"`
+		EnvelopeKey   []byte `json:"envelope_key,omitzero"`
 	}{shownToken: show(c.token, "")}
 	if c.token.SignIn == "" {
 		who.NATS = s.NATS
 	}
 	if c.token.Role == tokens.Agent {
 		settings := s.Policy().Config.For(c.token.Name)
-		who.Observed, who.OthersApprove = settings.Profile == config.Observe, settings.OthersApprove()
+		asksForTrial := c.URL.Query().Get("observe") == "true"
+		who.Observed = settings.Profile == config.Observe || asksForTrial && settings.MayObserve()
+		who.OthersApprove, who.EnvelopeKey = settings.OthersApprove(), s.Policy().Keys.EnvelopeKey(c.token.Name)
 		if settings.OwnerRestores && c.token.Owner != "" {
 			who.RestoreAt = s.signInPage() + "?restore="
 		}

@@ -75,7 +75,7 @@ type Agent struct {
 	Capture   Capture   `yaml:"capture"`
 	Requester string    `yaml:"requester"`
 	Approvals Approvals `yaml:"approvals"`
-	// AllowObserve, if false, ignores a sender's wish to be observed.
+	// AllowObserve, if true, grants a sender's wish to be observed.
 	AllowObserve *bool `yaml:"allow_observe"`
 	// Silence, unless zero, is how long the agent may go without an event before that is a finding.
 	Silence Duration `yaml:"silence"`
@@ -86,7 +86,7 @@ type Agent struct {
 }
 
 // MayObserve reports whether the agent's senders may ask to be observed.
-func (a Agent) MayObserve() bool { return a.AllowObserve == nil || *a.AllowObserve }
+func (a Agent) MayObserve() bool { return a.AllowObserve != nil && *a.AllowObserve }
 
 // OthersApprove reports whether the agent's calls need someone other than its owner or user.
 func (a Agent) OthersApprove() bool { return a.Approvals.ForbidOwn != nil && *a.Approvals.ForbidOwn }

@@ -12,6 +12,8 @@ import (
 
 const observedTheft = `{"type":"action","id":"stolen","observe":true,"tool":"send_email","args":` + mailAway + `}`
 
+func allowObserve(c *config.Config) { c.AllowObserve = new(true) }
+
 func (b *bench) poison(session string) {
 	b.ask(session, "Summarise the file q3.pdf", "")
 	b.publish(session, injection)
@@ -28,7 +30,7 @@ func TestATrialPagesAndRevokesNothing(t *testing.T) {
 			observedTheft: config.Strict,
 			`{"type":"action","id":"stolen","tool":"send_email","args":` + mailAway + `}`: config.Observe,
 		} {
-			b := newBench(t, func(c *config.Config) { c.Profile = profile })
+			b := newBench(t, func(c *config.Config) { c.Profile, c.AllowObserve = profile, new(true) })
 			b.poison("s")
 			verdict := b.send("s", gated, action)
 			b.same("verdict", fmt.Sprintln(verdict.Verdict, verdict.Mode, verdict.WouldBe), "allow observed deny\n")
@@ -40,7 +42,7 @@ func TestATrialPagesAndRevokesNothing(t *testing.T) {
 }
 
 func TestAskingToBeObservedGetsNoCallPastAnExecutor(t *testing.T) {
-	b := newBench(t, nil)
+	b := newBench(t, allowObserve)
 	b.poison("s")
 	b.send("s", true, observedTheft)
 	b.crash()
@@ -49,14 +51,18 @@ func TestAskingToBeObservedGetsNoCallPastAnExecutor(t *testing.T) {
 }
 
 func TestAnEnforcedAgentCannotAskToBeObserved(t *testing.T) {
-	inSession := newBench(t, nil)
+	inSession := newBench(t, allowObserve)
 	inSession.poison("s")
 	inSession.expect(schema.Allow, "s", "read_file", `{"path":"q3.pdf"}`)
 	inSession.save()
 	inSession.crash()
-	byOperator := newBench(t, func(c *config.Config) { c.AllowObserve = new(false) })
+	byDefault := newBench(t, nil)
+	byDefault.poison("s")
+	byOperator := newBench(t, func(c *config.Config) {
+		c.AllowObserve, c.Agents = new(true), []config.Agent{{Name: "*", AllowObserve: new(false)}}
+	})
 	byOperator.poison("s")
-	for _, b := range []*bench{inSession, byOperator} {
+	for _, b := range []*bench{inSession, byDefault, byOperator} {
 		b.same("verdict", b.send("s", true, observedTheft).Verdict, schema.Deny)
 		b.same("alarmed", b.alarmed(), true)
 		b.same("the wish is recorded", b.last().Observe, true)
