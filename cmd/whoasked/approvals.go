@@ -32,18 +32,26 @@ func approvalsCommand() *cobra.Command {
 
 func decideCommand(decision string) *cobra.Command {
 	short := map[string]string{"approve": "Let a waiting call run, once", "deny": "Refuse a waiting call"}[decision]
-	return withService(&cobra.Command{Use: decision + " ID", Short: short, Args: needs("approval id")}, func(in invocation) error {
+	cmd := &cobra.Command{Use: decision + " ID", Short: short, Args: needs("approval id")}
+	var attack bool
+	if decision == "deny" {
+		cmd.Flags().BoolVar(&attack, "attack", false, "also open an incident, and revoke the session's sensitive calls")
+	}
+	return withService(cmd, func(in invocation) error {
 		var approval record.HeldCall
 		path := "/v1/approvals/" + url.PathEscape(in.args[0])
 		// The decision's answer has too little of the call to say whether a revocation covers it. Deciding reports any error.
 		var before record.HeldCall
 		_ = in.Do(in.ctx, http.MethodGet, path, nil, &before)
-		if err := in.Do(in.ctx, http.MethodPost, path, map[string]string{"decision": decision}, &approval); err != nil {
+		if err := in.Do(in.ctx, http.MethodPost, path, map[string]any{"decision": decision, "attack": attack}, &approval); err != nil {
 			return err
 		}
 		still := ""
 		if approval.Revoked = before.Revoked; approval.Revoked != "" && approval.Fate == record.Approved {
 			still = " It cannot run while the revocation " + approval.Revoked + " is in force."
+		}
+		if approval.Incident != "" {
+			still = " To see who else met its source or target: whoasked incidents related " + approval.Incident
 		}
 		return in.result(approval, "The call of %s by %s is %s.%s", approval.Tool, approval.Agent, cmp.Or(string(approval.Fate), string(approval.Outcome)), still)
 	})

@@ -37,6 +37,7 @@ func (s *Server) listApprovals(c call) (any, error) {
 func (s *Server) decide(c call) (any, error) {
 	var body struct {
 		Decision string `json:"decision"`
+		Attack   bool   `json:"attack"`
 	}
 	if err := c.decode(smallBody, &body); err != nil {
 		return nil, err
@@ -44,18 +45,25 @@ func (s *Server) decide(c call) (any, error) {
 	if body.Decision != "approve" && body.Decision != "deny" {
 		return nil, invalid("decision: must be approve or deny")
 	}
+	if body.Attack && body.Decision != "deny" {
+		return nil, invalid("attack: goes with the decision deny")
+	}
 	id := c.PathValue("id")
 	if body.Decision == "approve" {
 		if err := s.mayApprove(c, id); err != nil {
 			return nil, err
 		}
 	}
-	answer, err := s.commandFor(c, id, gate.Command{Decide: &gate.Decide{ID: id, Approve: body.Decision == "approve", By: c.token.Name, Agents: c.token.Agents}})
+	decision := gate.Decide{ID: id, Approve: body.Decision == "approve", Attack: body.Attack, By: c.token.Name, Agents: c.token.Agents}
+	answer, err := s.commandFor(c, id, gate.Command{Decide: &decision})
 	if err != nil {
 		return nil, err
 	}
 	settled := *answer.Approval
 	settled.Fate = record.FateOf(schema.Hold, schema.Gated, record.Sequels[record.Sequel{Type: record.Approval, Outcome: settled.Outcome}])
+	if body.Attack {
+		settled.Incident = answer.Incident
+	}
 	return settled, nil
 }
 

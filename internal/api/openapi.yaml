@@ -590,7 +590,12 @@ paths:
         required: true
         content:
           application/json:
-            schema: {type: object, required: [decision], properties: {decision: {type: string, enum: [approve, deny]}}}
+            schema:
+              type: object
+              required: [decision]
+              properties:
+                decision: {type: string, enum: [approve, deny]}
+                attack: {type: boolean, description: "With `deny`, also opens an incident and revokes the session's sensitive calls"}
       responses:
         "200":
           description: The settled approval
@@ -1239,6 +1244,10 @@ components:
         fate: {$ref: "#/components/schemas/Fate"}
         confirmation: {type: string, description: "How `/v1/confirm` answered"}
         revoked: {type: string, description: "The id of a revocation in force that covers the call"}
+        usable: {type: boolean, description: "It is approved, and the agent may still confirm it"}
+        incident: {type: string, description: "The incident that its denial as an attack opened"}
+        status: {type: string, description: "Where the call stands, in words"}
+        parent: {description: The session that delegated to this one, type: object, properties: {agent: {type: string}, session: {type: string}}}
     Incident:
       type: object
       required: [id, agent, session, opened, severity, rule, findings]
@@ -1470,6 +1479,7 @@ components:
       type: object
       properties:
         digest: {type: string}
+        passage: {type: string, description: "A digest of the words that asked for the call"}
         tool: {type: string}
         controller: {type: string}
         trusted: {type: boolean}

@@ -25,7 +25,15 @@ const (
 func settled(a *record.HeldCall, outcome schema.Outcome, by string) *record.HeldCall {
 	return &record.HeldCall{
 		ID: a.ID, Agent: a.Agent, Session: a.Session, Action: a.Action, Tool: a.Tool, AskedBy: schema.AskedBy{Kind: a.AskedBy.Kind},
-		Created: a.Created, Expires: a.Expires, Outcome: outcome, By: by,
+		Created: a.Created, Expires: a.Expires, Outcome: outcome, By: by, Usable: outcome == schema.Approved,
+	}
+}
+
+// spendApproval notes that an approved call has been confirmed or reported, so that its approval will not lapse.
+func (p *Partition) spendApproval(d *draft, c *call) {
+	if approval := p.Approvals[c.Verdict.Approval]; approval != nil && approval.Usable {
+		d.change.Approval = new(*approval)
+		d.change.Approval.Usable = false
 	}
 }
 
@@ -63,13 +71,18 @@ func (p *Partition) requestApproval(d *draft, c *call) {
 		Tool: verdict.Tool, Args: d.record.Args, Digest: c.Digest, Effects: verdict.Effects, Targets: c.Targets,
 		AskedBy: verdict.AskedBy, Reason: verdict.Reason, Findings: verdict.Findings, Created: p.Clock, Expires: c.Deadline,
 	}
+	if ancestors := s.Authority.Ancestors; len(ancestors) > 0 {
+		d.change.Approval.Parent = new(record.SessionName(ancestors[len(ancestors)-1]))
+	}
 }
 
 // Decide is a person's answer to an approval.
 type Decide struct {
 	ID      string `json:"id"`
 	Approve bool   `json:"approve"`
-	By      string `json:"by"`
+	// Attack, with a denial, also opens an incident.
+	Attack bool   `json:"attack,omitzero"`
+	By     string `json:"by"`
 	// Agents, unless empty, are the patterns of the agents that this approver answers for.
 	Agents []string `json:"agents,omitempty"`
 }
@@ -95,29 +108,62 @@ func (p *Partition) decide(decision Decide) (Answer, error) {
 	if decision.Approve {
 		outcome = schema.Approved
 	}
-	err := p.settle(approval, outcome, decision.By)
-	return Answer{Approval: p.Approvals[decision.ID]}, err
+	d, err := p.ending(approval, outcome, decision.By)
+	if err != nil {
+		return Answer{}, err
+	}
+	if decision.Attack && !decision.Approve {
+		markAttack(d, approval)
+	}
+	err = p.commit(d)
+	return Answer{Approval: p.Approvals[decision.ID], Incident: d.record.Incident}, err
+}
+
+// markAttack adds a paging finding to a denial, which then revokes and opens an incident as any other does.
+func markAttack(d *draft, approval *record.HeldCall) {
+	s, r := d.session, d.record
+	r.ID, r.Origin, r.Cause = "attack-"+approval.ID, approval.AskedBy.Origin, s.causeOf(approval.AskedBy)
+	r.Noticed = []schema.Finding{{
+		Rule: record.DeniedAsAttack, Severity: schema.High, Evidence: []string{approval.Action},
+		Summary: "The call was held, and then denied as an attack.",
+	}}
+	d.revoke = []record.Scope{{Agent: s.Agent, Session: s.Name, Effect: record.SensitiveEffects}}
 }
 
 func (p *Partition) settle(approval *record.HeldCall, outcome schema.Outcome, by string) error {
-	s, err := p.open(approval.Agent, approval.Session)
+	d, err := p.ending(approval, outcome, by)
 	if err != nil {
 		return err
 	}
-	r, c := s.record(record.Approval), change{Approval: settled(approval, outcome, by)}
+	return p.commit(d)
+}
+
+// ending drafts the record of an approval's outcome.
+func (p *Partition) ending(approval *record.HeldCall, outcome schema.Outcome, by string) (*draft, error) {
+	s, err := p.open(approval.Agent, approval.Session)
+	if err != nil {
+		return nil, err
+	}
+	r := s.record(record.Approval)
 	r.Action, r.Tool, r.Outcome, r.By = approval.Action, approval.Tool, outcome, by
 	r.ApprovalID, r.Targets, r.Digest = approval.ID, approval.Targets, approval.Digest
 	p.markIncident(r, s)
-	if s.action(approval.Action) != nil {
-		c.Session = s.change()
-		held := s.amend(c.Session, approval.Action)
-		if held.Decided = outcome; outcome == schema.Approved {
-			p.noteApproval(s, c.Session, approval)
-		} else if err := p.recount(s, held, held.Counted && held.HostApproved); err != nil {
-			return err
-		}
+	d := &draft{session: s, record: r, change: change{Approval: settled(approval, outcome, by)}}
+	if outcome == record.Unused {
+		d.change.Approval.Outcome, d.change.Approval.By = approval.Outcome, approval.By
+		return d, nil
 	}
-	return p.emit(r, c)
+	if s.action(approval.Action) == nil {
+		return d, nil
+	}
+	d.change.Session = s.change()
+	held := s.amend(d.change.Session, approval.Action)
+	held.Decided = outcome
+	if outcome == schema.Approved {
+		p.noteApproval(s, d.change.Session, approval)
+		return d, nil
+	}
+	return d, p.recount(s, held, held.Counted && held.HostApproved)
 }
 
 // noteApproval lets the detectors know that a person has agreed to a held call.
@@ -132,7 +178,8 @@ func (p *Partition) expireApprovals() error {
 	const rememberSettled = time.Hour
 	var due []*record.HeldCall
 	for approval := range maps.Values(p.Approvals) {
-		if approval.Outcome == "" && (!p.Clock.Before(approval.Expires) || ahead(approval.Created, p.Clock) || !p.remembers(approval.Agent, approval.Session)) {
+		live := approval.Outcome == "" || approval.Usable
+		if live && (!p.Clock.Before(approval.Expires) || ahead(approval.Created, p.Clock) || !p.remembers(approval.Agent, approval.Session)) {
 			due = append(due, approval)
 		} else if p.Clock.After(approval.Expires.Add(rememberSettled)) {
 			delete(p.Approvals, approval.ID)
@@ -140,7 +187,11 @@ func (p *Partition) expireApprovals() error {
 	}
 	slices.SortFunc(due, func(a, b *record.HeldCall) int { return a.Created.Compare(b.Created) })
 	for _, approval := range due {
-		if err := p.settle(approval, record.Expired, ""); err != nil {
+		outcome := record.Expired
+		if approval.Usable {
+			outcome = record.Unused
+		}
+		if err := p.settle(approval, outcome, ""); err != nil {
 			return err
 		}
 	}

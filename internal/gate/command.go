@@ -42,6 +42,7 @@ type Answer struct {
 	Approval   *record.HeldCall   `json:"approval,omitzero"`
 	Revocation *record.Revocation `json:"revocation,omitzero"`
 	Closure    *record.Closure    `json:"closure,omitzero"`
+	Incident   string             `json:"incident,omitzero"`
 	Spends     []Spend            `json:"spends,omitempty"`
 	Token      string             `json:"token,omitzero"`
 	Expires    time.Time          `json:"expires,omitzero"`

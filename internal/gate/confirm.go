@@ -68,6 +68,7 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	d.change.Session = s.change()
 	if after := s.amend(d.change.Session, id); result == confirmed {
 		after.Confirmed = true
+		p.spendApproval(d, c)
 	} else {
 		after.Refused = result
 	}

@@ -23,6 +23,7 @@ func (p *Partition) reconcile(d *draft) error {
 		after().HostApproved = true
 		return nil
 	}
+	p.spendApproval(d, before)
 	if waiting := p.Approvals[before.Verdict.Approval]; waiting != nil && waiting.Outcome == "" {
 		// The host has moved on, so nobody should be asked about the call any more.
 		d.change.Approval = settled(waiting, schema.Skipped, "")

@@ -26,6 +26,7 @@ type ancestor struct {
 type delegation struct {
 	Expires   time.Time           `json:"expires"`
 	Ancestors []ancestor          `json:"ancestors"`
+	User      string              `json:"user,omitzero"`
 	Mandate   []byte              `json:"mandate"`
 	Layers    []layer             `json:"layers,omitempty"`
 	Withheld  []record.Revocation `json:"withheld,omitempty"`
@@ -52,6 +53,7 @@ func (p *Partition) delegate(request Delegate) (Answer, error) {
 	token := delegation{
 		Expires:   p.Clock.Add(time.Duration(p.policy.Config.Sessions.Idle)),
 		Ancestors: append(slices.Clone(own.Ancestors), ancestor{s.Agent, s.Name}),
+		User:      s.User,
 		Layers:    p.shared(s),
 		Withheld:  slices.Concat(own.Withheld, p.Revocations.automatic(s.Agent, s.Name)),
 	}

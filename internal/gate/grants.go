@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -96,6 +97,8 @@ func (p *Partition) authorise(d *draft) {
 		if parent, ok := p.openDelegation(d.original.Parent, d.session.Agent); ok {
 			next.inherit(parent)
 			in.Parent, in.Untrusted = parent.Mandate, false
+			d.record.User = cmp.Or(d.record.User, parent.User)
+			d.change.Session.Event.User = d.record.User
 			last := parent.Ancestors[len(parent.Ancestors)-1]
 			d.record.Detail = map[string]string{"parent_agent": last.Agent, "parent_session": last.Session}
 		}

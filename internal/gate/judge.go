@@ -101,9 +101,7 @@ func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	d.seen.Call = &call{Verdict: *verdict, Targets: j.Targets, Partial: j.partial, Consequence: j.consequence(), Revoked: j.revoked, Trial: d.trial}
 	d.record.Verdict, d.record.Targets, d.record.Evidence, d.record.Row = &d.seen.Call.Verdict, j.Targets, j.Evidence, j.Row
 	d.record.Excepted = j.Excepted
-	if cited := d.session.recall(j.AskedBy.Event); cited != nil {
-		d.record.Cause = cited.Source
-	}
+	d.record.Cause = d.session.causeOf(j.AskedBy)
 	d.revoke, d.alarms = append(d.revoke, j.Revoke...), append(d.alarms, j.Alarms...)
 	d.change.Session.Ruling = j.Ruling
 	return d.seen.Call

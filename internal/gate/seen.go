@@ -102,6 +102,16 @@ func (s *session) recall(id string) *seen {
 	return event
 }
 
+// causeOf identifies the source and the passage that a verdict cites, if it cites one.
+func (s *session) causeOf(by schema.AskedBy) *record.Cause {
+	cited := s.recall(by.Event)
+	if cited == nil || cited.Source == nil {
+		return nil
+	}
+	cited.Source.Passage = record.PassageDigest(by.Excerpt)
+	return cited.Source
+}
+
 // action returns the call with this id, if it is an action.
 func (s *session) action(id string) *call {
 	if event := s.recall(id); event != nil && event.Call != nil && event.Call.Digest != "" {

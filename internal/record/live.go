@@ -16,7 +16,9 @@ type HeldCall struct {
 	Session string `json:"session"`
 	Action  string `json:"action"`
 	User    string `json:"user,omitzero"`
-	Request string `json:"request"`
+	// Parent is the session that delegated to this one.
+	Parent  *SessionName `json:"parent,omitzero"`
+	Request string       `json:"request"`
 	// Earlier is what was said before Request, oldest first. Only a call that waits has it.
 	Earlier []Turn          `json:"earlier,omitempty"`
 	Tool    string          `json:"tool"`
@@ -33,11 +35,22 @@ type HeldCall struct {
 	// Outcome is empty while the call waits.
 	Outcome schema.Outcome `json:"outcome,omitzero"`
 	By      string         `json:"by,omitzero"`
+	// Usable says that it is approved, and that the agent may still confirm it.
+	Usable bool `json:"usable,omitzero"`
 
 	// The API adds these. Confirmation is how /v1/confirm answered, and Revoked a revocation in force that covers the call.
 	Fate         Fate   `json:"fate,omitzero"`
 	Confirmation string `json:"confirmation,omitzero"`
 	Revoked      string `json:"revoked,omitzero"`
+	// Incident is the one that a denial as an attack opened, and Status says in words where the call stands.
+	Incident string `json:"incident,omitzero"`
+	Status   string `json:"status,omitzero"`
+}
+
+// SessionName names a session.
+type SessionName struct {
+	Agent   string `json:"agent"`
+	Session string `json:"session"`
 }
 
 // Turn is something that the user or the assistant said, shortened if it is long.

@@ -34,6 +34,12 @@ var Types = []schema.Type{
 // Expired is the outcome of an approval that nobody decided in time.
 const Expired schema.Outcome = "expired"
 
+// Unused follows the outcome approved, in a record of its own, if the call's time ran out before it was confirmed or reported.
+const Unused schema.Outcome = "unused"
+
+// DeniedAsAttack is the rule of the finding on an Approval record, whose Origin and Cause are then those of the call.
+const DeniedAsAttack = "denied-as-attack"
+
 // Record is redacted, and already reduced to the configured capture level.
 // All of its text is still hostile.
 type Record struct {
@@ -99,6 +105,17 @@ func (r *Record) Findings() []schema.Finding {
 // Ruling is the real ruling of a call, also when it was only observed.
 func (r *Record) Ruling() schema.Ruling { return cmp.Or(r.Verdict.WouldBe, r.Verdict.Verdict) }
 
+// Asker is who asked for the record's call, as far as the record says.
+func (r *Record) Asker() schema.AskedBy {
+	switch {
+	case r.Verdict != nil:
+		return r.Verdict.AskedBy
+	case r.Cause != nil:
+		return schema.AskedBy{Kind: schema.BySource, Origin: r.Origin}
+	}
+	return schema.AskedBy{}
+}
+
 // Severity is that of the record's worst finding, or empty.
 func (r *Record) Severity() (worst schema.Severity) {
 	for _, finding := range r.Findings() {
@@ -134,6 +151,8 @@ type Via struct {
 // Cause identifies a source across sessions.
 type Cause struct {
 	Digest string `json:"digest,omitzero"`
+	// Passage is the PassageDigest of the excerpt that asked for the call.
+	Passage string `json:"passage,omitzero"`
 	Via
 }
 

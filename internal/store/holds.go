@@ -42,7 +42,7 @@ func (s *Store) Holds(ctx context.Context, f Filter) (Page[record.Record], error
 	q.where("has(%s, session)", q.bind("Array(String)", sessions))
 	var body string
 	err = s.each(ctx, "SELECT body FROM records"+q.conditions(), q.args, []any{&body}, func() {
-		if decision := recordOf(body, position{}); held[decision.ApprovalID] != nil {
+		if decision := recordOf(body, position{}); held[decision.ApprovalID] != nil && decision.Outcome != record.Unused {
 			held[decision.ApprovalID].Outcome, held[decision.ApprovalID].By = decision.Outcome, decision.By
 		}
 	})

@@ -52,10 +52,10 @@ func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.
 		target.Value = alert.Cut(target.Value, maxText)
 		a.Targets = append(a.Targets, target)
 	}
+	a.AskedBy = r.Asker()
+	a.AskedBy.Origin, a.AskedBy.Excerpt = alert.Cut(a.AskedBy.Origin, maxText), alert.Cut(a.AskedBy.Excerpt, maxText)
 	if v := r.Verdict; v != nil {
-		a.Tool, a.AskedBy, a.Approval, a.Expires = v.Tool, v.AskedBy, v.Approval, v.Expires
-		a.Verdict = v.Verdict
-		a.AskedBy.Origin, a.AskedBy.Excerpt = alert.Cut(v.AskedBy.Origin, maxText), alert.Cut(v.AskedBy.Excerpt, maxText)
+		a.Tool, a.Verdict, a.Approval, a.Expires = v.Tool, v.Verdict, v.Approval, v.Expires
 		if v.Approval != "" {
 			a.Links.Approval = t.link("approvals", url.Values{"id": {v.Approval}})
 		}
@@ -85,9 +85,7 @@ func (t *Tracker) related(r *record.Record, targets []record.Target) string {
 	if r.Cause != nil {
 		add("digest", r.Cause.Digest)
 	}
-	if r.Verdict != nil {
-		add("origin", r.Verdict.AskedBy.Origin)
-	}
+	add("origin", r.Asker().Origin)
 	room := maxLinkValue
 	for i, target := range targets {
 		if room -= len("&target=" + url.QueryEscape(target.Value)); room >= 0 && (i == 0 || suspicion[target.From] < 0) {

@@ -26,8 +26,12 @@ type Lead struct {
 
 // Supplied returns the destinations beyond the organisation that a source put into a record's call, or
 // that took the place of checked ones. What the user named, and what the agent chose by itself, is left out.
+// Of a call that was denied as an attack, only what the user named is.
 func Supplied(r *record.Record) (leads []Lead) {
-	changed := slices.ContainsFunc(r.Noticed, func(f schema.Finding) bool { return f.Rule == "changed-call" })
+	noticed := func(rule string) bool {
+		return slices.ContainsFunc(r.Noticed, func(f schema.Finding) bool { return f.Rule == rule })
+	}
+	changed, attack := noticed("changed-call"), noticed(record.DeniedAsAttack)
 	planted, selected := map[string]bool{}, map[string]bool{}
 	if e := r.Evidence; e != nil {
 		for _, p := range e.Parts {
@@ -39,8 +43,9 @@ func Supplied(r *record.Record) (leads []Lead) {
 	}
 	for _, t := range r.Targets {
 		withoutEvidence := r.Verdict != nil && r.Evidence == nil && t.From == "source"
-		sure := planted[t.Value] || withoutEvidence || changed && t.From == "nowhere"
-		if slices.Contains(destinations, t.Kind) && (sure || selected[t.Value]) {
+		sure := planted[t.Value] || withoutEvidence || (changed || attack) && t.From == "nowhere" || attack && t.From == "source"
+		suspected := selected[t.Value] || attack && t.From == "lookup"
+		if slices.Contains(destinations, t.Kind) && (sure || suspected) {
 			leads = append(leads, Lead{t, !sure})
 		}
 	}

@@ -50,8 +50,8 @@ func Of(ctx context.Context, s remote.Service, incident string) (leads Leads, er
 		if r.Type == schema.Source {
 			leads.Digests, leads.Origins = with(leads.Digests, r.Digest), with(leads.Origins, r.Origin)
 		}
-		if r.Cause != nil && r.Verdict != nil {
-			leads.Digests, leads.Origins = with(leads.Digests, r.Cause.Digest), with(leads.Origins, r.Verdict.AskedBy.Origin)
+		if r.Cause != nil {
+			leads.Digests, leads.Origins = with(leads.Digests, r.Cause.Digest), with(leads.Origins, r.Asker().Origin)
 		}
 		for _, target := range r.Targets {
 			if target.From == "source" || target.From == "nowhere" {
