@@ -22,7 +22,8 @@ func Binary(t testing.TB) string {
 	return Build(t, "./cmd/whoasked")
 }
 
-// Build returns the path of a main package's program, which has the race detector if the test has.
+// Build returns the path of a main package's program. One of ours has the race detector if the test has.
+// Another project's has not, since its races are not ours to fail on.
 //
 // All test processes share the folder build/, where Go leaves alone a program that is up to date. So each is linked once.
 func Build(t testing.TB, pkg string) string {
@@ -31,7 +32,8 @@ func Build(t testing.TB, pkg string) string {
 		return program.(string)
 	}
 	root, folder := moduleRoot(t), "plain"
-	if raceDetector() {
+	race := raceDetector() && strings.HasPrefix(pkg, "./")
+	if race {
 		folder = "race"
 	}
 	program := filepath.Join(root, "build", folder, filepath.Base(strings.TrimSuffix(pkg, "/v2")))
@@ -39,7 +41,7 @@ func Build(t testing.TB, pkg string) string {
 	lock := flock.New(program + ".lock")
 	Must(t, lock.Lock())
 	defer lock.Close()
-	build := exec.Command("go", "build", "-C", root, "-race="+strconv.FormatBool(raceDetector()), "-buildvcs=false", "-ldflags=-w", "-o", program, pkg)
+	build := exec.Command("go", "build", "-C", root, "-race="+strconv.FormatBool(race), "-buildvcs=false", "-ldflags=-w", "-o", program, pkg)
 	if said, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, said)
 	}

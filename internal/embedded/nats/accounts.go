@@ -76,7 +76,6 @@ func (a *accounts) Check(client server.ClientAuthentication) bool {
 		return false
 	}
 	// The server lists connections by this name, which is how Disconnect finds them.
-	client.GetOpts().Username = token
 	client.RegisterUser(&server.User{Username: token, Account: account, Permissions: &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: []string{subject.AgentEvents(agent)}},
 		Subscribe: &server.SubjectPermission{Allow: []string{subject.Inbox(agent) + ".>", subject.Revoked(agent), "_INBOX.>"}},

@@ -2,7 +2,9 @@ package nats
 
 import (
 	"log/slog"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -62,4 +64,33 @@ func TestOnlyAnAdmittedAgentGetsInUntilItIsDisconnected(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Error("the connection is still open")
 	}
+}
+
+// The stock server races when it is reloaded during a login. This one is never reloaded, and the race
+// detector must find nothing in what it does instead.
+func TestAgentsLogInWhileAccountsAreAddedAndConnectionsListed(t *testing.T) {
+	s, err := Start(options(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	s.Admit(func(agent, _ string) (string, bool) { return "token-" + agent, true })
+	var agents sync.WaitGroup
+	for i := range 40 {
+		agents.Go(func() {
+			agent := "bot" + strconv.Itoa(i/2)
+			conn, err := nats.Connect(s.URL(), nats.UserInfo(agent, "any"), nats.Timeout(time.Minute))
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer conn.Close()
+			listed := false
+			err = s.Activity(func(token string, _ time.Time) { listed = listed || token == "token-"+agent })
+			if err != nil || !listed {
+				t.Errorf("%s is not listed under its token: %v", agent, err)
+			}
+		})
+	}
+	agents.Wait()
 }
