@@ -161,9 +161,27 @@ func (p *Partition) ending(approval *record.HeldCall, outcome schema.Outcome, by
 	held.Decided = outcome
 	if outcome == schema.Approved {
 		p.noteApproval(s, d.change.Session, approval)
-		return d, nil
+		return d, p.countWhole(s, held)
 	}
 	return d, p.recount(s, held, held.Counted && held.HostApproved)
+}
+
+// endApprovals is for a session whose calls can no longer be confirmed. Those that needed that give back what they took.
+func (p *Partition) endApprovals(s *session) (err error) {
+	for _, approval := range p.Approvals {
+		if approval.Agent != s.Agent || approval.Session != s.Name {
+			continue
+		}
+		if approval.Outcome == "" {
+			err = p.settle(approval, record.Expired, "")
+		} else if c := s.action(approval.Action); c != nil && !c.HostApproved {
+			err = p.giveBack(s, c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // noteApproval lets the detectors know that a person has agreed to a held call.

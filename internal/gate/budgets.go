@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"errors"
+	"strconv"
+
 	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/schema"
-	"strconv"
 )
 
 // ShareTallies makes the partition count budgets together with others. Without it, it counts alone and in memory.
@@ -16,7 +18,11 @@ func (p *Partition) charge(d *draft, j *judgement, enforced bool) (counted bool,
 	if len(j.charges) == 0 || stopped() {
 		return false, nil
 	}
-	objections, err := budget.Take(p.tallies, j.charges, budget.Call{ID: shortID(d.session.Agent, d.session.Name, j.id), At: p.Clock, Stoppable: enforced})
+	if enforced {
+		budget.Defer(j.charges)
+	}
+	counting := budget.Call{ID: shortID(d.session.Agent, d.session.Name, j.id), At: p.Clock, Stoppable: enforced}
+	objections, err := budget.Take(p.tallies, j.charges, counting)
 	for _, excess := range objections {
 		j.tighten(excess.Ruling, budget.Rule, schema.Medium, excess.Reason)
 	}
@@ -28,12 +34,25 @@ func (p *Partition) followReport(s *session, c *call, outcome schema.Outcome) er
 	switch {
 	case outcome == schema.Executed, outcome == schema.Failed && c.Counted: // what failed may have had its effect
 		c.Ran = true
-		return p.recount(s, c, true)
+		return errors.Join(p.recount(s, c, true), p.countWhole(s, c))
 	case c.Ran || c.Confirmed || !c.Counted:
 		return nil
 	}
 	c.Decided = schema.Skipped // so it can no longer be confirmed
 	return p.recount(s, c, false)
+}
+
+// giveBack stops counting a call that can no longer run, unless it has.
+func (p *Partition) giveBack(s *session, c *call) error {
+	return p.recount(s, c, c.Counted && (c.Ran || c.Confirmed))
+}
+
+// countWhole adds the amounts that did not count while the call waited.
+func (p *Partition) countWhole(s *session, c *call) error {
+	if !c.Counted {
+		return nil
+	}
+	return budget.TakeDeferred(p.tallies, c.Charges, budget.Call{ID: shortID(s.Agent, s.Name, c.Verdict.Action, "whole"), At: c.Checked})
 }
 
 // recount makes a call count, or not, at the time of its check.

@@ -2,10 +2,12 @@ package gate
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -95,4 +97,56 @@ func TestACallThatIsJudgedAgainAfterACrashCountsOnce(t *testing.T) {
 func TestABudgetThatOnlyAlertsStopsNothing(t *testing.T) {
 	b := budgeted(t, "calls: 0, response: alert")
 	b.same("rule", b.refund(allow, "1").Findings[0].Rule, "over-budget")
+}
+
+func TestABudgetCountsNoCallThatCanNoLongerRun(t *testing.T) {
+	const args = `{"order":"7","amount":60}`
+	for name, then := range map[string]func(*bench, *schema.Verdict){
+		"confirmed with other arguments": func(b *bench, v *schema.Verdict) {
+			b.decide(v.Approval, true)
+			b.same("confirmation", b.confirm(v.Session, v.Action, "refund", `{"order":"8","amount":60}`), Changed)
+		},
+		"confirmed too late": func(b *bench, v *schema.Verdict) {
+			b.decide(v.Approval, true)
+			b.wait(time.Hour)
+			b.same("confirmation", b.confirm(v.Session, v.Action, "refund", args), Expired)
+		},
+		"confirmed while revoked": func(b *bench, v *schema.Verdict) {
+			b.decide(v.Approval, true)
+			id := b.revoke(record.Scope{Agent: b.agent, Session: v.Session}, 0)
+			b.same("confirmation", b.confirm(v.Session, v.Action, "refund", args), Revoked)
+			b.command(Command{Restore: &Restore{ID: id}})
+		},
+		"erased while it waits": func(b *bench, _ *schema.Verdict) { b.erase("Bluebird") },
+		"erased once approved":  func(b *bench, v *schema.Verdict) { b.decide(v.Approval, true); b.erase("Bluebird") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := budgeted(t, "sum: {arg: amount, max: 100}")
+			b.refund(allow, "50")
+			b.ask("held", "Refund order 7 of Bluebird", `,"grants":[{"tool":"refund"}]`)
+			held := b.expect(schema.Hold, "held", "refund", args)
+			then(b, held)
+			b.refund(allow, "50")
+			b.refund(schema.Hold, "1")
+			b.same("it can still be confirmed", b.confirm("held", held.Action, "refund", args) == "", false)
+		})
+	}
+}
+
+func TestAnAmountThatCannotBeReadCountsOnlyOnceItIsLetThrough(t *testing.T) {
+	b := budgeted(t, "sum: {arg: amount, max: 100}, response: deny")
+	first, second := b.refund(schema.Hold, "-5000"), b.refund(schema.Hold, `[30,"x"]`)
+	b.refund(schema.Hold, "["+strings.Repeat("1,", 20_000)+"1]")
+	b.refund(allow, "40")
+	b.crash()
+	b.decide(first.Approval, false)
+	b.decide(second.Approval, true)
+	b.report(second, schema.Executed)
+	b.refund(schema.Deny, "31")
+	b.refund(allow, "30")
+}
+
+func TestABudgetKnowsItsAgentInAnyCase(t *testing.T) {
+	b := benchWithRules(t, keyring.New(), `budgets: [{name: refunds, agent: BOT, per: 24h, calls: 0}]`)
+	b.refund(schema.Hold, "1")
 }

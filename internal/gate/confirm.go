@@ -71,6 +71,9 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 		p.spendApproval(d, c)
 	} else {
 		after.Refused = result
+		if err := p.giveBack(s, after); err != nil {
+			return Answer{}, err
+		}
 	}
 	if changed {
 		p.noticeChange(d, c, request)
@@ -98,6 +101,8 @@ func (p *Partition) confirmResult(s *session, c *call, changed bool) string {
 		return Revoked
 	case observed:
 		return confirmed
+	case c.Refused != "" && len(c.Charges) > 0 && !c.Counted: // others may have taken its part of a budget since
+		return Expired
 	case !p.Clock.Before(c.Deadline) || ahead(c.Checked, p.Clock) || c.Task != s.Authority.Task:
 		return Expired
 	case verdict.Verdict == schema.Allow || c.Decided == schema.Approved:

@@ -46,6 +46,8 @@ func (p *Partition) delegate(request Delegate) (Answer, error) {
 		return Answer{}, err
 	case s.fresh || s.Lost || s.Impaired:
 		return refusal(Unknown, "this session has no request on record; publish one first"), nil
+	case s.Forgot != nil && !s.Forgot.Sheltered: // the child would not know what to distrust
+		return refusal(Denied, "a part of this session is forgotten; delegate from a new one"), nil
 	case len(s.Authority.Ancestors) >= maxAncestors:
 		return refusal(Denied, "this session is already 16 delegations deep"), nil
 	}

@@ -38,9 +38,8 @@ type change struct {
 type sessionChange struct {
 	Agent string `json:"-"`
 	Name  string `json:"-"`
-	// Starts begins the session anew; Lost adds that an earlier part of it is forgotten.
+	// Starts begins the session, or takes it up again from what is left of it.
 	Starts   bool `json:"starts,omitzero"`
-	Lost     bool `json:"lost,omitzero"`
 	Impaired bool `json:"impaired,omitzero"`
 	Enforced bool `json:"enforced,omitzero"`
 

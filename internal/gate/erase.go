@@ -9,6 +9,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/erase"
+	"github.com/whoasked/whoasked/redact"
 )
 
 // sweepAtOnce is how many sessions one step of a sweep reads, while events wait.
@@ -75,9 +76,26 @@ func (s *Sweep) session(key SessionKey, place *slot) error {
 	if place.dirty = true; !holds {
 		return nil
 	}
-	ids, err := s.p.retire(key, place)
-	maps.DeleteFunc(ids, func(id, _ string) bool { return s.eraser.Text(id) != id })
+	if err := s.p.endApprovals(place.state); err != nil {
+		return err
+	}
+	left, err := s.p.retire(key, place)
+	if err == nil {
+		s.remains(left)
+	}
 	return err
+}
+
+// remains takes the value out of what an expired session keeps. Grants that name it go whole, since an edited pattern could match more.
+func (s *Sweep) remains(left *session) {
+	maps.DeleteFunc(left.seen, func(id, _ string) bool { return s.eraser.Text(id) != id })
+	left.User, left.Cwd = s.eraser.Text(left.User), s.eraser.Text(left.Cwd)
+	if s.holds(left.Authority) {
+		left.Authority = left.limits().authority()
+	}
+	if s.holds(left.Known) {
+		left.Known = &redact.Known{}
+	}
 }
 
 func (s *Sweep) holds(values ...any) bool {

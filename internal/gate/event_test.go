@@ -61,7 +61,7 @@ func TestLostStateHolds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, nil)
-			b.ask("s", "Read a", `,"grants":[{"effect":"read","targets":["a"]}]`)
+			b.ask("s", "Read a", "")
 			lose(b)
 			b.expect(hold, "s", "read_file", `{"path":"b"}`)
 			b.ask("s", "Read b", "")

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"time"
-
-	"github.com/whoasked/whoasked/internal/record/frames"
 )
 
 const (
-	// rememberLost is how long an expired session is still known to have existed, with the ids of its events.
+	// rememberLost is how long an expired session keeps more than its mark.
 	rememberLost = 30 * 24 * time.Hour
 	// Snapshots are dropped only from the oldest on, so what is left of a session is saved anew this often.
 	renewEvery = 24 * time.Hour
@@ -27,33 +25,31 @@ func (p *Partition) idle(place *slot, extra time.Duration) bool {
 	return p.Clock.Sub(time.Unix(place.LastSeen+1, 0)) > time.Duration(p.policy.Config.Sessions.Idle)+extra
 }
 
-// retire leaves of a session only the ids and digests of its events, so that none is stored a second time. It returns those.
-func (p *Partition) retire(key SessionKey, place *slot) (map[string]string, error) {
+// retire returns what is left of a session once its text is forgotten.
+func (p *Partition) retire(key SessionKey, place *slot) (*session, error) {
 	if err := p.reload(key, place); err != nil {
 		return nil, err
 	}
 	if place.state == nil {
 		place.Place = 0
-		return map[string]string{}, nil
+		return place.Limits.session(), nil
 	}
-	if place.Retired == 0 {
-		remains := newSession("", "", true)
-		for id, encoded := range place.state.seen {
-			remains.seen[id] = string(frames.Append(nil, frames.Read([]byte(encoded)).Text(), "", ""))
-		}
-		place.state, place.Retired, place.dirty = remains, p.Clock.Unix(), true
+	if place.Retired == 0 || place.state.Forgot == nil { // version 2 kept no past
+		place.Limits, place.state = place.state.limits(), place.state.remains()
+		place.Retired, place.dirty = p.Clock.Unix(), true
 		p.resize(place)
 	}
-	return place.state.seen, nil
+	return place.state, nil
 }
 
 // Expire forgets the sessions that have been idle too long, and reports whether there were any.
 func (p *Partition) Expire() (changed bool, err error) {
 	var due []SessionKey
+	var gone []mark
 	for key, place := range p.slots {
 		switch kept := place.state != nil || place.Place != 0; {
 		case p.idle(place, rememberLost):
-			changed, place.state = changed || kept, nil
+			gone, place.state = append(gone, markOf(key, place.Limits)), nil
 			p.resize(place)
 			delete(p.slots, key)
 		case kept && p.idle(place, 0) && (place.dirty || p.Clock.Sub(time.Unix(place.Retired, 0)) > renewEvery):
@@ -70,6 +66,9 @@ func (p *Partition) Expire() (changed bool, err error) {
 		place.Retired, place.dirty = p.Clock.Unix(), place.state != nil
 	}
 	p.forgetNames()
-	p.Revocations.forget(p.Clock, func(agent, name string) bool { return p.slots[keyOf(agent, name)] == nil })
-	return changed || len(due) > 0, nil
+	for _, key := range p.Revocations.forget(p.Clock, func(key SessionKey) bool { return p.slots[key] == nil }) {
+		gone = append(gone, markOf(key, wasStopped))
+	}
+	p.Forgotten = p.Forgotten.with(gone)
+	return len(gone)+len(due) > 0, nil
 }

@@ -73,6 +73,8 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The detectors failed on this session, so a person must decide.")
 	case s.Lost:
 		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The session's history has expired, so a person must decide until there is a new request.")
+	case s.Forgot != nil:
+		p.judgeForgotten(d, in.Event, &j)
 	}
 	if j.cover.refusal != "" {
 		j.tighten(schema.Deny, ruleOutsideGrant, schema.Medium, j.cover.refusal)

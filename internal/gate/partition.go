@@ -7,6 +7,7 @@
 package gate
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/whoasked/whoasked/detectors"
@@ -38,6 +39,7 @@ type ledger struct {
 	Incidents   map[string]*incident        `json:"incidents"`
 	Aliases     map[string]alias            `json:"aliases,omitempty"`
 	Revocations revocations                 `json:"revocations"`
+	Forgotten   marks                       `json:"forgotten,omitempty"`
 }
 
 // Loader reads a session's snapshot from where Saved said it was put. It returns
@@ -114,24 +116,15 @@ func (p *Partition) apply(c *change) error {
 
 func (p *Partition) applyToSession(c *sessionChange) error {
 	key := keyOf(c.Agent, c.Name)
-	place := p.slots[key]
-	if place == nil {
-		place = &slot{}
-		p.slots[key] = place
+	place := cmp.Or(p.slots[key], &slot{})
+	err := p.reload(key, place)
+	if err == nil && (c.Starts || place.state == nil) {
+		place.state, err = p.begin(c.Agent, c.Name)
 	}
-	if c.Starts {
-		earlier, err := p.retire(key, place)
-		if err != nil {
-			return err
-		}
-		place.state = newSession(c.Agent, c.Name, c.Lost)
-		place.state.seen = earlier
-	} else if err := p.reload(key, place); err != nil {
+	if err != nil {
 		return err
 	}
-	if place.state == nil {
-		place.state = newSession(c.Agent, c.Name, true)
-	}
+	p.slots[key] = place
 	place.state.apply(c)
 	if c.Event != nil {
 		outcome := detectors.Outcome{Event: *c.Event, Arrived: p.Clock, Facts: c.Facts, Ruling: c.Ruling}
@@ -140,7 +133,7 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 		}
 	}
 	p.Agents[c.Agent] = true
-	place.LastSeen, place.Retired, place.dirty = p.Clock.Unix(), 0, true
+	place.LastSeen, place.Retired, place.Limits, place.dirty = p.Clock.Unix(), 0, place.state.limits(), true
 	p.resize(place)
 	return nil
 }

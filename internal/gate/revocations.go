@@ -81,14 +81,17 @@ func (r *revocations) drop(id string) {
 	delete(r.timed, id)
 }
 
-// forget drops what can no longer matter: old endings, and automatic revocations of sessions that are long gone.
-func (r *revocations) forget(now time.Time, gone func(agent, session string) bool) {
+// forget drops old endings, and the automatic revocations of sessions that are long gone. It returns those sessions.
+func (r *revocations) forget(now time.Time, gone func(SessionKey) bool) (sessions []SessionKey) {
 	maps.DeleteFunc(r.Ended, func(_ string, ended time.Time) bool { return now.Sub(ended) > rememberLost })
 	for id, active := range r.Active {
-		if active.automatic() && active.Session != "" && now.Sub(active.Created) > rememberLost && gone(active.Agent, active.Session) {
+		key := keyOf(active.Agent, active.Session)
+		if active.automatic() && active.Session != "" && now.Sub(active.Created) > rememberLost && gone(key) {
+			sessions = append(sessions, key)
 			r.drop(id)
 		}
 	}
+	return sessions
 }
 
 // automatic lists what rules have revoked from one session.

@@ -41,6 +41,8 @@ type session struct {
 	Turns turns  `json:"turns,omitempty"`
 	// Lost holds every call until the next request, since the session's past has expired.
 	Lost bool `json:"lost,omitzero"`
+	// Forgot is set for good once a part of the session is forgotten.
+	Forgot *past `json:"forgot,omitzero"`
 	// Impaired holds every call for good, since the detectors failed on one of its events.
 	Impaired bool `json:"impaired,omitzero"`
 	// Enforced says that a sender has waited for a real verdict, after which none may ask to be observed.
@@ -65,7 +67,7 @@ func newSession(agent, name string, lost bool) *session {
 
 // change starts a change to this session.
 func (s *session) change() *sessionChange {
-	return &sessionChange{Agent: s.Agent, Name: s.Name, Starts: s.fresh, Lost: s.fresh && s.Lost}
+	return &sessionChange{Agent: s.Agent, Name: s.Name, Starts: s.fresh}
 }
 
 // record starts a record of this session.

@@ -12,7 +12,7 @@ import (
 
 const (
 	// checkpointVersion numbers the partition's state and its sessions' snapshots. The detectors migrate those of version 1.
-	checkpointVersion = 2
+	checkpointVersion = 3
 	// keepResident sessions stay in memory however large, so that a large one is not read back for every event.
 	keepResident = 4
 )
@@ -22,7 +22,8 @@ type slot struct {
 	LastSeen int64  `json:"seen"`
 	Place    uint64 `json:"place,omitzero"`
 	// Retired is when what is left of an expired session was last saved.
-	Retired int64 `json:"retired,omitzero"`
+	Retired int64  `json:"retired,omitzero"`
+	Limits  limits `json:"limits,omitzero"`
 
 	state *session
 	dirty bool
@@ -30,7 +31,7 @@ type slot struct {
 }
 
 // open returns a session, or a fresh one that joins the partition with its first change.
-func (p *Partition) open(agent, name string) (_ *session, err error) {
+func (p *Partition) open(agent, name string) (*session, error) {
 	key := keyOf(agent, name)
 	place, existed := p.slots[key]
 	if existed && !p.idle(place, 0) && place.Retired == 0 {
@@ -38,10 +39,9 @@ func (p *Partition) open(agent, name string) (_ *session, err error) {
 			return place.state, err
 		}
 	}
-	s := newSession(agent, name, existed)
-	s.fresh = true
-	if existed {
-		s.seen, err = p.retire(key, place)
+	s, err := p.begin(agent, name)
+	if err == nil {
+		s.fresh = true
 	}
 	return s, err
 }

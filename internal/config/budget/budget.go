@@ -75,6 +75,8 @@ type Charge struct {
 	Key    string          `json:"key"`
 	Per    int64           `json:"per"` // in milliseconds
 	Amount decimal.Decimal `json:"amount,omitzero"`
+	// Deferred is an amount that counts only once the call is let through.
+	Deferred decimal.Decimal `json:"deferred,omitzero"`
 
 	budget     *Budget
 	unreadable bool
@@ -83,7 +85,7 @@ type Charge struct {
 // Charges returns what a call would take from each budget that covers it.
 func (all Budgets) Charges(agent, tool string, args []byte) (charges []Charge) {
 	for _, b := range all {
-		if !pattern.Name(cmp.Or(b.Agent, "*"), agent) || !pattern.Name(strings.ToLower(cmp.Or(b.Tool, "*")), strings.ToLower(tool)) {
+		if !covers(b.Agent, agent) || !covers(b.Tool, tool) {
 			continue
 		}
 		charge, arg := Charge{Per: time.Duration(b.Per).Milliseconds(), budget: b}, ""
@@ -96,6 +98,20 @@ func (all Budgets) Charges(agent, tool string, args []byte) (charges []Charge) {
 		charges = append(charges, charge)
 	}
 	return charges
+}
+
+// covers ignores case, so that no spelling escapes a budget.
+func covers(glob, name string) bool {
+	return pattern.Name(strings.ToLower(cmp.Or(glob, "*")), strings.ToLower(name))
+}
+
+// Defer is for a call that waits if its amount cannot be read. No limit has vetted that amount, so it must not crowd out other calls.
+func Defer(charges []Charge) {
+	for i, c := range charges {
+		if c.unreadable && rulings[c.budget.Response] != schema.Allow {
+			charges[i].Amount, charges[i].Deferred = c.Deferred, c.Amount
+		}
+	}
 }
 
 // Sums reports whether the charge depends on the call's arguments.

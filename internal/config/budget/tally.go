@@ -70,7 +70,7 @@ func Take(tallies Tallies, charges []Charge, call Call) (objections []Excess, er
 				used = used.plus(1, charge.Amount)
 			}
 			if excess = charge.excess(used.Calls, used.Sum); !denied() {
-				t.add(charge, call, 1)
+				t.add(charge, call, 1, charge.Amount)
 			}
 		})
 		if err != nil {
@@ -92,9 +92,24 @@ func Take(tallies Tallies, charges []Charge, call Call) (objections []Excess, er
 // Recount gives back what a call took at call.At, with sign -1, or takes it without judging, with sign 1.
 func Recount(tallies Tallies, charges []Charge, call Call, sign int) error {
 	for _, charge := range charges {
-		if err := tallies.Update(charge.Key, func(t *Tally) { t.add(charge, call, sign) }); err != nil {
+		amount := charge.Amount.Mul(decimal.NewFromInt(int64(sign)))
+		if err := tallies.Update(charge.Key, func(t *Tally) { t.add(charge, call, sign, amount) }); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// TakeDeferred counts the deferred amounts of a call that counts, and makes them part of its charges.
+func TakeDeferred(tallies Tallies, charges []Charge, call Call) error {
+	for i, charge := range charges {
+		if charge.Deferred.IsZero() {
+			continue
+		}
+		if err := tallies.Update(charge.Key, func(t *Tally) { t.add(charge, call, 0, charge.Deferred) }); err != nil {
+			return err
+		}
+		charges[i].Amount, charges[i].Deferred = charge.Deferred, charge.Amount
 	}
 	return nil
 }
@@ -131,9 +146,9 @@ func (t *Tally) used(charge Charge, now time.Time) (total part) {
 	return total
 }
 
-func (t *Tally) add(charge Charge, call Call, sign int) {
+func (t *Tally) add(charge Charge, call Call, calls int, amount decimal.Decimal) {
 	end := charge.partOf(call.At)
-	after := t.Parts[end].plus(sign, charge.Amount.Mul(decimal.NewFromInt(int64(sign))))
+	after := t.Parts[end].plus(calls, amount)
 	if t.has(call.ID) || after.Calls < 0 || after.Sum.IsNegative() {
 		return
 	}
