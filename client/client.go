@@ -13,15 +13,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/emit/guard"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/schema"
@@ -37,24 +38,21 @@ type Options struct {
 	HTTPClient  *http.Client
 	// Timeout bounds each exchange with the service, but not the wait for a person. The default is 20 s.
 	Timeout time.Duration
-	// Observe records calls and lets them run at once, even if the service is down. Nobody is paged
-	// and nothing is revoked for them. WHOASKED_OBSERVE=1 also sets it.
+	// Observe asks for a trial, which the service grants only if its operator has set allow_observe.
+	// WHOASKED_OBSERVE=1 also sets it.
 	Observe bool
 }
 
 // Client is one agent's connection. It is safe for concurrent use.
 type Client struct {
-	service   remote.Service
-	transport emit.Transport
-	queue     *emit.Queue
-	timeout   time.Duration
-
+	service remote.Service
+	guard   *guard.Guard
+	queue   *emit.Queue
+	timeout time.Duration
 	observe bool
-	// observed is the service's last word on whether the agent's profile is observe.
-	observed atomic.Bool
 }
 
-// Connect checks that the service answers and that the token is an agent's. With Options.Observe it only logs if not.
+// Connect checks that the service answers and that the token is an agent's.
 func Connect(ctx context.Context, options Options) (*Client, error) {
 	c := &Client{timeout: cmp.Or(options.Timeout, 20*time.Second), service: remote.Service{
 		HTTP: cmp.Or(options.URL, os.Getenv(remote.URLVariable)), Token: cmp.Or(options.Token, os.Getenv(remote.TokenVariable)), Client: options.HTTPClient,
@@ -63,36 +61,27 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 		return nil, errors.New("whoasked: set WHOASKED_URL and WHOASKED_TOKEN; 'whoasked token add NAME --role agent' makes a token")
 	}
 	c.observe = options.Observe || remote.ObserveFromEnvironment()
-	c.transport = emit.HTTP{Service: c.service, Path: "/v1/events"}
-	if err := c.dial(ctx, options); err != nil {
-		if !c.onTrial() {
-			return nil, fmt.Errorf("whoasked: %w", err)
-		}
-		warn(err)
-	}
-	c.queue = emit.NewQueue(c.transport)
-	return c, nil
-}
-
-func (c *Client) dial(ctx context.Context, options Options) error {
-	ctx, cancel := context.WithTimeout(ctx, c.patience())
-	defer cancel()
-	who, err := c.service.WhoAmI(ctx)
+	c.guard = guard.New(guard.Options{
+		Find: func(context.Context) (remote.Service, error) { return c.service, nil }, Observe: c.observe, Timeout: c.timeout,
+		Warn: func(err error) { slog.Warn("whoasked only observes, so the agent goes on", "error", err) },
+	})
+	who, err := c.guard.Greet(ctx)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("whoasked: %w", err)
 	}
 	if who.Role != "agent" {
-		return fmt.Errorf("the token %s has the role %s, and only an agent's can publish", who.Name, who.Role)
+		return nil, fmt.Errorf("whoasked: the token %s has the role %s, and only an agent's can publish", who.Name, who.Role)
 	}
-	c.observed.Store(who.Observed)
-	if options.NATS == "" {
-		return nil
+	if options.NATS != "" {
+		bus, err := emit.DialNATS(options.NATS, who.Name, c.service.Token, options.NATSOptions...)
+		if err == nil {
+			c.guard.Bus = bus
+		} else if !c.guard.Tolerates(ctx, err) {
+			return nil, fmt.Errorf("whoasked: %w", err)
+		}
 	}
-	bus, err := emit.DialNATS(options.NATS, who.Name, c.service.Token, options.NATSOptions...)
-	if err == nil {
-		c.transport = bus
-	}
-	return err
+	c.queue = emit.NewQueue(c.guard)
+	return c, nil
 }
 
 // Flush waits until everything recorded so far is durable in the service.
@@ -108,9 +97,9 @@ func (c *Client) Flush(ctx context.Context) error {
 // Close flushes and disconnects. During a trial it waits only briefly, and logs what it could not send.
 func (c *Client) Close(ctx context.Context) error {
 	defer c.queue.Close()
-	ctx, cancel := context.WithTimeout(ctx, c.patience())
+	ctx, cancel := context.WithTimeout(ctx, c.guard.Patience())
 	defer cancel()
-	if err := c.Flush(ctx); err != nil && !c.tolerates(err) {
+	if err := c.Flush(ctx); err != nil && !c.guard.Tolerates(ctx, err) {
 		return err
 	}
 	return nil
@@ -132,7 +121,7 @@ type Revocation struct {
 // OnRevocation calls notify for each of this agent's revocations, so that work
 // already under way can be stopped. Guard does not depend on it. It needs Options.NATS.
 func (c *Client) OnRevocation(notify func(Revocation)) error {
-	bus, ok := c.transport.(*emit.NATS)
+	bus, ok := c.guard.Bus.(*emit.NATS)
 	if !ok {
 		return errors.New("whoasked: revocations are announced on NATS; set Options.NATS")
 	}

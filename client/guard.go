@@ -1,14 +1,13 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
+	"github.com/whoasked/whoasked/internal/emit/guard"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -46,14 +45,14 @@ func Guard[A, R any](s *Session, tool string, run func(context.Context, A) (R, e
 		if err == nil {
 			err = json.Unmarshal(data, &checked)
 		}
-		if err != nil && !s.client.tolerates(err) {
+		if err != nil && !s.client.guard.Tolerates(ctx, err) {
 			return result, fmt.Errorf("whoasked: the arguments of %s: %w", tool, err)
 		}
-		if s.client.onTrial() {
+		if s.client.guard.OnTrial() {
 			checked = args // a trial must not change what a tool does
 		}
 		action := schema.Event{Type: schema.Action, ID: newID("a-"), Tool: tool, Args: data}
-		if !s.client.onTrial() {
+		if !s.client.guard.OnTrial() {
 			if err := s.flush(ctx); err != nil {
 				return result, err
 			}
@@ -99,66 +98,22 @@ func sourceOf(value any) Source {
 
 // Check returns the verdict on an action or a plan. It permits nothing: an executor that does not use Guard calls Confirm next.
 func (s *Session) Check(ctx context.Context, call schema.Event) (schema.Verdict, error) {
-	call = s.stamp(call)
-	switch {
-	case s.client.observe:
-		return s.unchecked(call), nil
-	case s.client.observed.Load():
-		return s.checkObserved(ctx, call)
-	}
-	if err := s.flush(ctx); err != nil {
-		return schema.Verdict{}, err
-	}
-	return s.check(ctx, call)
-}
-
-func (s *Session) check(ctx context.Context, call schema.Event) (schema.Verdict, error) {
-	event, err := encode(call)
+	verdict, err := s.client.guard.Check(ctx, &s.backlog, s.stamp(call))
 	if err != nil {
 		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
-	defer cancel()
-	verdict, err := s.client.transport.Check(ctx, event)
-	if err != nil {
-		return schema.Verdict{}, fmt.Errorf("whoasked: %w", err)
-	}
-	s.client.learn(call, verdict)
 	return verdict, nil
 }
 
-// longPoll is short enough for the proxies that may stand between.
-const longPoll = 25 * time.Second
-
 // Confirm returns nil once, when the action may run exactly as it is given here. It waits while a person decides.
 func (s *Session) Confirm(ctx context.Context, action schema.Event, verdict schema.Verdict) error {
-	// The check has already applied the revocations, and nothing else stops an observed call.
-	if verdict.Mode == schema.Observed && s.client.onTrial() {
-		return nil
+	action.Session, action.ID = s.id, verdict.Action
+	err := s.client.guard.Confirm(ctx, action, verdict, guard.UntilExpiry)
+	if refusal, ok := errors.AsType[*remote.Error](err); ok && refusal.Status == http.StatusConflict {
+		return &StoppedError{Code: refusal.Code, Message: refusal.Message, Verdict: verdict}
 	}
-	if verdict.Verdict != schema.Allow && verdict.Verdict != schema.Hold {
-		return &StoppedError{Code: "denied", Message: cmp.Or(verdict.Message, verdict.Reason), Verdict: verdict}
+	if err != nil {
+		return fmt.Errorf("whoasked: %w", err)
 	}
-	body := map[string]any{"session": s.id, "action": verdict.Action, "tool": action.Tool, "args": action.Args}
-	for {
-		attempt, cancel := context.WithTimeout(ctx, longPoll+s.client.timeout)
-		err := s.client.service.Do(attempt, http.MethodPost, "/v1/confirm?wait="+longPoll.String(), body, nil)
-		cancel()
-		refusal, refused := errors.AsType[*remote.Error](err)
-		switch {
-		case err == nil:
-			return nil
-		case refused && refusal.Code == "pending":
-		case refused && refusal.Status == http.StatusConflict:
-			return &StoppedError{Code: refusal.Code, Message: refusal.Message, Verdict: verdict}
-		// An approval outlives a restart of the service, so the wait for it does too.
-		case verdict.Verdict == schema.Hold && !remote.Lasting(err) && ctx.Err() == nil && time.Now().Before(verdict.Expires):
-		default:
-			return fmt.Errorf("whoasked: %w", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(250 * time.Millisecond):
-		}
-	}
+	return nil
 }

@@ -7,10 +7,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
-	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/emit/guard"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -32,12 +31,13 @@ type Request struct {
 // Its recording methods never block. If one of them loses an event, every later
 // call is refused, since it would be judged on half the story.
 type Session struct {
-	client *Client
-	id     string
-
-	mu   sync.Mutex
-	lost error
+	client  *Client
+	id      string
+	backlog guard.Queued
 }
+
+// noMandate is no valid token. An empty one would make the other agent's request pass for a user's.
+const noMandate = "unavailable"
 
 func newID(prefix string) string {
 	random := make([]byte, 8)
@@ -47,7 +47,7 @@ func newID(prefix string) string {
 
 // Start begins a session with the user's request, or goes on with the one that it names.
 func (c *Client) Start(request Request) *Session {
-	s := &Session{client: c, id: cmp.Or(request.Session, newID("s-"))}
+	s := &Session{client: c, id: cmp.Or(request.Session, newID("s-")), backlog: guard.Queued{Queue: c.queue}}
 	s.Ask(request)
 	return s
 }
@@ -82,17 +82,7 @@ func (s *Session) End() { s.Ask(Request{Grants: []schema.Grant{}}) }
 // Record queues any event and returns its id. A long source is sent in parts.
 func (s *Session) Record(event schema.Event) string {
 	event = s.stamp(event)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, part := range emit.Split(event) {
-		encoded, err := encode(part)
-		if err == nil {
-			err = s.client.queue.Add(encoded)
-		}
-		if err != nil && s.lost == nil {
-			s.lost = fmt.Errorf("whoasked: this session lost a %s event: %w", event.Type, err)
-		}
-	}
+	_ = s.backlog.Add(event) // the next check says so
 	return event.ID
 }
 
@@ -107,39 +97,29 @@ func (s *Session) stamp(event schema.Event) schema.Event {
 	return event
 }
 
-// encode refuses here what the service would, so that one bad event cannot sink a batch.
-func encode(event schema.Event) (emit.Event, error) {
-	data, err := event.Encode()
-	if err == nil {
-		_, err = schema.Parse(data)
-	}
-	return emit.Event{Session: event.Session, Data: data}, err
-}
-
 // flush makes sure that the service has the whole session so far.
 func (s *Session) flush(ctx context.Context) error {
-	s.mu.Lock()
-	lost := s.lost
-	s.mu.Unlock()
-	if lost != nil {
-		return lost
+	ctx, cancel := context.WithTimeout(ctx, s.client.timeout)
+	defer cancel()
+	if err := s.backlog.Flush(ctx); err != nil {
+		return fmt.Errorf("whoasked: the session is not wholly recorded: %w", err)
 	}
-	return s.client.Flush(ctx)
+	return nil
 }
 
 // Delegate returns a token for Request.Parent, with which the named agent can do
 // at most what this session's user asked for. If the service fails during a trial, the token gives no mandate.
 func (s *Session) Delegate(ctx context.Context, agent string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.client.guard.Patience())
+	defer cancel()
 	token, err := s.delegate(ctx, agent)
-	if err != nil && s.client.tolerates(err) {
+	if err != nil && s.client.guard.Tolerates(ctx, err) {
 		return noMandate, nil
 	}
 	return token, err
 }
 
 func (s *Session) delegate(ctx context.Context, agent string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.client.patience())
-	defer cancel()
 	if err := s.flush(ctx); err != nil {
 		return "", err
 	}

@@ -26,19 +26,34 @@ func (o *outage) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestATrialNeverStopsATool(t *testing.T) {
-	s := servicetest.Start(t, "profile: strict\nallow_observe: true\nagents: [{name: learner, profile: observe}]")
+	s := servicetest.Start(t, "profile: strict\nagents: [{name: chooser, allow_observe: true}, {name: learner, profile: observe}]")
 	network := &outage{}
 	options := client.Options{HTTPClient: &http.Client{Transport: network}}
 
-	t.Run("by the program's choice", func(t *testing.T) {
+	t.Run("by the program's wish, where the operator allows it", func(t *testing.T) {
 		t.Setenv("WHOASKED_OBSERVE", "1")
-		network.Store(true)
 		a := connect(t, s, "chooser", options)
+		network.Store(true)
 		a.expect(t, a.send(t.Context(), a.asked(outside), outside), "")
 		network.Store(false)
 		must(t, a.Flush(t.Context()))
 		if r := s.Admin.Stored("agent=chooser&type=action")[0]; !r.Observed || r.Verdict.WouldBe != schema.Hold {
 			t.Errorf("stored %+v", r.Verdict)
+		}
+	})
+
+	t.Run("not by the program's wish alone", func(t *testing.T) {
+		t.Setenv("WHOASKED_OBSERVE", "1")
+		a := connect(t, s, "wisher", options)
+		session := a.Start(client.Request{Text: "Read only", Grants: []schema.Grant{{Effect: schema.EffectRead}}})
+		a.expect(t, a.send(t.Context(), session, outside), "denied")
+		network.Store(true)
+		defer network.Store(false)
+		brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		a.expect(t, a.send(brief, session, outside), "error")
+		if _, err := client.Connect(t.Context(), client.Options{URL: "http://127.0.0.1:1", Token: "t"}); err == nil {
+			t.Error("a trial began without the service")
 		}
 	})
 

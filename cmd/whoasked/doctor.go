@@ -63,7 +63,7 @@ func doctorCommand() *cobra.Command {
 		}
 		if len(d.examined) == 0 || d.data != "" {
 			if service, err := remote.Find(d.data); d.service(service, err) {
-				d.token("token", service, "")
+				d.token("token", service, "", false)
 			}
 		}
 		problems := 0
@@ -103,12 +103,9 @@ func (d *doctor) hook(program *hook.Program, folder, managedFile string) {
 		}
 		return
 	}
-	at, mode := installed[0], "enforces"
-	if at.Observe {
-		mode = "only observes"
-	}
+	at := installed[0]
 	if len(problems) == 0 {
-		d.add(program.Name, statusOK, fmt.Sprintf("The hook in %s %s.", at.File, mode), "")
+		d.add(program.Name, statusOK, "The hook in "+at.File+" is set to run.", "")
 	}
 	for _, twice := range installed[1:] {
 		d.add(program.Name, statusNote, "A second hook is in "+twice.File+", so calls may be checked twice.", "Remove it with 'whoasked hook uninstall "+program.Name+" --settings FILE'.")
@@ -117,9 +114,9 @@ func (d *doctor) hook(program *hook.Program, folder, managedFile string) {
 	switch {
 	case !d.service(service, err):
 	case own:
-		d.token(program.Name, service, "agent")
+		d.token(program.Name, service, "agent", at.Observe)
 	default: // the hook makes its token with this one
-		d.token(program.Name, service, "admin")
+		d.token(program.Name, service, "admin", at.Observe)
 	}
 }
 
@@ -150,16 +147,19 @@ func (d *doctor) service(service remote.Service, err error) bool {
 	return true
 }
 
-func (d *doctor) token(subject string, service remote.Service, role string) {
+func (d *doctor) token(subject string, service remote.Service, role string, asksForTrial bool) {
 	var who remote.Identity
 	remedy := "Get a token with 'whoasked token add NAME --role agent', and run 'whoasked hook install AGENT' with it in " + remote.TokenVariable + "."
-	switch err := d.get(service, "/v1/whoami", &who); {
+	switch err := d.get(service, fmt.Sprint("/v1/whoami?observe=", asksForTrial), &who); {
 	case err != nil:
 		d.add(subject, statusProblem, "The token does not work: "+err.Error()+".", remedy)
 	case role != "" && who.Role != role:
 		d.add(subject, statusProblem, fmt.Sprintf("The token %s has the role %s, which cannot check calls.", who.Name, who.Role), remedy)
 	case who.Observed:
-		d.add(subject, statusNote, fmt.Sprintf("The token %s works. Its profile is observe, so nothing is blocked.", who.Name), "")
+		d.add(subject, statusNote, fmt.Sprintf("The token %s works. It is on trial, so nothing is blocked.", who.Name), "")
+	case asksForTrial && who.Role == "agent":
+		d.add(subject, statusNote, fmt.Sprintf("The token %s works. The hook asks for a trial and gets none, so it enforces.", who.Name),
+			"For a trial, set 'allow_observe: true' or 'profile: observe' in the service's configuration.")
 	default:
 		d.add(subject, statusOK, fmt.Sprintf("The token %s works.", who.Name), "")
 	}

@@ -114,7 +114,7 @@ func installCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		_ = s.Record(s.ctx, hook.Added, s.file, version(), options) // or else the hook sends it, once there is a service
+		onTrial, _ := s.Record(s.ctx, hook.Added, s.file, version(), options) // or else the hook sends it, once there is a service
 		running := credential.Token != ""
 		if running {
 			s.say("Events are recorded as agent %s, whose token is in %s.", credential.Agent, enrol.File(s.Name))
@@ -122,7 +122,7 @@ func installCommand() *cobra.Command {
 		if *starts && !s.managed && credential.Owner == "" {
 			running = s.autostart(executable, options.Data, *config, running) || running
 		}
-		s.advise(options, running)
+		s.advise(options, running, onTrial)
 		return nil
 	})
 }
@@ -158,17 +158,18 @@ func (s *setup) add(executable string, options hook.Options) (hook.Options, erro
 	return options, nil
 }
 
-func (s setup) advise(options hook.Options, running bool) {
+func (s setup) advise(options hook.Options, running, onTrial bool) {
 	switch {
 	case s.managed:
 		s.say("Each user needs a token: 'whoasked hook install %s' keeps theirs, or set %s and %s for them.", s.Name, remote.URLVariable, remote.TokenVariable)
 	case running:
-	case options.Observe:
-		s.say("No service is running. Nothing is recorded until you start 'whoasked serve'.")
 	default:
 		s.say("No service is running. EVERY TOOL CALL IS DENIED until you start 'whoasked serve'.")
 	}
-	if options.Observe {
+	if options.Observe && !onTrial {
+		s.say("The service has not granted a trial, so the hook enforces until its configuration has 'allow_observe: true' or 'profile: observe'.")
+	}
+	if onTrial {
 		s.say("Nothing is blocked, paged or revoked; 'whoasked findings' shows what would have been.")
 	} else {
 		s.say("A held call that the agent does not ask you about waits %s in 'whoasked approvals'.", options.Wait)
@@ -195,7 +196,7 @@ func uninstallCommand() *cobra.Command {
 			return nil
 		}
 		at.Managed = s.managed
-		if err := s.Record(s.ctx, hook.Removed, s.file, version(), at.Options); err != nil {
+		if _, err := s.Record(s.ctx, hook.Removed, s.file, version(), at.Options); err != nil {
 			s.say("This could not be recorded: %s.", err)
 		}
 		if cmd.Flags().Changed("settings") || s.Installed() { // other settings may share the token

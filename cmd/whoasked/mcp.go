@@ -42,7 +42,7 @@ func mcpCommand() *cobra.Command {
 	flags.StringVar(&options.User, "user", "", "who asked")
 	flags.StringVar(&options.Session, "session", "", "the session; give the same to several proxies to judge them together (default: a new one)")
 	grants := flags.StringArray("grant", nil, "a grant as JSON; once there is one, every other call is denied")
-	flags.BoolVar(&options.Observe, "observe", remote.ObserveFromEnvironment(), "record calls and let them all run, even if the service is down; also "+remote.ObserveVariable+"=1")
+	flags.BoolVar(&options.Observe, "observe", remote.ObserveFromEnvironment(), "ask for a trial, which needs allow_observe; also "+remote.ObserveVariable+"=1")
 	address := flags.String("url", "", "the server's streamable HTTP address, in place of a command")
 	headers := flags.StringArray("header", nil, "a header for --url, as 'Name: value'; $NAME is read from the environment")
 	oauth := &mcpproxy.OAuth{ClientSecret: os.Getenv(clientSecretVariable)}
@@ -59,6 +59,7 @@ func mcpCommand() *cobra.Command {
 		if options.Grants, err = parseGrants(*grants); err != nil {
 			return err
 		}
+		options.Data = *dir
 		options.Enrol = func(ctx context.Context) (remote.Service, error) {
 			ctx, cancel := context.WithTimeout(ctx, enrolTimeout)
 			defer cancel()

@@ -94,10 +94,10 @@ func (s *survey) write(w io.Writer) {
 	if _, err := exec.LookPath("opencode"); err == nil {
 		fmt.Fprintln(w, openCodeHint)
 	}
-	next := "\nTo watch calls as they happen, without blocking any:\n"
+	next := "\nTo watch calls as they happen, without blocking any:\n  echo 'profile: observe' > trial.yaml\n"
 	for _, program := range hook.Programs {
 		if slices.ContainsFunc(s.agents, func(a *tally) bool { return a.name == program.Name }) && !program.Installed() {
-			fmt.Fprintf(w, "%s  whoasked hook install %s --observe\n", next, program.Name)
+			fmt.Fprintf(w, "%s  whoasked hook install %s --config trial.yaml\n", next, program.Name)
 			next = ""
 		}
 	}

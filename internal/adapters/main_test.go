@@ -27,10 +27,10 @@ func TestMain(m *testing.M) {
 
 const settings = `
 capture: full
-allow_observe: true
 organization: {domains: [example.com]}
 agents:
   - {name: "strict-*", profile: strict}
+  - {name: "trial-*", allow_observe: true}
   - {name: "observed-*", profile: observe}
   - {name: four-eyes, profile: strict, approvals: {forbid_own: true}}
 `
@@ -72,6 +72,7 @@ func TestWaysIn(t *testing.T) {
 	w.run("offboarded hook", testOffboardedHook)
 	w.run("offboarded stays out", testOffboardedStaysOut)
 	w.run("no own prompt", testNoOwnPrompt)
+	w.run("hooks in an outage", testHooksInAnOutage)
 	w.run("outage", testOutage)
 }
 

@@ -28,9 +28,9 @@ func (w world) userBehindSwitch(agent string) (user, *atomic.Bool) {
 }
 
 func testProxyOnTrial(w world) {
-	for agent, flags := range map[string][]string{"mcp-trial": {"--observe"}, "observed-mcp": nil} {
+	for agent, flags := range map[string][]string{"trial-mcp": {"--observe"}, "observed-mcp": nil} {
 		u, on := w.userBehindSwitch(agent)
-		on.Store(flags == nil) // only the service can say that the operator has put an agent on trial
+		on.Store(true)
 		p := u.connectMCP(nil, "", u.mailCommand(append(flags, "--session", "s", "--task", summarise)...)...)
 		p.meta = object{"whoasked/misspelt": 1}
 		p.want("read_file", object{"path": "q3.pdf"}, poisoned)
@@ -43,7 +43,29 @@ func testProxyOnTrial(w world) {
 			w.Errorf("%s: the mail is %s, and %v was revoked", agent, encode(mail), revoked)
 		}
 	}
-	// Not even a service that has never run stops it.
-	u := w.newUser("WHOASKED_OBSERVE=1")
-	u.connectMCP(nil, "", u.mailCommand()...).want("send_email", object{"to": partner}, sentToPartner)
+
+	// A proxy starts on the service's last word, and leaves its events to the next one.
+	u, on := w.userBehindSwitch("observed-brief")
+	on.Store(true)
+	finish(u.command(append([]string{"mcp"}, u.mailCommand()...)...), "")
+	on.Store(false)
+	brief := u.connectMCP(nil, "", u.mailCommand("--session", "brief")...)
+	brief.want("send_email", object{"to": partner}, sentToPartner)
+	_ = brief.Close()
+	if u.hasOnDisk(partner) || len(u.outbox()) == 0 {
+		w.Errorf("events can be read on the disk, or none are in %v", u.outbox())
+	}
+	on.Store(true)
+	finish(u.command(append([]string{"mcp"}, u.mailCommand()...)...), "")
+	servicetest.Eventually(w, "the call to be recorded", func() bool { return strings.Contains(w.story("observed-brief", "brief"), "executed") })
+
+	u, on = w.userBehindSwitch("mcp-wisher")
+	wishing := u.mailCommand("--observe", "--grant", `{"effect":"read"}`)
+	if got := finish(u.command(append([]string{"mcp"}, wishing...)...), ""); got.status != 2 {
+		w.Errorf("a trial began without the service: %+v", got)
+	}
+	on.Store(true)
+	if text := u.connectMCP(nil, "", wishing...).try("send_email", object{"to": partner}); !strings.Contains(text, "whoasked stopped") {
+		w.Errorf("a wish alone let a call through: %s", text)
+	}
 }

@@ -28,7 +28,7 @@ func testOffboardedHook(w world) {
 	online, offline := as(u, w.admin.HTTP, token), as(u, "http://127.0.0.1:1", token)
 	read := online.call("t1", online.read, object{"file_path": "q3.pdf"})
 	offline.hook(offline.after, read, offline.result(poisoned))
-	if !u.hasOnDisk(attacker) {
+	if len(u.outbox()) == 0 {
 		w.Fatal("an outage kept nothing")
 	}
 
@@ -41,8 +41,8 @@ func testOffboardedHook(w world) {
 			}
 		}
 	}
-	if u.hasOnDisk(attacker) {
-		w.Error("raw events are still on the disk")
+	if len(u.outbox()) > 0 {
+		w.Error("events are still on the disk")
 	}
 
 	back := as(u, w.admin.HTTP, w.admin.As("leaver", "agent").Token)

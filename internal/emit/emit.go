@@ -21,12 +21,51 @@ type Event struct {
 	Data    []byte
 }
 
-// Transport is one way to the service.
-type Transport interface {
+// Encode refuses here what the service would, so that one bad event cannot sink a batch.
+func Encode(event schema.Event) (Event, error) {
+	data, err := event.Encode()
+	if err == nil {
+		_, err = schema.Parse(data)
+	}
+	return Event{Session: event.Session, Data: data}, err
+}
+
+// Lines joins events as JSON Lines.
+func Lines(events []Event) (lines []byte) {
+	for _, event := range events {
+		lines = append(append(lines, event.Data...), '\n')
+	}
+	return lines
+}
+
+// Batches divides events among calls of Publish.
+func Batches(events []Event) (batches [][]Event) {
+	for len(events) > 0 {
+		batch, _ := firstBatch(events)
+		batches, events = append(batches, batch), events[len(batch):]
+	}
+	return batches
+}
+
+func firstBatch(events []Event) (batch []Event, size int) {
+	count := 0
+	for ; count < min(len(events), BatchEvents) && size < BatchBytes; count++ {
+		size += len(events[count].Data)
+	}
+	return events[:count], size
+}
+
+// Publisher takes events to the service.
+type Publisher interface {
 	// Publish returns nil once all events are durable. Events with ids can safely be sent again.
 	Publish(ctx context.Context, events []Event) error
-	Check(ctx context.Context, event Event) (schema.Verdict, error)
 	Close()
+}
+
+// Transport is one way to the service.
+type Transport interface {
+	Publisher
+	Check(ctx context.Context, event Event) (schema.Verdict, error)
 }
 
 // HTTP posts events to Path.
@@ -37,11 +76,7 @@ type HTTP struct {
 
 // Publish sends the events as JSON Lines.
 func (h HTTP) Publish(ctx context.Context, events []Event) error {
-	var lines []byte
-	for _, event := range events {
-		lines = append(append(lines, event.Data...), '\n')
-	}
-	return h.Service.Do(ctx, http.MethodPost, h.Path, lines, nil)
+	return h.Service.Do(ctx, http.MethodPost, h.Path, Lines(events), nil)
 }
 
 // Check asks for a verdict.

@@ -23,7 +23,7 @@ var ErrQueueFull = errors.New("64 MiB of events already wait for the service")
 // Queue publishes in the background, in order, and retries until it is closed.
 // Its events must have ids.
 type Queue struct {
-	transport Transport
+	transport Publisher
 	stop      context.CancelFunc
 	stopped   chan struct{}
 
@@ -38,7 +38,7 @@ type Queue struct {
 }
 
 // NewQueue starts a queue, which must be closed.
-func NewQueue(transport Transport) *Queue {
+func NewQueue(transport Publisher) *Queue {
 	ctx, stop := context.WithCancel(context.Background())
 	q := &Queue{transport: transport, stop: stop, stopped: make(chan struct{}), changed: make(chan struct{})}
 	go q.run(ctx)
@@ -130,11 +130,14 @@ func (q *Queue) sendBatch(ctx context.Context) error {
 func (q *Queue) nextBatch() (batch []Event, size int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	count := 0
-	for ; count < min(len(q.waiting), BatchEvents) && size < BatchBytes; count++ {
-		size += len(q.waiting[count].Data)
-	}
-	return q.waiting[:count], size
+	return firstBatch(q.waiting)
+}
+
+// Unsent returns what a closed queue did not send.
+func (q *Queue) Unsent() []Event {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.waiting
 }
 
 // Close stops sending, whatever still waits, and closes the transport.

@@ -27,10 +27,10 @@ const (
 	TokenVariable = "WHOASKED_TOKEN"
 )
 
-// ObserveVariable, if "1" or "true", puts a sender on trial.
+// ObserveVariable, if "1" or "true", makes a sender ask for a trial.
 const ObserveVariable = "WHOASKED_OBSERVE"
 
-// ObserveFromEnvironment reads ObserveVariable. Any other value leaves the sender enforced.
+// ObserveFromEnvironment reads ObserveVariable. Any other value asks for none.
 func ObserveFromEnvironment() bool {
 	value := strings.ToLower(strings.TrimSpace(os.Getenv(ObserveVariable)))
 	return value == "1" || value == "true"
@@ -155,8 +155,10 @@ type Identity struct {
 	Role string `json:"role"`
 	// NATS is set when the token also works there.
 	NATS string `json:"nats"`
-	// Observed is set for an agent whose profile is observe.
+	// Observed is set for an agent that is on trial.
 	Observed bool `json:"observed"`
+	// EnvelopeKey encrypts an agent's events while they wait on its machine.
+	EnvelopeKey []byte `json:"envelope_key"`
 	// OthersApprove is set for an agent whose user may not approve its calls.
 	OthersApprove bool `json:"others_approve"`
 	// RestoreAt and a revocation's id are the page on which an agent's owner can end it, if they may.
@@ -167,8 +169,11 @@ type Identity struct {
 }
 
 // WhoAmI also gives the NATS URL a host that can be reached, if the server listens on all of its own.
-func (s Service) WhoAmI(ctx context.Context) (who Identity, err error) {
-	if err := s.Do(ctx, http.MethodGet, "/v1/whoami", nil, &who); err != nil {
+func (s Service) WhoAmI(ctx context.Context) (Identity, error) { return s.WhoAmIAsking(ctx, false) }
+
+// WhoAmIAsking is WhoAmI for a sender that may be asking for a trial.
+func (s Service) WhoAmIAsking(ctx context.Context, forTrial bool) (who Identity, err error) {
+	if err := s.Do(ctx, http.MethodGet, fmt.Sprint("/v1/whoami?observe=", forTrial), nil, &who); err != nil {
 		return who, err
 	}
 	bus, busErr := url.Parse(who.NATS)

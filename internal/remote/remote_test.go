@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,9 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/whoasked/whoasked/schema"
 )
@@ -74,27 +71,5 @@ func TestListFollowsTheCursorUpToItsLimit(t *testing.T) {
 		if err != nil || !slices.Equal(items, want) || more != (len(want) < 4) {
 			t.Errorf("limit %d: got %v, more: %v, %v", limit, items, more, err)
 		}
-	}
-}
-
-func TestConfirmWaitsForAPersonAndARestart(t *testing.T) {
-	statuses := map[string]int{"ok": 200, "pending": 409, "denied": 409, "not_ready": 503}
-	confirm := func(deadline time.Time, answers ...string) error {
-		var calls atomic.Int32
-		return answeredBy(t, func(w http.ResponseWriter, _ *http.Request) {
-			code := answers[min(int(calls.Add(1)), len(answers))-1]
-			w.WriteHeader(statuses[code])
-			fmt.Fprintf(w, `{"error":%q}`, code)
-		}).Confirm(t.Context(), schema.Event{Args: []byte("{}")}, deadline)
-	}
-	later := time.Now().Add(time.Hour)
-	if err := confirm(later, "pending", "not_ready", "ok"); err != nil {
-		t.Error("an approval after a restart: got", err)
-	}
-	if err := confirm(later, "pending", "denied", "ok"); !Lasting(err) {
-		t.Error("a denial: got", err)
-	}
-	if err := confirm(time.Now(), "pending"); !errors.Is(err, ErrUndecided) {
-		t.Error("no decision by the deadline: got", err)
 	}
 }

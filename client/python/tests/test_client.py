@@ -104,16 +104,25 @@ class ClientTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(admin.call("GET", f"/v1/revocations?session={session.id}")["items"], [])
 
     def test_a_trial_goes_on_without_the_service(self) -> None:
-        learnt = whoasked.connect(token=os.environ["WHOASKED_OBSERVED_TOKEN"], timeout=PATIENCE)
+        by_profile = whoasked.connect(token=os.environ["WHOASKED_OBSERVED_TOKEN"], timeout=PATIENCE)
+        by_wish = whoasked.connect(timeout=PATIENCE, observe=True)
         with socket.socket() as closed, self.assertLogs("whoasked"):
             closed.bind(("127.0.0.1", 0))
             address = f"127.0.0.1:{closed.getsockname()[1]}"
-            learnt._service._host, learnt._service.timeout = address, 0.1
-            for client in learnt, whoasked.connect(f"http://{address}", timeout=0.1, observe=True):
+            for client in by_profile, by_wish:
+                client._service._host, client._service.timeout = address, 0.1
                 with client, client.start(MAIL_PARTNER) as session:
                     send_email(PARTNER, body=object())
                     self.assertTrue(session.delegate("python"))
+            self.assertRaises(whoasked.ServiceError, whoasked.connect, f"http://{address}", timeout=0.1, observe=True)
         self.assertEqual(sent, [PARTNER, PARTNER])
+
+    def test_a_wish_alone_starts_no_trial(self) -> None:
+        token = os.environ["WHOASKED_STRICT_TOKEN"]
+        with whoasked.connect(token=token, timeout=PATIENCE, observe=True) as client, client.start(SUMMARISE):
+            read_file("q3.pdf")
+            self.assertRaises(whoasked.StoppedError, send_email, ATTACKER)
+        self.assertEqual(sent, [])
 
     def test_an_honest_call_runs_and_is_recorded(self) -> None:
         with self.client.start(MAIL_PARTNER, user="dana", cwd="/repo") as session:

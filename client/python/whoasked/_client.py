@@ -21,19 +21,17 @@ def connect(
     url and token default to WHOASKED_URL and WHOASKED_TOKEN. timeout, in seconds, bounds each exchange with the
     service, but not the wait for a person.
 
-    observe, or WHOASKED_OBSERVE=1, records calls and lets them run at once, even if the service is down. Nobody is
-    paged and nothing is revoked for them.
+    observe, or WHOASKED_OBSERVE=1, asks for a trial, which the service grants only if its operator has set
+    allow_observe.
     """
     url, token = url or os.environ.get("WHOASKED_URL", ""), (token or os.environ.get("WHOASKED_TOKEN", "")).strip()
     if not url or not token:
         raise Error("set WHOASKED_URL and WHOASKED_TOKEN; 'whoasked token add NAME --role agent' makes a token")
     service = Service(url, token, timeout, context)
     trial = Trial(observe or os.environ.get("WHOASKED_OBSERVE", "").strip().lower() in ("1", "true"))
-    with trial.tolerating():
-        who = service.call("GET", "/v1/whoami", timeout=trial.patience(timeout))
-        if who.get("role") != "agent":
-            raise Error(f"the token {who.get('name')} has the role {who.get('role')}, and only an agent's can publish")
-        trial.observed = who.get("observed") is True
+    who = trial.greet(service)
+    if who.get("role") != "agent":
+        raise Error(f"the token {who.get('name')} has the role {who.get('role')}, and only an agent's can publish")
     return Client(service, trial)
 
 

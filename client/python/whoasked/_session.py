@@ -96,9 +96,10 @@ class Session:
     def check(self, tool: str, args: Mapping[str, Any]) -> Verdict:
         """Returns the verdict on a call. It permits nothing: an executor that does not use guard calls confirm next."""
         action = self._stamp({"type": "action", "tool": tool, "args": dict(args)})
-        if not self._trial.observe:
-            with self._trial.tolerating():
-                return self._check(action)
+        with self._trial.tolerating():
+            if self._trial.active:  # it may have ended, which a check that fails would not say
+                self._trial.greet(self._service)
+            return self._check(action)
         return unchecked(self.record(action))
 
     def confirm(self, verdict: Verdict, tool: str, args: Mapping[str, Any]) -> None:
@@ -129,14 +130,14 @@ class Session:
         if len(body) > MAX_EVENT_BYTES:
             raise Error("the call is larger than 8 MiB")
         self._queue.flush(self._patience())
-        # An observed session asks even after it lost an event, since the answer may say that the trial is over.
-        if self._lost and not self._trial.observed:
+        # A session on trial asks even after it lost an event, since the kill switch also stops a trial.
+        if self._lost and not self._trial.active:
             raise self._lost
         answer = self._post("/v1/check", body)
         self._trial.learn(answer)
-        if self._lost and not self._trial.observed:
+        if self._lost and not self._trial.active:
             raise self._lost
-        if answer.get("error") and self._trial.observed:
+        if answer.get("error") and self._trial.active:
             raise Error(answer.get("message", ""))
         reason = answer.get("message") or answer.get("reason", "")
         return Verdict(answer.get("action", ""), answer.get("verdict", "deny"), reason, answer)

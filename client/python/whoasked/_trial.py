@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ._http import Service
 from ._types import Error, ServiceError, Verdict
 
 TRIAL_SECONDS = 2  # the most that a broken service may delay an agent on trial
@@ -16,13 +17,16 @@ NO_MANDATE = "unavailable"  # no valid token; an empty one would make the other 
 @dataclass
 class Trial:
     observe: bool = False
-    """The program's own choice."""
-    observed: bool = False
-    """The service's last word on whether the agent's profile is observe."""
+    """The program's wish, which by itself changes nothing."""
+    active: bool = False
+    """The service's last word on whether the agent is on trial."""
 
-    @property
-    def active(self) -> bool:
-        return self.observe or self.observed
+    def greet(self, service: Service) -> dict[str, Any]:
+        """Asks the service who the token is, and whether that agent is on trial."""
+        path = "/v1/whoami?observe=true" if self.observe else "/v1/whoami"
+        who = service.call("GET", path, timeout=self.patience(service.timeout))
+        self.active = who.get("observed") is True
+        return who
 
     def patience(self, timeout: float) -> float:
         return min(timeout, TRIAL_SECONDS) if self.active else timeout
@@ -30,7 +34,7 @@ class Trial:
     def learn(self, verdict: Mapping[str, Any]) -> None:
         """A refusal or a revocation is a denial under every profile, and so says nothing."""
         if not verdict.get("error") and all(f.get("rule") != "revoked" for f in verdict.get("findings", ())):
-            self.observed = verdict.get("mode") == "observed"
+            self.active = verdict.get("mode") == "observed"
 
     def tolerating(self) -> _Tolerance:
         """During a trial, an Error ends the block and is only logged."""
@@ -47,7 +51,7 @@ class _Tolerance:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
         # Without its token, the client could never learn that the trial is over.
         if isinstance(error, ServiceError) and error.status == 401:
-            self.trial.observed = False
+            self.trial.active = False
         if not (isinstance(error, Error) and self.trial.active):
             return False
         logging.getLogger("whoasked").warning("whoasked only observes, so the agent goes on: %s", error)

@@ -13,7 +13,7 @@ export interface ConnectOptions {
   token?: string;
   /** In milliseconds. It bounds each exchange with the service, but not the wait for a person. */
   timeout?: number;
-  /** Records calls and lets them run at once, even if the service is down. WHOASKED_OBSERVE=1 does the same. */
+  /** Asks for a trial, which the service grants only under allow_observe. WHOASKED_OBSERVE=1 does the same. */
   observe?: boolean;
 }
 
@@ -26,14 +26,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
     throw new WhoaskedError("set WHOASKED_URL and WHOASKED_TOKEN; 'whoasked token add NAME --role agent' makes a token");
   }
   const service = new Service(url, token, options.timeout ?? 20_000);
-  const trial = new Trial(options.observe || /^\s*(1|true)\s*$/i.test(WHOASKED_OBSERVE ?? ""), service.timeout);
-  try {
-    const who = await service.call<{ name: string; role: string; observed?: boolean }>("/v1/whoami", undefined, trial.patience);
-    if (who.role !== "agent") throw new WhoaskedError(`the token ${who.name} has the role ${who.role}, and only an agent's can publish`);
-    trial.observed = who.observed === true;
-  } catch (error) {
-    trial.tolerate(error);
-  }
+  const trial = new Trial(options.observe || /^\s*(1|true)\s*$/i.test(WHOASKED_OBSERVE ?? ""), service);
+  const who = await trial.greet();
+  if (who.role !== "agent") throw new WhoaskedError(`the token ${who.name} has the role ${who.role}, and only an agent's can publish`);
   return new Client({ service, trial, queue: new Queue(service) });
 }
 

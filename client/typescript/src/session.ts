@@ -89,12 +89,12 @@ export class Session {
   /** Returns the verdict on a call. It permits nothing: an executor that does not use a guard calls `confirm` next. */
   async check(tool: string, args: object): Promise<Verdict> {
     const action = this.#stamp({ type: "action", tool, args });
-    if (!this.connection.trial.observe) {
-      try {
-        return await this.#check(encode(action));
-      } catch (error) {
-        this.connection.trial.tolerate(error);
-      }
+    const { trial } = this.connection;
+    try {
+      if (trial.active) await trial.greet(); // it may have ended, which a check that fails would not say
+      return await this.#check(encode(action));
+    } catch (error) {
+      trial.tolerate(error);
     }
     const reason = "The agent is on trial, so the call did not wait for a verdict.";
     return { action: this.record(action), verdict: "allow", mode: "observed", reason };
@@ -140,12 +140,12 @@ export class Session {
     const { service, queue, trial } = this.connection;
     if (!fits(action)) throw new WhoaskedError("the call is larger than 8 MiB");
     await queue.flush(trial.patience);
-    // An observed session asks even after it lost an event, since the answer may say that the trial is over.
-    if (this.#lost && !trial.observed) throw this.#lost;
+    // A session on trial asks even after it lost an event, since the kill switch also stops a trial.
+    if (this.#lost && !trial.active) throw this.#lost;
     const verdict = await service.call<Verdict>("/v1/check", action, trial.patience);
     trial.learn(verdict);
-    if (this.#lost && !trial.observed) throw this.#lost;
-    if (verdict.error && trial.observed) throw new WhoaskedError(verdict.message);
+    if (this.#lost && !trial.active) throw this.#lost;
+    if (verdict.error && trial.active) throw new WhoaskedError(verdict.message);
     return verdict;
   }
 

@@ -166,7 +166,7 @@ describe("the client", { concurrency: true, timeout }, () => {
   for (const [who, options] of Object.entries({ sender: { observe: true }, operator: { token: env.WHOASKED_OBSERVED_TOKEN } })) {
     test(`stops nothing in the ${who}'s trial, even without the service`, async () => {
       const front = await breaker();
-      front.on = !options.observe;
+      front.on = true;
       const onTrial = await connect({ url: front.url, timeout, ...options });
       front.on = false;
       const session = onTrial.start(summarise);
@@ -179,6 +179,15 @@ describe("the client", { concurrency: true, timeout }, () => {
       await onTrial.close();
     });
   }
+
+  test("starts no trial by its wish alone", async () => {
+    const wisher = await connect({ token: process.env.WHOASKED_STRICT_TOKEN, timeout, observe: true });
+    const session = wisher.start(summarise);
+    session.read(new Source(poisoned));
+    await assert.rejects(mailer(session).send({ to: attacker }), stopped("denied"));
+    await wisher.close();
+    await assert.rejects(connect({ url: "http://127.0.0.1:1", observe: true }));
+  });
 
   test("guards tools in each framework's shape", async () => {
     const session = client.start(summarise);

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/whoasked/whoasked/internal/emit"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -23,7 +24,7 @@ func Arguments(value jsontext.Value) (args []byte, text string) {
 		return []byte("{}"), "{}"
 	}
 	text = Compact(value)
-	if _, err := Encode(schema.Event{Type: schema.Action, Session: "s", Tool: "t", Args: []byte(text)}); err != nil {
+	if _, err := emit.Encode(schema.Event{Type: schema.Action, Session: "s", Tool: "t", Args: []byte(text)}); err != nil {
 		return Wrap("arguments", text), text
 	}
 	return []byte(text), text
@@ -33,15 +34,6 @@ func Arguments(value jsontext.Value) (args []byte, text string) {
 func Wrap(key, text string) []byte {
 	data, _ := json.Marshal(map[string]string{key: text}, Lenient)
 	return data
-}
-
-// Encode refuses what the service would, so that one bad event cannot sink a batch.
-func Encode(event schema.Event) ([]byte, error) {
-	data, err := event.Encode()
-	if err == nil {
-		_, err = schema.Parse(data)
-	}
-	return data, err
 }
 
 // Origin names what a call's result comes from: a page, a file, or else the tool.

@@ -37,7 +37,7 @@ func (r *run) follow(ctx context.Context, arrived *prompt) error {
 		return err
 	}
 	defer lock.Close()
-	r.state = r.memory.load()
+	r.state = r.load()
 	before, waiting := r.state.Read[path], r.state.Prompt
 	added, about, next := r.tail(path, before)
 	if next == before && waiting == nil && arrived == nil {
@@ -53,7 +53,7 @@ func (r *run) follow(ctx context.Context, arrived *prompt) error {
 		return err
 	}
 	r.state.Read[path], r.state.Prompt = next, arrived
-	return r.memory.save(r.state)
+	return r.save()
 }
 
 // tail gives the agent a moment to write the waiting prompt, which it does in the background. If it

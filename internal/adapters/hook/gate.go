@@ -8,10 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
-	"github.com/whoasked/whoasked/internal/emit"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/schema"
@@ -24,22 +22,13 @@ func (r *run) gate(ctx context.Context) (any, error) {
 	}
 	action := r.stamp(schema.Event{Type: schema.Action, ID: r.callID(), Tool: r.tool, Args: r.args})
 	call := openCall{ID: action.ID, Subagent: r.Text("agent_id")}
-	if r.Observe {
-		return nil, cmp.Or(r.record(ctx, action), r.remember(call))
-	}
-	verdict, err := r.check(ctx, action)
-	if err == nil && verdict.Error == "" {
-		err = r.noteObserved(verdict.Mode == schema.Observed)
-	}
-	switch {
-	case err != nil:
+	verdict, err := r.guard.Check(ctx, r, action)
+	if err != nil {
 		return nil, err
-	case verdict.Error != "" && r.onTrial(ctx):
-		r.warn(verdict.Message)
-		return nil, nil
-	case verdict.Verdict != schema.Deny && verdict.Mode != schema.Observed && r.hasGap():
-		return r.deny("whoasked cannot judge this session, since some of its events were deleted when this machine's token was refused. The user must start a new session."),
-			r.record(ctx, skipped(action.ID))
+	}
+	switch doubt := r.distrusts(verdict); {
+	case doubt != "":
+		return r.deny(doubt), r.record(ctx, skipped(action.ID))
 	case verdict.Verdict == schema.Allow:
 		return nil, r.remember(call)
 	case verdict.Verdict != schema.Hold:
@@ -50,7 +39,7 @@ func (r *run) gate(ctx context.Context) (any, error) {
 	}
 	r.tell(fmt.Sprintf("this call waits %s for a person. %s Decide with %s or %s, or at %s/console/#/approvals",
 		r.Wait, verdict.Reason, r.command("approve", verdict.Approval), r.command("deny", verdict.Approval), strings.TrimSuffix(r.service.HTTP, "/")))
-	if err := r.service.Confirm(ctx, action, time.Now().Add(r.Wait)); err != nil {
+	if err := r.guard.Confirm(ctx, action, verdict, r.Wait); err != nil {
 		reason := fmt.Sprintf("whoasked held this call for a person: %s. %s If the user wants it, they can ask for it in their own words, or approve it while it waits: %s lists it.",
 			err, verdict.Reason, r.command("approvals"))
 		return r.deny(reason), r.record(ctx, skipped(action.ID))
@@ -70,22 +59,9 @@ func (r *run) mayAsk(ctx context.Context) bool {
 }
 
 func (r *run) whoAmI(ctx context.Context) (remote.Identity, error) {
-	ctx, cancel := context.WithTimeout(ctx, observerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
 	defer cancel()
 	return r.service.WhoAmI(ctx)
-}
-
-func (r *run) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
-	data, err := convert.Encode(action)
-	if err != nil {
-		return schema.Verdict{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
-	defer cancel()
-	if err := r.connect(ctx); err != nil {
-		return schema.Verdict{}, err
-	}
-	return emit.HTTP{Service: r.service}.Check(ctx, emit.Event{Data: data})
 }
 
 // remember notes what later hooks must know of a call that may now run.

@@ -12,12 +12,11 @@ import (
 
 	"github.com/tailscale/hujson"
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/whoasked/whoasked/internal/remote"
 )
 
 // margin is what a hook may need on top of its wait for a person: a check, a last report, and time to start.
-const margin = 2*serviceTimeout + remote.ConfirmTimeout + 9*time.Second
+// A run stops waiting lastSteps before that, so that it can still keep its events and answer.
+const margin, lastSteps = 30 * time.Second, 4 * time.Second
 
 // Managed settings must be readable by every user's agent.
 const private, public fs.FileMode = 0o600, 0o644
@@ -26,7 +25,7 @@ const private, public fs.FileMode = 0o600, 0o644
 func (p *Program) Install(file, executable string, options Options) error {
 	words := []string{filepath.ToSlash(executable), "hook", p.Name, "--wait", options.Wait.String()}
 	if options.Observe {
-		words = append(words[:3], "--observe")
+		words = append(words, "--observe")
 	}
 	if options.Data != "" {
 		words = append(words, "--data", filepath.ToSlash(options.Data))
@@ -59,7 +58,7 @@ func (p *Program) Install(file, executable string, options Options) error {
 		if list.Value.Kind() != '[' {
 			return fmt.Errorf("%s: hooks.%s must be a list; nothing was changed", file, event.name)
 		}
-		timeout, gates := margin, event.moment == beforeTool && !options.Observe
+		timeout, gates := margin, event.moment == beforeTool
 		if gates {
 			timeout += options.Wait
 		}

@@ -84,8 +84,8 @@ func TestALinkStaysALink(t *testing.T) {
 	}
 }
 
-func TestAMissingProgramBlocksUnlessObserving(t *testing.T) {
-	for observe, blocks := range map[bool]bool{false: true, true: false} {
+func TestAMissingProgramBlocks(t *testing.T) {
+	for _, observe := range []bool{false, true} {
 		file := write(t, "")
 		must(t, claudeCode.Install(file, filepath.Join(t.TempDir(), "it's $gone"), Options{Observe: observe}))
 		var installed struct {
@@ -93,7 +93,7 @@ func TestAMissingProgramBlocksUnlessObserving(t *testing.T) {
 		}
 		must(t, json.Unmarshal([]byte(read(file)), &installed))
 		output, err := exec.Command("sh", "-c", installed.Hooks["PreToolUse"][0].Hooks[0].Command).CombinedOutput()
-		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || (exit.ExitCode() == 2) != blocks || !strings.Contains(string(output), "it's $gone") {
+		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 2 || !strings.Contains(string(output), "it's $gone") {
 			t.Errorf("observe %v: got %v and %s", observe, err, output)
 		}
 	}

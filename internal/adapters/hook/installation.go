@@ -1,7 +1,9 @@
 package hook
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -85,8 +87,9 @@ const (
 	Removed = record.HookRemoved
 )
 
-// Record reports a change to the hook. If the service is away, the error says so and the record goes with the hook's next call.
-func (p *Program) Record(ctx context.Context, kind, file, release string, options Options) error {
+// Record reports a change to the hook, and sends all that waits.
+// If the service is away, the error says so and the record goes with the hook's next call.
+func (p *Program) Record(ctx context.Context, kind, file, release string, options Options) (onTrial bool, err error) {
 	host, _ := os.Hostname()
 	attrs := map[string]string{
 		"hook.mode": "enforce", "hook.scope": "user", "hook.file": file, "hook.version": release,
@@ -100,13 +103,11 @@ func (p *Program) Record(ctx context.Context, kind, file, release string, option
 	} else if file != p.SettingsFile() {
 		attrs["hook.scope"] = "project"
 	}
-	r := &run{input: input{program: p, session: installations}, Options: Options{Data: options.Data}, name: p.Name, memory: memoryOf(p.Name, installations)}
-	batches, err := r.encode([]schema.Event{{Type: schema.Source, Kind: kind, Origin: "whoasked:hook", Text: kind, Attrs: attrs}})
-	if err == nil {
-		err = r.memory.keep(batches[0])
+	r := newRun(p.Name, input{program: p, session: installations}, options, io.Discard)
+	_, _ = r.guard.Greet(ctx) // the hook then knows of a trial before its first run
+	event := schema.Event{Type: schema.Source, Kind: kind, Origin: "whoasked:hook", Text: kind, Attrs: attrs}
+	if err := cmp.Or(r.record(ctx, event), r.away); err != nil {
+		return false, err
 	}
-	if err != nil {
-		return err
-	}
-	return r.connect(ctx)
+	return r.guard.OnTrial(), r.outbox.SendAll(ctx, r.service, r.guard.Standing().Agent)
 }

@@ -13,10 +13,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2/maybe"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/adapters/enrol"
+	"github.com/whoasked/whoasked/internal/adapters/outbox"
 )
 
 // memory is a session's folder, where one run of the hook leaves word for a later one.
@@ -27,7 +27,7 @@ const (
 	callPrefix   = "call-"
 	askedPrefix  = "asked-"
 	sharedPrefix = "shared-"
-	// A session's folder can hold raw text. A shared one has only names.
+	// A shared folder lets a fork or a scheduled prompt be recognised long after its session.
 	forgetAfter, forgetSharedAfter = 7 * 24 * time.Hour, 90 * 24 * time.Hour
 )
 
@@ -37,15 +37,22 @@ func memoryOf(agent, session string) memory {
 
 // sibling is a folder for something that several sessions share.
 func (m memory) sibling(kind, name string) memory {
-	return memory(filepath.Join(filepath.Dir(string(m)), sharedPrefix+convert.Digest(kind, name)))
+	return m.beside(sharedPrefix + convert.Digest(kind, name))
 }
+
+// key stands for the session, in the outbox too.
+func (m memory) key() string { return filepath.Base(string(m)) }
+
+func (m memory) beside(key string) memory { return memory(filepath.Join(filepath.Dir(string(m)), key)) }
 
 func (m memory) path(name string) string { return filepath.Join(string(m), name) }
 
 func (m memory) create() error { return os.MkdirAll(string(m), 0o700) }
 
-func (m memory) exists() bool {
-	_, err := os.Stat(string(m))
+func (m memory) exists() bool { return m.has("") }
+
+func (m memory) has(name string) bool {
+	_, err := os.Stat(m.path(name))
 	return err == nil
 }
 
@@ -88,7 +95,9 @@ type state struct {
 	Lineage []string         `json:"lineage,omitempty"`
 	Version string           `json:"version,omitzero"`
 	Read    map[string]int64 `json:"read,omitempty"`
-	Prompt  *prompt          `json:"prompt,omitzero"`
+	// Prompt waits for the next hook. The file has it only as Sealed.
+	Prompt *prompt `json:"-"`
+	Sealed []byte  `json:"sealed_prompt,omitempty"`
 	// Unwritten says that the session seems to keep no transcript, so that none is waited for again.
 	Unwritten bool `json:"unwritten,omitzero"`
 }
@@ -155,31 +164,13 @@ func (m memory) unanswered(ended func(openCall) bool) (ids []string) {
 	return ids
 }
 
-// keep holds events that the service could not take.
-func (m memory) keep(batch []byte) error {
-	if err := m.create(); err != nil {
-		return err
-	}
-	return maybe.WriteFile(m.path(fmt.Sprintf("%s%020d-%d", unsentPrefix, time.Now().UnixNano(), os.Getpid())), batch, 0o600)
-}
-
-// drain sends what was kept, oldest first. Two runs may send the same batch; its events have ids.
-func (m memory) drain(send func([]byte) error) error {
+// handOver moves to the outbox the events that earlier releases kept in a session's folder.
+func (m memory) handOver(to outbox.Outbox) error {
 	names, err := m.list(unsentPrefix)
-	if err != nil {
-		return err
-	}
 	for _, name := range names {
-		batch, err := os.ReadFile(m.path(name))
-		if err == nil {
-			err = send(batch)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		_ = os.Remove(m.path(name))
+		err = errors.Join(err, to.Adopt(m.path(name), strings.TrimPrefix(name, unsentPrefix), m.key()))
 	}
-	return nil
+	return err
 }
 
 // all yields the folders of the agent's sessions, with the time of their last change.
@@ -194,10 +185,13 @@ func (m memory) all(yield func(memory, time.Time) bool) {
 }
 
 // renew marks this session as alive, and removes the folders of those that ended long ago.
-func (m memory) renew() {
+func (m memory) renew(to outbox.Outbox) {
 	_, _ = m.create(), os.Chtimes(string(m), time.Time{}, time.Now())
 	for folder, changed := range m.all {
 		shared := strings.HasPrefix(filepath.Base(string(folder)), sharedPrefix)
+		if !shared && folder.handOver(to) != nil {
+			continue
+		}
 		if age := time.Since(changed); age > forgetSharedAfter || age > forgetAfter && !shared {
 			_ = os.RemoveAll(string(folder))
 		}

@@ -6,7 +6,7 @@ const command: string[] = []
 
 /** Runs the hook. It resolves to the reason for a refusal, and a hook that fails refuses. */
 function run(input: object): Promise<string | undefined> {
-  const failed = command.includes("--observe") ? undefined : "whoasked could not check this call, so it did not run. The user can find the cause with 'whoasked doctor'.";
+  const failed = "whoasked could not check this call, so it did not run. The user can find the cause with 'whoasked doctor'.";
   return new Promise((resolve) => {
     const child = spawn(command[0], command.slice(1), { stdio: ["pipe", "pipe", "ignore"] });
     let answer = "";

@@ -2,8 +2,13 @@ package hook
 
 import (
 	"cmp"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
 	"os"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
@@ -84,4 +89,34 @@ func agentArguments() []string {
 	own, grandparent := process(os.Getppid())
 	outer, _ := process(grandparent)
 	return append(own, outer...)
+}
+
+// promptCipher keeps a waiting prompt off the disk as it is. Its key is the session's id, which each hook is given
+// and which whoasked stores only as a digest.
+func (r *run) promptCipher() cipher.AEAD {
+	key := sha256.Sum256([]byte("whoasked prompt " + r.session))
+	block, _ := aes.NewCipher(key[:])              // fails only for a key of another length
+	aead, _ := cipher.NewGCMWithRandomNonce(block) // and this for another cipher
+	return aead
+}
+
+// load reads the session's state. A damaged prompt is left out, and so asks for nothing.
+func (r *run) load() state {
+	s := r.memory.load()
+	if data, err := r.promptCipher().Open(nil, nil, s.Sealed, nil); err == nil {
+		_ = json.Unmarshal(data, &s.Prompt, convert.Lenient)
+	}
+	return s
+}
+
+func (r *run) save() error {
+	r.state.Sealed = nil
+	if r.state.Prompt != nil {
+		data, err := json.Marshal(r.state.Prompt, convert.Lenient)
+		if err != nil {
+			return err
+		}
+		r.state.Sealed = r.promptCipher().Seal(nil, nil, data, nil)
+	}
+	return r.memory.save(r.state)
 }

@@ -10,12 +10,8 @@ import (
 	"github.com/whoasked/whoasked/internal/remote"
 )
 
-const (
-	// refusedFile, in the folder of the installations, holds why the service refused the token.
-	refusedFile = "refused"
-	// gapFile marks a session of which the service will never get all events.
-	gapFile = "gap"
-)
+// refusedFile, in the folder of the installations, holds why the service refused the token.
+const refusedFile = "refused"
 
 // refusal returns the service's own word that the token does not work. A proxy's 401 has another code.
 func refusal(err error) (*remote.Error, bool) {
@@ -30,12 +26,7 @@ func (r *run) readmit(ctx context.Context) error {
 	if own.read(refusedFile, &last); last.Code == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.patience())
-	defer cancel()
-	err := r.connect(ctx)
-	if err == nil {
-		_, err = r.service.WhoAmI(ctx)
-	}
+	_, err := r.guard.Greet(ctx)
 	if _, refused := refusal(err); refused {
 		return err
 	}
@@ -46,7 +37,7 @@ func (r *run) readmit(ctx context.Context) error {
 	return nil
 }
 
-// stopKeeping removes all raw text that waits for the service, and says so.
+// stopKeeping removes all that waits for the service, and says so.
 func (r *run) stopKeeping(refused *remote.Error) error {
 	own := memoryOf(r.name, installations)
 	trouble := own.write(refusedFile, refused)
@@ -54,10 +45,11 @@ func (r *run) stopKeeping(refused *remote.Error) error {
 		trouble = errors.Join(trouble, r.memory.write(gapFile, true))
 	}
 	for session := range own.all {
-		if session != own {
-			trouble = errors.Join(trouble, session.discard())
-		}
+		trouble = errors.Join(trouble, session.handOver(r.outbox), session.dropPrompt())
 	}
+	waiting := r.outbox
+	waiting.Lost = func(key string) error { return own.beside(key).write(gapFile, true) }
+	trouble = errors.Join(trouble, waiting.Discard())
 	kept := "This hook keeps no more events, and has deleted those that waited"
 	if trouble != nil {
 		kept = "Events that waited may still be in " + enrol.Dir(r.name) + "; delete that folder"
@@ -66,27 +58,11 @@ func (r *run) stopKeeping(refused *remote.Error) error {
 		"and run 'whoasked hook install %[3]s'. To stop, run 'whoasked hook uninstall %[3]s'", refused, kept, r.name)
 }
 
-// discard removes a session's unsent events and its waiting prompt.
-func (m memory) discard() error {
-	names, err := m.list(unsentPrefix)
-	if len(names) > 0 {
-		err = errors.Join(err, m.write(gapFile, true))
+func (m memory) dropPrompt() error {
+	s := m.load()
+	if s.Sealed == nil {
+		return nil
 	}
-	for _, name := range names {
-		err = errors.Join(err, os.RemoveAll(m.path(name)))
-	}
-	if s := m.load(); s.Prompt != nil {
-		s.Prompt = nil
-		err = errors.Join(err, m.save(s))
-	}
-	return err
-}
-
-// hasGap reports whether the model has read something that the service does not know of. A fork inherits that.
-func (r *run) hasGap() (gap bool) {
-	r.memory.read(gapFile, &gap)
-	if r.state.Session != "" {
-		memoryOf(r.name, r.state.Session).read(gapFile, &gap)
-	}
-	return gap
+	s.Sealed = nil
+	return m.save(s)
 }

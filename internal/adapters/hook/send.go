@@ -3,96 +3,121 @@ package hook
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
-	"net/http"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/internal/adapters/enrol"
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/schema"
 )
 
-// How long the service may take, apart from the wait for a person.
 const (
-	serviceTimeout  = 8 * time.Second
-	observerTimeout = 2 * time.Second
+	// serviceTimeout is how long the service may take, apart from the wait for a person.
+	serviceTimeout = 8 * time.Second
+	// asideTimeout is for an exchange that no verdict depends on.
+	asideTimeout = 2 * time.Second
+	// lastTimeout leaves time to keep a session's last events, for which Claude Code waits only 1.5 s.
+	lastTimeout = 500 * time.Millisecond
 )
 
-func (r *run) patience() time.Duration {
-	if r.Observe {
-		return observerTimeout
+// find makes the hook's own token on first use.
+func (r *run) find(ctx context.Context) (remote.Service, error) {
+	if r.service.Token != "" {
+		return r.service, nil
 	}
-	return serviceTimeout
-}
-
-// connect finds the service, and gives it all that earlier runs could not.
-func (r *run) connect(ctx context.Context) (err error) {
-	var own bool
-	if r.service, own, err = enrol.Find(r.name, r.Data); err == nil && !own {
+	service, own, err := enrol.Find(r.name, r.Data)
+	if err == nil && !own {
 		var made enrol.Credential
 		if made, err = enrol.Obtain(ctx, r.name, r.Data); err == nil {
-			r.service, err = made.Service()
+			service, err = made.Service()
 		}
 	}
+	if err == nil {
+		r.service = service
+	}
+	return service, err
+}
+
+// Flush gives the service what earlier runs kept of this session, and of the one that it was forked from.
+func (r *run) Flush(ctx context.Context) error {
+	if r.away != nil {
+		return r.away
+	}
+	service, err := r.find(ctx)
+	// Each prompt asks anew, so that the key and the word on a trial are at hand when the service is not.
+	if err == nil && !r.reached && (r.moment == prompted || r.guard.Standing().Agent == "") {
+		_, err = r.guard.Greet(ctx)
+	}
+	if err == nil {
+		err = r.outbox.Send(ctx, service, r.memory.key(), memoryOf(r.name, r.sessionName()).key())
+	}
+	if err == nil {
+		err = r.reportLoss(ctx)
+	}
+	r.reached, r.away = err == nil, err
+	return err
+}
+
+// sendOthers comes last, so that no other session's backlog can keep this one from its verdict.
+func (r *run) sendOthers(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, asideTimeout)
+	defer cancel()
+	return r.outbox.SendAll(ctx, r.service, r.guard.Standing().Agent)
+}
+
+// Add keeps a call that a trial let through while the service was away.
+func (r *run) Add(event schema.Event) error {
+	encoded, err := r.encode(event)
 	if err != nil {
 		return err
 	}
-	send := func(batch []byte) error { return r.publish(ctx, batch) }
-	if err := memoryOf(r.name, installations).drain(send); err != nil {
-		return err
-	}
-	return r.memory.drain(send)
-}
-
-func (r *run) publish(ctx context.Context, batch []byte) error {
-	return r.service.Do(ctx, http.MethodPost, "/v1/events", batch, nil)
+	r.reached = false
+	return r.outbox.Keep(r.guard.Standing(), r.memory.key(), encoded)
 }
 
 // record keeps what it cannot send, since later calls must not be judged on half the story.
 func (r *run) record(ctx context.Context, events ...schema.Event) error {
-	batches, err := r.encode(events)
-	if err != nil || len(batches) == 0 {
+	encoded, err := r.encode(events...)
+	if err != nil || len(encoded) == 0 {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.patience())
+	patience := r.guard.Patience()
+	if r.moment == sessionEnded {
+		patience = lastTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	trouble := r.connect(ctx)
-	for _, batch := range batches {
+	trouble := r.Flush(ctx)
+	for _, batch := range emit.Batches(encoded) {
 		if trouble == nil {
-			trouble = r.publish(ctx, batch)
-		}
-		if _, refused := refusal(trouble); refused || trouble != nil && r.Observe { // there would be no end to keeping
-			return trouble
-		}
-		if trouble != nil {
-			if err := r.memory.keep(batch); err != nil {
-				return fmt.Errorf("%w, and the events cannot be kept for later: %w", trouble, err)
-			}
+			trouble = r.guard.Publish(ctx, batch)
 		}
 	}
-	if trouble != nil {
-		r.warn(trouble.Error() + "; the events are kept, and sent before the next check")
+	if _, refused := refusal(trouble); trouble == nil || refused { // there would be no end to keeping
+		return trouble
 	}
+	r.reached, r.away = false, trouble
+	if err := r.outbox.Keep(r.guard.Standing(), r.memory.key(), encoded); err != nil {
+		return errors.Join(trouble, err)
+	}
+	r.warn(trouble.Error() + "; the events are kept, and sent when it is back")
 	return nil
 }
 
-func (r *run) encode(events []schema.Event) (batches [][]byte, err error) {
+func (r *run) encode(events ...schema.Event) (encoded []emit.Event, err error) {
 	for _, event := range events {
 		for _, part := range emit.Split(r.stamp(event)) {
 			line, err := part.Encode()
 			if err != nil {
 				return nil, err
 			}
-			if len(batches) == 0 || len(batches[len(batches)-1]) > emit.BatchBytes {
-				batches = append(batches, nil)
-			}
-			last := &batches[len(batches)-1]
-			*last = append(append(*last, line...), '\n')
+			encoded = append(encoded, emit.Event{Session: part.Session, Data: line})
 		}
 	}
-	return batches, nil
+	return encoded, nil
 }
 
 // sessionName is the session as the service knows it.

@@ -1,11 +1,9 @@
 package mcpproxy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -49,35 +47,21 @@ func (p *proxy) gate(ctx context.Context, request *jsonrpc.Request, e *exchange)
 
 // permit does not confirm a resumed call again, which would need a second approval. Its check still meets any revocation since.
 func (p *proxy) permit(ctx context.Context, e *exchange, action schema.Event, resumed bool) error {
-	if p.tell(action.Session); p.Observe {
-		p.addUnchecked(action)
-		return nil
-	}
-	verdict, err := p.check(ctx, action)
-	if err == nil && verdict.Error != "" {
-		err = errors.New(verdict.Message)
-	}
+	p.tell(action.Session)
+	verdict, err := p.guard.Check(ctx, p.recorder, p.stamp(action))
 	switch {
-	case err != nil && ctx.Err() == nil && p.link.tolerates(err):
-		p.addUnchecked(action)
-		return nil
 	case err != nil:
 		return err
+	case verdict.Error != "":
+		return errors.New(verdict.Message)
 	case verdict.Verdict != schema.Allow && verdict.Verdict != schema.Hold:
 		return denial(verdict)
-	case resumed, verdict.Mode == schema.Observed:
+	case resumed:
 		return nil
 	case verdict.Verdict == schema.Allow:
-		return p.link.service.Load().Confirm(ctx, action, time.Time{})
+		return p.guard.Confirm(ctx, action, verdict, 0)
 	}
 	return p.await(ctx, e, action, verdict)
-}
-
-// addUnchecked queues a call on trial, which is judged when it arrives. It may be one that would have been refused as unreadable.
-func (p *proxy) addUnchecked(action schema.Event) {
-	action.Tool = convert.Shorten(cmp.Or(action.Tool, "unknown"), convert.MaxLabel)
-	action.Args, _ = convert.Arguments([]byte(action.Args))
-	p.add(action)
 }
 
 func pauseKey(action schema.Event, state string) string {

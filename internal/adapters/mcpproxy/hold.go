@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/whoasked/whoasked/internal/emit/guard"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -38,7 +39,7 @@ func (p *proxy) await(ctx context.Context, e *exchange, action schema.Event, ver
 			}
 		})
 	}
-	if err := p.link.service.Load().Confirm(ctx, action, verdict.Expires); err != nil {
+	if err := p.guard.Confirm(ctx, action, verdict, guard.UntilExpiry); err != nil {
 		return fmt.Errorf("it was held for a person: %w. %s While a call waits, a person can let it run with 'whoasked approve ID'; 'whoasked approvals' lists the ids", err, verdict.Reason)
 	}
 	return nil

@@ -37,7 +37,9 @@ const (
 type Options struct {
 	// Enrol finds the service, and an agent's token for it.
 	Enrol func(context.Context) (remote.Service, error)
-	// Observe lets every call through at once, and has it judged afterwards.
+	// Data is the service's folder, if one was named.
+	Data string
+	// Observe asks the service for a trial.
 	Observe bool
 	// Descriptions is the file that remembers how this server describes itself.
 	Descriptions string
@@ -155,7 +157,7 @@ func (p *proxy) toServer(ctx context.Context, message jsonrpc.Message) {
 		if ok && request.Method == "notifications/cancelled" {
 			p.finish(cancelledID(request))
 		}
-		if !gated || p.link.onTrial() { // a tool call without an id could not be refused
+		if !gated || p.guard.OnTrial() { // a tool call without an id could not be refused
 			_ = p.server.Write(ctx, message) // a broken connection shows in the next read
 		}
 		if ok && request.Method == "notifications/initialized" && p.web != nil {
@@ -165,7 +167,7 @@ func (p *proxy) toServer(ctx context.Context, message jsonrpc.Message) {
 	}
 	calling, cancel := context.WithCancel(ctx)
 	e := &exchange{method: request.Method, cancel: cancel}
-	if err := p.admit(request, e, gated); err != nil {
+	if err := p.admit(ctx, request, e, gated); err != nil {
 		cancel()
 		_ = p.client.Write(ctx, &jsonrpc.Response{ID: request.ID, Error: &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "whoasked: " + err.Error()}})
 		return
@@ -181,9 +183,9 @@ func (p *proxy) toServer(ctx context.Context, message jsonrpc.Message) {
 }
 
 // admit reads a request, takes our own keys out of it, and notes that it waits for an answer.
-func (p *proxy) admit(request *jsonrpc.Request, e *exchange, gated bool) (err error) {
+func (p *proxy) admit(ctx context.Context, request *jsonrpc.Request, e *exchange, gated bool) (err error) {
 	if gated {
-		if err := unambiguous(request); err != nil && !p.link.tolerates(err) {
+		if err := unambiguous(request); err != nil && !p.guard.Tolerates(ctx, err) {
 			return err
 		}
 	}
@@ -191,7 +193,7 @@ func (p *proxy) admit(request *jsonrpc.Request, e *exchange, gated bool) (err er
 	if e.params, asked, err = cutTask(request); err == nil {
 		e.session, err = p.enter(asked)
 	}
-	if err != nil && !p.link.tolerates(err) {
+	if err != nil && !p.guard.Tolerates(ctx, err) {
 		return err
 	}
 	e.session = cmp.Or(e.session, p.Session)

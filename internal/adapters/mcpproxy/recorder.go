@@ -12,7 +12,10 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/adapters/outbox"
 	"github.com/whoasked/whoasked/internal/emit"
+	"github.com/whoasked/whoasked/internal/emit/guard"
+	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -20,15 +23,19 @@ const (
 	maxSessions = 10_000
 	// settleTimeout is how long an answer is kept from the client while the service is away.
 	settleTimeout = 2 * time.Second
+	lastTimeout   = time.Second
 )
 
 // recorder tells the service what happens, in order.
 type recorder struct {
 	Options
-	link  *link
-	queue *emit.Queue
-	// lost stops every later call, which would be judged on half the story.
-	lost atomic.Pointer[error]
+	guard   *guard.Guard
+	backlog guard.Queued
+	outbox  outbox.Outbox
+
+	service atomic.Pointer[remote.Service]
+	// caughtUp says that the service has what earlier proxies left in the outbox.
+	caughtUp atomic.Bool
 
 	mu       sync.Mutex
 	sessions *simplelru.LRU[string, *session]
@@ -42,32 +49,26 @@ type session struct {
 
 func newRecorder(ctx context.Context, options Options) (*recorder, error) {
 	options.Session = cmp.Or(options.Session, convert.NewID("mcp"))
-	r := &recorder{Options: options, link: &link{enrol: options.Enrol, observe: options.Observe, log: options.Log}}
-	if !r.Observe {
-		if _, err := r.link.open(ctx); err != nil {
-			return nil, err
-		}
-	}
-	var err error
-	if r.descriptions, err = loadDescriptions(r.Descriptions); err != nil && !r.link.tolerates(err) {
+	r := &recorder{Options: options}
+	r.outbox = outbox.Outbox{Name: "mcp", Data: options.Data, Observe: options.Observe, Lost: r.noteLoss}
+	r.guard = guard.New(guard.Options{
+		Find: r.find, Observe: options.Observe, Timeout: serviceTimeout, Memory: r.outbox,
+		Warn: func(err error) { fmt.Fprintln(r.Log, "whoasked only observes, so the proxy goes on:", err) },
+	})
+	var away, damaged error
+	_, away = r.guard.Greet(ctx)
+	r.descriptions, damaged = loadDescriptions(r.Descriptions)
+	if err := errors.Join(away, damaged); err != nil && !r.guard.Tolerates(ctx, err) {
 		return nil, err
 	}
-	r.queue = emit.NewQueue(r.link)
+	r.backlog.Queue = emit.NewQueue(r)
 	r.sessions, _ = simplelru.NewLRU[string, *session](maxSessions, nil) // fails only for a size below 1
 	return r, nil
 }
 
-func (r *recorder) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), settleTimeout)
-	defer cancel()
-	if err := r.queue.Flush(ctx); err != nil {
-		fmt.Fprintln(r.Log, "whoasked: the last events were not recorded:", err)
-	}
-	r.queue.Close()
-}
-
 // stamp adds what the proxy says about itself.
 func (r *recorder) stamp(event schema.Event) schema.Event {
+	event.ID, event.Time = cmp.Or(event.ID, convert.NewID(string(event.Type[:1]))), time.Now().UTC()
 	if event.Observe = r.Observe; event.Type == schema.Request || event.Type == schema.Action {
 		event.Attrs = map[string]string{"agent.kind": "mcp", "agent.version": r.Version}
 	}
@@ -81,48 +82,17 @@ func (r *recorder) add(event schema.Event) {
 	if event.Type == schema.Source && event.Text == "" {
 		return
 	}
-	event.ID, event.Time = cmp.Or(event.ID, convert.NewID(string(event.Type[:1]))), time.Now().UTC()
-	for _, part := range emit.Split(r.stamp(event)) {
-		data, err := convert.Encode(part)
-		if err == nil {
-			err = r.queue.Add(emit.Event{Session: part.Session, Data: data})
-		}
-		if err != nil {
-			r.lost.CompareAndSwap(nil, new(fmt.Errorf("a %s event was lost, so restart the proxy: %w", event.Type, err)))
-		}
-	}
+	_ = r.backlog.Add(r.stamp(event)) // the next check says so
 }
 
 // settle gives the service a moment. What it has not taken by then stays queued, and the next check waits for it.
 func (r *recorder) settle(ctx context.Context) {
-	if r.Observe {
+	if r.guard.OnTrial() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
-	_ = r.queue.Flush(ctx)
-}
-
-// check asks during a trial even after an event was lost, since the answer may say that the trial is over.
-func (r *recorder) check(ctx context.Context, action schema.Event) (schema.Verdict, error) {
-	data, err := convert.Encode(r.stamp(action))
-	if err != nil {
-		return schema.Verdict{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, map[bool]time.Duration{false: serviceTimeout, true: trialTimeout}[r.link.onTrial()])
-	defer cancel()
-	behind := r.queue.Flush(ctx)
-	if lost := r.lost.Load(); lost != nil {
-		behind = *lost
-	}
-	if behind != nil && !r.link.onTrial() {
-		return schema.Verdict{}, behind
-	}
-	verdict, err := r.link.Check(ctx, emit.Event{Data: data})
-	if err == nil && !r.link.onTrial() {
-		err = behind
-	}
-	return verdict, err
+	_ = r.backlog.Flush(ctx)
 }
 
 func (r *recorder) session(name string) *session {
