@@ -37,7 +37,7 @@ func (s *Server) feed(c call) (any, error) {
 	}
 	cursor, err := store.ParseFeedCursor(f.Cursor)
 	if err == nil {
-		err = s.Store.CheckFeedCursor(c.Context(), cursor)
+		err = s.Store.CheckFeedCursor(c.Context(), &cursor)
 	}
 	if err != nil {
 		return nil, err

@@ -158,7 +158,7 @@ func TestTheFeedMissesNoRowThatIsStoredLate(t *testing.T) {
 	read := func() (ids string) {
 		drain(t, s, journal)
 		at, err := ParseFeedCursor(cursor)
-		must(t, errors.Join(err, s.CheckFeedCursor(t.Context(), at)))
+		must(t, errors.Join(err, s.CheckFeedCursor(t.Context(), &at)))
 		must(t, s.Feed(t.Context(), Filter{}, &at, func(next Fed) error {
 			ids, cursor = ids+next.ID, next.Cursor
 			return nil
@@ -171,7 +171,7 @@ func TestTheFeedMissesNoRowThatIsStoredLate(t *testing.T) {
 	if got := first + " " + read() + " " + read(); got != "e1e2e3e4 e5e6 " {
 		t.Error(got)
 	}
-	if _, err := ParseFeedCursor(cursor[1:]); !errors.Is(err, ErrBadCursor) || !errors.Is(s.CheckFeedCursor(t.Context(), FeedCursor{9}), ErrCursorAhead) {
+	if _, err := ParseFeedCursor(cursor[1:]); !errors.Is(err, ErrBadCursor) || !errors.Is(s.CheckFeedCursor(t.Context(), &FeedCursor{seqs: [record.Partitions]uint64{9}}), ErrCursorAhead) {
 		t.Error("a bad cursor was taken")
 	}
 }

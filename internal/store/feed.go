@@ -9,50 +9,65 @@ import (
 	"fmt"
 
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 // feedRows bounds how long one query of a feed stays open.
 const feedRows = 20_000
 
 // ErrCursorAhead says that the log has gone back since the cursor was given out.
-var ErrCursorAhead = errors.New("the cursor is ahead of the log, which was replaced or restored from a backup; start again without it, from a time")
+var ErrCursorAhead = errors.New("the log was replaced or restored from a backup since this cursor was made; start again without it, from a time")
 
 // FeedCursor has the last seq that was read of each partition. Unlike a time it misses no
 // row that is stored late, since a partition's rows are stored in order. Its text is a stored format.
-type FeedCursor [record.Partitions]uint64
+type FeedCursor struct {
+	seqs [record.Partitions]uint64
+	// newest is the latest arrival among the rows up to there. A later one among them is of another
+	// log, which has grown to the same length. The first cursors lacked it.
+	newest evidence.Micros
+}
 
 // ParseFeedCursor reads "" as the log's beginning.
 func ParseFeedCursor(text string) (c FeedCursor, err error) {
 	data, err := base64.RawURLEncoding.DecodeString(text)
-	for i := 0; text != "" && err == nil && i < len(c); i++ {
-		var size int
-		if c[i], size = binary.Uvarint(data); size <= 0 {
+	var numbers []uint64
+	for err == nil && len(data) > 0 {
+		number, size := binary.Uvarint(data)
+		if size <= 0 {
 			return c, ErrBadCursor
 		}
-		data = data[size:]
+		numbers, data = append(numbers, number), data[size:]
 	}
-	if err != nil || len(data) > 0 {
+	switch rest := numbers[copy(c.seqs[:], numbers):]; {
+	case err != nil || len(rest) > 1 || text != "" && len(numbers) < len(c.seqs):
 		return c, ErrBadCursor
+	case len(rest) == 1:
+		c.newest = evidence.Micros(rest[0])
 	}
 	return c, nil
 }
 
 func (c FeedCursor) String() string {
 	var data []byte
-	for _, seq := range c {
+	for _, seq := range c.seqs {
 		data = binary.AppendUvarint(data, seq)
 	}
-	return base64.RawURLEncoding.EncodeToString(data)
+	return base64.RawURLEncoding.EncodeToString(binary.AppendUvarint(data, uint64(c.newest)))
 }
 
-// CheckFeedCursor fails for a cursor that would skip rows which are yet to be written.
-func (s *Store) CheckFeedCursor(ctx context.Context, c FeedCursor) error {
-	var partition, newest uint64
+// CheckFeedCursor fails for a cursor that would skip rows, whether they are written or yet to be.
+func (s *Store) CheckFeedCursor(ctx context.Context, c *FeedCursor) error {
+	var q query
+	sql := fmt.Sprintf("SELECT partition, max(seq), toUnixTimestamp64Micro(maxIf(received, seq <= %s[partition + 1])) FROM records GROUP BY partition",
+		q.bind("Array(UInt64)", c.seqs[:]))
+	var partition, last uint64
+	var received, newest int64
 	var ahead bool
-	err := s.each(ctx, "SELECT partition, max(seq) FROM records GROUP BY partition", nil, []any{&partition, &newest}, func() {
-		ahead = ahead || partition < record.Partitions && c[partition] > newest
+	err := s.each(ctx, sql, q.args, []any{&partition, &last, &received}, func() {
+		ahead, newest = ahead || partition < record.Partitions && c.seqs[partition] > last, max(newest, received)
 	})
-	if ahead {
+	c.newest = cmp.Or(c.newest, evidence.Micros(newest))
+	if ahead || evidence.Micros(newest) > c.newest {
 		return ErrCursorAhead
 	}
 	return failed("querying", err)
@@ -72,16 +87,20 @@ func (s *Store) Feed(ctx context.Context, f Filter, c *FeedCursor, send func(Fed
 	defer stop(nil)
 	for rows := feedRows; rows == feedRows; {
 		q := f.query()
-		q.where("partition < length(%[1]s) AND seq > %[1]s[partition + 1]", q.bind("Array(UInt64)", c[:]))
+		q.where("partition < length(%[1]s) AND (seq > %[1]s[partition + 1] OR received > %s)", q.bind("Array(UInt64)", c.seqs[:]), q.time(c.newest))
 		sql := fmt.Sprintf("SELECT toUnixTimestamp64Micro(received), partition, seq, body FROM records%s ORDER BY received, partition, seq LIMIT %d", q.conditions(), feedRows)
 		var at position
 		var body string
 		rows = 0
 		err := s.each(ctx, sql, q.args, []any{&at.Received, &at.Partition, &at.Seq, &body}, func() {
-			if rows++; ctx.Err() != nil || at.Seq <= c[at.Partition] { // a row has two versions while it is erased
+			received, passed := evidence.Micros(at.Received), at.Seq <= c.seqs[at.Partition]
+			if passed && received > c.newest {
+				stop(ErrCursorAhead)
+			}
+			if rows++; ctx.Err() != nil || passed { // a row has two versions while it is erased
 				return
 			}
-			c[at.Partition] = at.Seq
+			c.seqs[at.Partition], c.newest = at.Seq, max(c.newest, received)
 			if err := send(Fed{new(recordOf(body, at)), fmt.Sprintf("%d-%d-%d", at.Partition, at.Seq, at.Received), c.String()}); err != nil {
 				stop(err)
 			}

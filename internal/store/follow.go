@@ -51,7 +51,7 @@ type writer struct {
 	witness      *witness
 	unsigned     bool // the state has changed since the last checkpoint
 	checkpointed time.Time
-	swept        time.Time
+	swept        *time.Duration // at which uptime
 }
 
 // Follow is the one writer of the log: it stores the feed's records exactly once,

@@ -134,13 +134,17 @@ func TestRetentionDeletesAndStillVerifies(t *testing.T) {
 		feed.records[i].Received = epoch.AddDate(0, 0, i/2)
 	}
 	feed.records[0].Partition = 7 // this chain expires whole
+	var passed atomic.Int64
+	s.uptime = func() time.Duration { return time.Duration(passed.Load()) }
+	s.now = func() time.Time { return epoch.Add(s.uptime()) }
+	stop := sync.OnceFunc(follow(t, s, feed))
+	defer stop()
 	at := func(days int, rows uint64) {
-		s.now = func() time.Time { return epoch.AddDate(0, 0, days) }
-		defer follow(t, s, feed)()
-		// Checkpoints expire after the rows, so stopping any sooner would interrupt the sweep.
+		passed.Store(int64(days) * int64(24*time.Hour))
 		old := "checkpoints WHERE time < '" + epoch.AddDate(0, 0, days-2).Format(time.DateOnly) + "'"
 		eventually(t, "rows and checkpoints expire", func() bool { return feed.done() && count(t, s, "records") == rows && count(t, s, old) == 0 })
 	}
+	at(0, 10)
 	at(1, 10)
 	at(4, 6)
 	if report := intact(t, s, 6); !report.Cut.Equal(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC)) {
@@ -154,10 +158,11 @@ func TestRetentionDeletesAndStillVerifies(t *testing.T) {
 	intact(t, s, 0)
 	feed.add(record.Record{Partition: 7, Received: epoch.AddDate(0, 0, 400)})
 	at(400, 1)
+	stop()
 	intact(t, s, 1)
 }
 
-func TestAClockThatWasAYearAheadTakesNoNewRows(t *testing.T) {
+func TestAClockThatWasAYearAheadTakesNoRows(t *testing.T) {
 	t.Parallel()
 	options := newOptions()
 	options.Retention = 48 * time.Hour
@@ -174,16 +179,57 @@ func TestAClockThatWasAYearAheadTakesNoNewRows(t *testing.T) {
 	for range 11 { // more checkpoints than latestCheckpoint looks at
 		at(epoch.AddDate(1, 0, 0), 0)
 	}
-	intact(t, s, 11)
+	intact(t, s, 14)
 	at(epoch.Add(time.Hour), 0, 1, 3)
 	at(epoch.Add(2*time.Hour), 1)
-	intact(t, s, 15)
+	intact(t, s, 18)
 	if _, err := s.Export(t.Context(), "bot", "s17"); err != nil {
 		t.Error(err)
 	}
-	exec(t, s, "ALTER TABLE records DELETE WHERE session IN ('s15', 's16')")
-	if got := problems(t, s); got != "removed 2 s17, cut off 1" {
+}
+
+func TestACutThatIsAheadOfTheClockTakesNoNewRows(t *testing.T) {
+	t.Parallel()
+	options := newOptions()
+	options.Retention = 48 * time.Hour
+	s, feed := open(t, options), &testFeed{}
+	add := func(at time.Time, partitions ...int) {
+		for _, partition := range partitions {
+			feed.add(record.Record{Partition: partition, Received: at, Event: schema.Event{Agent: "bot", Session: fmt.Sprint("s", len(feed.records))}})
+		}
+	}
+	add(epoch, 0, 1, 2)
+	add(epoch.AddDate(1, 0, 0), 0)
+	s.now = func() time.Time { return epoch.AddDate(1, 0, 0) }
+	stop := follow(t, s, feed)
+	eventually(t, "the old rows expire", func() bool { return feed.done() && count(t, s, "records") == 1 })
+	stop()
+	s.now = func() time.Time { return epoch.Add(time.Hour) }
+	add(s.now(), 0, 1, 3, 1)
+	drain(t, s, feed)
+	intact(t, s, 5)
+	exec(t, s, "ALTER TABLE records DELETE WHERE session IN ('s5', 's6')")
+	if got := problems(t, s); got != "removed 2 s7, cut off 1" {
 		t.Error("removing new rows gave:", got)
+	}
+}
+
+func TestRetentionCountsAJumpOnlyAsTheServiceRuns(t *testing.T) {
+	const aDay = 24 * time.Hour
+	e := elapsed{Seen: evidence.Micros(epoch.UnixMicro())}
+	for i, step := range []struct{ clock, ran, sure time.Duration }{
+		{3 * aDay, 0, 3 * aDay},      // a weekend
+		{368 * aDay, 0, 3 * aDay},    // a year ahead
+		{369 * aDay, aDay, 8 * aDay}, // and a day with that clock
+		{4 * aDay, 0, 4 * aDay},
+		{-9000 * aDay, 0, -9000 * aDay}, // a start without a clock
+		{9 * aDay, 0, 8 * aDay},
+		{39 * aDay, 0, 8 * aDay}, // a month off
+		{47 * aDay, 8 * aDay, 47 * aDay},
+	} {
+		if e.pass(epoch.Add(step.clock), step.ran, 90*aDay); e.sure().Sub(epoch) != step.sure {
+			t.Errorf("step %d: sure of %s", i, e.sure().Sub(epoch))
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,16 +18,22 @@ func (w *writer) expire(ctx context.Context) error {
 	if err := w.withdrawFutureCut(ctx); err != nil {
 		return err
 	}
-	if w.options.Retention <= 0 || len(w.state.Heads) == 0 || w.now().Sub(w.swept).Abs() < sweepEvery {
+	if w.options.Retention <= 0 || len(w.state.Heads) == 0 {
+		w.state.Elapsed = elapsed{}
 		return nil
 	}
-	w.swept = w.now()
-	// A clock that jumps ahead must not carry the cut past the newest row's day.
+	if w.swept != nil && w.uptime()-*w.swept < sweepEvery {
+		return nil
+	}
 	var newest evidence.Micros
 	for _, head := range w.state.Heads {
 		newest = max(newest, head.Received)
 	}
-	cut := min(evidence.Micros(w.now().Add(-w.options.Retention).UnixMicro()), newest+day) / day * day
+	if err := w.passTime(ctx, newest); err != nil {
+		return err
+	}
+	due := evidence.Micros(w.state.Elapsed.sure().Add(-w.options.Retention).UnixMicro())
+	cut := min(due, newest+day) / day * day
 
 	bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
@@ -43,7 +50,8 @@ func (w *writer) expire(ctx context.Context) error {
 	}
 	// Counting from the newest checkpoint keeps that one, which carries the cut.
 	if err == nil && !w.unsigned && !w.checkpointed.IsZero() {
-		if days, err = w.daysBefore(bounded, "checkpoints", "time", evidence.Micros(w.checkpointed.Add(-w.options.Retention).UnixMicro())/day*day); err == nil {
+		before := min(due, evidence.Micros(w.checkpointed.Add(-w.options.Retention).UnixMicro()))
+		if days, err = w.daysBefore(bounded, "checkpoints", "time", before/day*day); err == nil {
 			err = w.dropDays(bounded, "checkpoints", days)
 		}
 	}
@@ -51,6 +59,18 @@ func (w *writer) expire(ctx context.Context) error {
 		w.log.Warn("expired rows were not deleted; trying again later", "error", err)
 	}
 	return nil
+}
+
+// passTime reads the clock. A log that has no last reading goes by its newest row.
+func (w *writer) passTime(ctx context.Context, newest evidence.Micros) error {
+	uptime, elapsed := w.uptime(), &w.state.Elapsed
+	ran := uptime - *cmp.Or(w.swept, &uptime)
+	w.swept, elapsed.Seen = &uptime, cmp.Or(elapsed.Seen, newest)
+	if elapsed.pass(w.now(), ran, w.options.Retention) {
+		w.log.Warn("the clock has jumped ahead, or the service was stopped for long; retention catches up slowly", "sure", elapsed.sure())
+	}
+	w.saved.Elapsed = *elapsed
+	return w.saved.save(ctx, w.feed.Save)
 }
 
 // withdrawFutureCut undoes the work of a clock that was ahead and has come back. Its cut would take every new row.

@@ -14,6 +14,7 @@ import (
 type state struct {
 	Heads evidence.Heads `json:"heads"`
 	evidence.Expiry
+	Elapsed elapsed `json:"elapsed,omitzero"`
 	// Ends say after how many of the next records each batch ends that may be on its way to ClickHouse.
 	// A writer that takes over sends the same batches, so ClickHouse can tell that it has them.
 	Ends []int `json:"ends,omitempty"`

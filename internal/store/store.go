@@ -45,7 +45,9 @@ type Store struct {
 	conn    clickhouse.Conn
 	log     *slog.Logger
 
-	now             func() time.Time
+	now func() time.Time
+	// uptime never jumps.
+	uptime          func() time.Duration
 	checkpointEvery time.Duration
 	trickleWait     time.Duration
 	signingWait     time.Duration
@@ -95,8 +97,10 @@ func Open(options Options) (*Store, error) {
 		}
 		options.PublicKeys = append(slices.Clone(options.PublicKeys), options.Signer.Public().(ed25519.PublicKey))
 	}
+	opened := time.Now()
 	s := &Store{options: options, client: *client, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		now: time.Now, checkpointEvery: 3 * time.Second, trickleWait: trickleWait, signingWait: 20 * time.Second}
+		now: time.Now, uptime: func() time.Duration { return time.Since(opened) },
+		checkpointEvery: 3 * time.Second, trickleWait: trickleWait, signingWait: 20 * time.Second}
 	if s.conn, err = clickhouse.Open(client); err != nil {
 		return nil, failed("opening", err)
 	}
