@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -92,6 +93,26 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestNoEntryForAgentsIsIgnored(t *testing.T) {
+	c, err := load(t, sample+`  - {name: "support-*", profile: strict, silence: 30m, approvals: {ttl: 1m}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := c.For("support-1"); got.Silence != Duration(30*time.Minute) || !got.UntrustedRequester() || got.Approvals.TTL != Duration(time.Minute) {
+		t.Errorf("got %+v", got)
+	}
+	for agents, want := range map[string]string{
+		`{name: bot, approvals: {ttl: 1m}}, {name: bot, approvals: {ttl: 2m}}`: "agents[1].approvals.ttl contradicts",
+		`{name: "*", capture: full}, {name: bot, profile: strict}`:             "agents[1] can never apply",
+		`{name: "b*"}, {name: x}, {name: "bot-*", silence: 1h}`:                "agents[2] can never apply",
+		`{name: "b?"}, {name: "b*"}, {name: "*"}`:                              "<nil>",
+	} {
+		if _, err := load(t, "agents: ["+agents+"]"); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", agents, err)
 		}
 	}
 }

@@ -139,7 +139,7 @@ func (c *Config) check() error {
 	case c.NATS.Replicas < 1 || c.NATS.Replicas > 5 || c.NATS.Replicas > 1 && c.NATS.URL == "":
 		return errors.New("nats.replicas must be 1, or up to 5 with an external cluster")
 	}
-	return errors.Join(c.checkSignIn(), c.checkReceivers())
+	return errors.Join(c.joinAgents(), c.checkSignIn(), c.checkReceivers())
 }
 
 func (a Agent) check() error {

@@ -22,7 +22,7 @@ const (
 // Receiver is one destination for alerts.
 type Receiver struct {
 	Type string `yaml:"type"`
-	// Name keys the receiver's place in the journal. See ReceiverName for its default.
+	// Name is what metrics and logs call the receiver. See ReceiverName for its default.
 	Name string `yaml:"name"`
 	URL  string `yaml:"url"`
 	// The secret is a webhook's signing key, PagerDuty's routing key, Slack's URL or Alertmanager's bearer token.
