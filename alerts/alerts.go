@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -67,6 +68,15 @@ func Open(options Options) ([]*Receiver, error) {
 		receivers = append(receivers, r)
 	}
 	return receivers, nil
+}
+
+// Signs tell this receiver from the others after the configuration has changed, strongest first.
+// The last is its position, which counts only if all else about it is new.
+func (r *Receiver) Signs() []string {
+	s := r.settings
+	sign := func(parts ...any) string { return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%#v", parts))) }
+	whole := sign(s.Type, s.URL, s.SecretFile, s.SecretEnv, s.Format, s.MinSeverity, s.Rules, s.Agents, s.Approvals)
+	return []string{cmp.Or(s.Name, whole), whole, sign(s.Type, s.URL, s.SecretFile, s.SecretEnv), sign(r.Name)}
 }
 
 func (r *Receiver) readSecret() (err error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -40,11 +41,13 @@ func (d *damage) Error() string {
 }
 
 // openIntact opens the streams, unless they have lost something that the operator has not given up.
-func (n *node) openIntact(ctx context.Context) error {
-	err := n.inspect(ctx)
+func (n *node) openIntact(ctx context.Context) error { return n.untilIntact(ctx, n.inspect, n.giveUp) }
+
+func (n *node) untilIntact(ctx context.Context, inspect func(context.Context) error, giveUp func(context.Context, string) error) error {
+	err := inspect(ctx)
 	// Other workers write and trim meanwhile, so one look may not fit together. Damage stays.
 	for again := 2; n.Shared && again > 0 && err != nil && pause(ctx, heartbeat); again-- {
-		err = n.inspect(ctx)
+		err = inspect(ctx)
 	}
 	for {
 		found, isDamage := errors.AsType[*damage](err)
@@ -52,15 +55,15 @@ func (n *node) openIntact(ctx context.Context) error {
 			return err
 		}
 		n.Log.Error("accepting a loss", "stream", found.stream, "sign", found.sign, "lost", losses[found.stream])
-		if err := n.giveUp(ctx, found.stream); err != nil {
+		if err := giveUp(ctx, found.stream); err != nil {
 			return fmt.Errorf("giving up %s: %w", found.stream, err)
 		}
-		err = n.inspect(ctx)
+		err = inspect(ctx)
 	}
 }
 
 // inspect returns the gravest damage. It creates the streams only if none was ever used.
-func (n *node) inspect(ctx context.Context) (err error) {
+func (n *node) inspect(ctx context.Context) error {
 	found, err := findStreams(ctx, n.js)
 	if err != nil {
 		return err
@@ -85,7 +88,7 @@ func (n *node) inspect(ctx context.Context) (err error) {
 			}
 		}
 	}
-	if n.streams, err = openStreams(ctx, n.js, n.Policy().Config, 0); err != nil {
+	if err := n.openStreams(ctx, 0); err != nil {
 		return err
 	}
 	return n.checkTraces(ctx)
@@ -173,17 +176,39 @@ func (n *node) checkSnapshots(ctx context.Context) error {
 	return nil
 }
 
-// checkCursors keeps the store from beginning the journal again, which would store records twice.
+// checkCursors holds the followers' bucket against what the journal says of it. Without its position, the store would store records twice.
 func (n *node) checkCursors(ctx context.Context) error {
-	places, err := n.savedPlaces(ctx)
+	var had vouched
+	for partition := range pipeline.Partitions {
+		h, err := n.readHead(ctx, partition)
+		if err != nil {
+			return err
+		}
+		had = vouched{max(had.revision, h.vouched.revision), max(had.tallies, h.vouched.tallies)}
+	}
+	entries, err := n.readBucket(ctx, cursorsBucket, "")
 	if err != nil {
 		return err
 	}
+	var has vouched
+	for key, e := range entries {
+		if has.revision = max(has.revision, e.revision); strings.HasPrefix(key, tallyPrefix) {
+			has.tallies++
+		}
+	}
+	if has.revision < had.revision {
+		return endsEarly(cursorsStream, has.revision, had.revision)
+	}
+	if has.tallies < had.tallies {
+		return damaged(cursorsStream, "it has %d of the %d counts of budgets", has.tallies, had.tallies)
+	}
 	for _, follower := range n.Followers {
-		if _, saved := places[follower.Name]; !saved && follower.Wants == pipeline.All && n.journal.CachedInfo().State.LastSeq > 0 {
+		if _, saved := entries[follower.Name]; !saved && follower.Wants == pipeline.All && n.journal.CachedInfo().State.LastSeq > 0 {
 			return damaged(cursorsStream, "the position of %s is gone", follower.Name)
 		}
 	}
+	n.followersReached.Store(has.revision)
+	n.tallyCount.Store(has.tallies)
 	return nil
 }
 

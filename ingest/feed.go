@@ -54,6 +54,9 @@ func (n *node) readCursor(ctx context.Context, name string) (cursor, error) {
 
 // createCursors runs before any worker, so that a new follower misses nothing of this run.
 func (n *node) createCursors(ctx context.Context) error {
+	if err := n.findPlaces(ctx); err != nil {
+		return err
+	}
 	for _, follower := range n.Followers {
 		var start cursor
 		if follower.Wants != pipeline.All {
@@ -215,7 +218,7 @@ func (f *feed) Save(ctx context.Context, state []byte) error {
 
 func (f *feed) write(ctx context.Context, next cursor) (err error) {
 	next.revision, err = f.cursors.Update(ctx, f.Name, next.encode(), f.revision)
-	if errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+	if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 		return errFenced
 	}
 	if err != nil {

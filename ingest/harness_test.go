@@ -11,11 +11,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/keyring"
 	"github.com/whoasked/whoasked/internal/pipeline"
+	"github.com/whoasked/whoasked/internal/pipeline/provision"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -34,6 +37,7 @@ type rig struct {
 	keys       *keyring.Keyring
 	acceptLoss []string
 	receivers  []pipeline.Follower
+	bucket     jetstream.KeyValue
 
 	mu        sync.Mutex
 	committed []*record.Record
@@ -96,6 +100,10 @@ func (r *rig) start() error {
 	started, err := Start(r.t.Context(), pipeline.Options{
 		Conn: conn, Policy: r.policy, Log: slog.New(slog.NewTextHandler(r.t.Output(), nil)),
 		Followers: append([]pipeline.Follower{{Name: "keeper", Run: r.keep}}, r.receivers...), AcceptLoss: r.acceptLoss, NewTranslator: newCounter,
+		OpenBuckets: func(ctx context.Context, open provision.Opener) (err error) {
+			r.bucket, err = open(ctx, testBucket, provision.BucketBytes)
+			return err
+		},
 		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {},
 	})
 	if r.node, _ = started.(*node); err != nil {

@@ -41,6 +41,11 @@ type node struct {
 	written  [pipeline.Partitions]atomic.Pointer[head]   // the last commit from here, if any
 	lost     atomic.Pointer[damage]                      // set while EVENTS is behind what was read from it
 	members  atomic.Int64                                // 0 until duties are first assigned
+	// These say how far the followers' bucket has come. Each commit passes them on.
+	followersReached highest
+	tallyCount       atomic.Uint64
+	// shownAs has each follower's own name, by the key of its position.
+	shownAs map[string]string
 	// The journal is over its limit, or within journalMargin of it.
 	journalFull, journalTight atomic.Bool
 
@@ -58,6 +63,11 @@ func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, er
 	n := &node{Options: options, id: rand.Text()[:12], js: js}
 	if err := n.openIntact(ctx); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)
+	}
+	if n.OpenBuckets != nil {
+		if err := n.OpenBuckets(ctx, n.openBucket); err != nil {
+			return nil, err
+		}
 	}
 	if err := n.createCursors(ctx); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)

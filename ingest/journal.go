@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
@@ -26,6 +27,8 @@ const (
 	coveredHeader    = "Whoasked-Covered"
 	selectionsHeader = "Whoasked-Selections"
 	overflowHeader   = "Whoasked-Overflow"
+	followersHeader  = "Whoasked-Followers"
+	talliesHeader    = "Whoasked-Tallies"
 )
 
 // head is what a partition's last commit says, which is all that a rebuild starts from.
@@ -34,6 +37,19 @@ type head struct {
 	position   uint64 // the last EVENTS message that is journaled
 	checkpoint uint64 // the blob with the partition's state
 	covered    uint64 // the last commit whose effect is in that state
+	vouched    vouched
+}
+
+// vouched is how far the followers' bucket had come at least, and how many budgets' counts it had.
+type vouched struct{ revision, tallies uint64 }
+
+// highest only grows.
+type highest struct{ atomic.Uint64 }
+
+func (h *highest) raise(to uint64) {
+	for now := h.Load(); now < to && !h.CompareAndSwap(now, to); {
+		now = h.Load()
+	}
 }
 
 func (n *node) readHead(ctx context.Context, partition int) (head, error) {
@@ -44,7 +60,10 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 	if err != nil {
 		return head{}, err
 	}
-	h := head{last.Sequence, number(last.Header, positionHeader), number(last.Header, checkpointHeader), last.Sequence}
+	h := head{
+		sequence: last.Sequence, position: number(last.Header, positionHeader), checkpoint: number(last.Header, checkpointHeader),
+		covered: last.Sequence, vouched: vouched{number(last.Header, followersHeader), number(last.Header, talliesHeader)},
+	}
 	if last.Header.Get(coveredHeader) != "" {
 		h.covered = number(last.Header, coveredHeader)
 	}
@@ -127,6 +146,8 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	setNumber(msg.Header, positionHeader, h.position)
 	setNumber(msg.Header, checkpointHeader, h.checkpoint)
 	setNumber(msg.Header, selectionsHeader, uint64(b.selections))
+	setNumber(msg.Header, followersHeader, n.followersReached.Load())
+	setNumber(msg.Header, talliesHeader, n.tallyCount.Load())
 	if !coversAll {
 		setNumber(msg.Header, coveredHeader, h.covered)
 	}

@@ -19,6 +19,10 @@ var losses = map[string]string{
 	tracesStream:    "the spans that had not yet become events",
 	journalStream:   allState,
 	snapshotsStream: allState,
+
+	"KV_whoasked_tokens":     "all tokens",
+	"KV_whoasked_sign_ins":   "all sign-ins",
+	"KV_whoasked_exceptions": "all saved exceptions",
 }
 
 // accepts says yes once for each stream, so that a repair that does not help ends the start.
@@ -48,15 +52,36 @@ func (n *node) giveUp(ctx context.Context, stream string) (err error) {
 	return n.replace(ctx, 0, journalStream, snapshotsStream, cursorsStream, eventsStream)
 }
 
-func (n *node) replace(ctx context.Context, firstEvent uint64, names ...string) (err error) {
-	// NATS cannot delete a stream that it could not read, and takes up its files when it is created again. So it takes two rounds.
-	for _, first := range []uint64{0, firstEvent} {
+// replace keeps the marks that can still be read, so that giving up one stream hides no damage to another.
+func (n *node) replace(ctx context.Context, firstEvent uint64, names ...string) error {
+	var marks map[string]entry
+	if slices.Contains(names, cursorsStream) {
+		marks, _ = n.readBucket(ctx, cursorsBucket, markPrefix)
+		n.followersReached.Store(0)
+		n.tallyCount.Store(0)
+	}
+	first := []uint64{0, firstEvent}
+	err := n.recreate(ctx, func() error {
+		defer func() { first = first[1:] }()
+		return n.openStreams(ctx, first[0])
+	}, names...)
+	for key, m := range marks {
+		if err == nil {
+			_, err = n.cursors.Put(ctx, markPrefix+key, m.value)
+		}
+	}
+	return err
+}
+
+// recreate takes two rounds, since NATS cannot delete a stream that it could not read, and takes up its files when it is created again.
+func (n *node) recreate(ctx context.Context, create func() error, names ...string) error {
+	for range 2 {
 		for _, name := range names {
 			if err := n.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 				return err
 			}
 		}
-		if n.streams, err = openStreams(ctx, n.js, n.Policy().Config, first); err != nil {
+		if err := create(); err != nil {
 			return err
 		}
 	}
@@ -67,6 +92,16 @@ func (n *node) replace(ctx context.Context, firstEvent uint64, names ...string) 
 func (n *node) skipJournal(ctx context.Context) error {
 	if err := n.replace(ctx, 0, cursorsStream); err != nil {
 		return err
+	}
+	// Each partition's last commit vouches for the old bucket.
+	for partition := range pipeline.Partitions {
+		h, err := n.readHead(ctx, partition)
+		if err == nil {
+			_, err = n.writeCommit(ctx, partition, h, batch{}, h.sequence == h.covered)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	end := cursor{sequence: n.journal.CachedInfo().State.LastSeq}
 	for _, follower := range n.Followers {

@@ -75,7 +75,7 @@ func (n *node) Status(ctx context.Context) (record.Status, error) {
 				backlog.Seconds = time.Since(next.Time).Seconds()
 			}
 		}
-		status.Followers[follower.Name] = backlog
+		status.Followers[n.shownAs[follower.Name]] = backlog
 	}
 	return status, nil
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/pipeline/provision"
@@ -28,7 +27,7 @@ const (
 	cursorsStream   = "KV_" + cursorsBucket
 
 	formatKey     = "whoasked_format"
-	streamsFormat = 2
+	streamsFormat = 3
 
 	// An agent's event has two tokens after its partition, so it can never pass for one of these.
 	commandToken = "command"
@@ -91,7 +90,8 @@ func checkFormat(existing jetstream.StreamConfig) error {
 }
 
 // openStreams creates or updates the streams. A new EVENTS begins at firstEvent.
-func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.Config, firstEvent uint64) (s streams, err error) {
+func (n *node) openStreams(ctx context.Context, firstEvent uint64) (err error) {
+	js, settings, s := n.js, n.Policy().Config, &n.streams
 	open := func(want jetstream.StreamConfig) (jetstream.Stream, error) {
 		want.Storage, want.Discard, want.Replicas = jetstream.FileStorage, jetstream.DiscardNew, settings.NATS.Replicas
 		// Nats-Msg-Id is shared by all agents, so the server's own window is as short as it can be.
@@ -106,14 +106,19 @@ func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.C
 	// Workers keep the journal's limit themselves: a stream that refused writes
 	// would also refuse the checkpoints that let it be trimmed.
 	if s.journal, err = open(jetstream.StreamConfig{Name: journalStream, Subjects: []string{"whoasked.journal.*"}}); err != nil {
-		return s, err
+		return err
 	}
 	if s.snapshots, err = open(jetstream.StreamConfig{Name: snapshotsStream, Subjects: []string{"whoasked.snapshots.>"}}); err != nil {
-		return s, err
+		return err
 	}
-	if s.cursors, err = provision.Bucket(ctx, js, cursorsBucket, settings.NATS.Replicas); err != nil {
-		return s, fmt.Errorf("stream %s: %w", cursorsStream, err)
+	cursors, err := provision.Bucket(ctx, js, cursorsBucket, settings.NATS.Replicas, provision.BucketBytes)
+	if err != nil {
+		return fmt.Errorf("stream %s: %w", cursorsStream, err)
 	}
+	s.cursors = bucket{cursors, func(_ context.Context, _ string, m mark) error {
+		n.followersReached.raise(m.Floor)
+		return nil
+	}}
 	// This one comes last, because agents can write to it, and the others would then count as lost.
 	s.events, err = open(jetstream.StreamConfig{
 		Name: eventsStream, Subjects: []string{subject.AgentEvents("*"), "whoasked.part.>"},
@@ -123,7 +128,7 @@ func openStreams(ctx context.Context, js jetstream.JetStream, settings *config.C
 		},
 		MaxBytes: int64(settings.Limits.EventsStream), FirstSeq: firstEvent,
 	})
-	return s, err
+	return err
 }
 
 const storeTimeout = 10 * time.Second

@@ -27,7 +27,7 @@ func (t tallies) Update(key string, change func(*budget.Tally)) error {
 		switch err := t.try(ctx, tallyPrefix+key, change); {
 		case err == nil:
 			return nil
-		case !errors.Is(err, jetstream.ErrKeyExists) && !errors.Is(err, jetstream.ErrKeyRevisionMismatch):
+		case !errors.Is(err, jetstream.ErrKeyRevisionMismatch):
 			return fmt.Errorf("counting a budget: %w", err)
 		}
 	}
@@ -47,6 +47,9 @@ func (t tallies) try(ctx context.Context, key string, change func(*budget.Tally)
 	data, err := json.Marshal(tally)
 	if err == nil {
 		_, err = t.cursors.Update(ctx, key, data, revision)
+	}
+	if err == nil && revision == 0 {
+		t.tallyCount.Add(1)
 	}
 	return err
 }

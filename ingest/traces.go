@@ -111,15 +111,13 @@ func (n *node) checkTraces(ctx context.Context) error {
 	return err
 }
 
-// replaceTraces takes two rounds, as replace does.
 func (n *node) replaceTraces(ctx context.Context) error {
-	for range 2 {
-		if err := n.js.DeleteStream(ctx, tracesStream); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return err
-		}
-		if _, err := n.provisionTraces(ctx); err != nil {
-			return err
-		}
+	create := func() error {
+		_, err := n.provisionTraces(ctx)
+		return err
+	}
+	if err := n.recreate(ctx, create, tracesStream); err != nil {
+		return err
 	}
 	_, err := n.cursors.Put(ctx, tracesReachedKey, cursor{}.encode())
 	return err

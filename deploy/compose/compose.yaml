@@ -71,6 +71,7 @@ services:
       - prometheus:/prometheus
       - ../prometheus/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ../prometheus/rules.yml:/etc/prometheus/rules.yml:ro
+    secrets: [{source: viewer, target: /etc/prometheus/whoasked.token}]
     ports: ["127.0.0.1:9090:9090"]
     restart: unless-stopped
 
@@ -81,6 +82,9 @@ services:
       - ../alertmanager/alertmanager.yml:/etc/alertmanager/alertmanager.yml:ro
     ports: ["127.0.0.1:9093:9093"]
     restart: unless-stopped
+
+secrets:
+  viewer: {environment: GRAFANA_VIEWER_TOKEN}
 
 volumes:
   whoasked:

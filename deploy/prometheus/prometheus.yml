@@ -7,6 +7,8 @@ rule_files: [rules.yml]
 scrape_configs:
   # The rules expect this job's name. List every worker.
   - job_name: whoasked
+    # A viewer's token. Without it the metrics name no agent.
+    authorization: {credentials_file: whoasked.token}
     static_configs:
       - targets: ["whoasked:7480"]
 

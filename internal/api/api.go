@@ -29,7 +29,7 @@ type Server struct {
 	Store    *store.Store
 	Tokens   *tokens.Registry
 	Policy   func() *policy.Policy
-	Metrics  http.Handler
+	Metrics  func(nameAgents bool) http.Handler
 	// Saved are the exceptions that the API keeps, and ApplySaved puts them in force in this process.
 	Saved      *exceptions.Saved
 	ApplySaved func(ctx context.Context, by string) error
@@ -129,7 +129,10 @@ func (s *Server) Handler() *http.ServeMux {
 		send(w, http.StatusOK, map[string]string{"status": "ok"})
 	})
 	mux.HandleFunc("GET /readyz", s.ready)
-	mux.Handle("GET /metrics", s.Metrics)
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		token, err := s.Tokens.Identify(bearer(r))
+		s.Metrics(err == nil && token.Role.Includes(tokens.Viewer) && len(token.Agents) == 0).ServeHTTP(w, r)
+	})
 	return mux
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/pipeline/provision"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/erase"
 	"github.com/whoasked/whoasked/schema"
@@ -37,6 +38,8 @@ type Options struct {
 	Used bool
 	// AcceptLoss names the streams to replace if they are lost or damaged. Otherwise that stops the start.
 	AcceptLoss []string
+	// OpenBuckets is called once the streams are known to be intact, and before any event is judged.
+	OpenBuckets func(context.Context, provision.Opener) error
 	// Policy returns the policy in force. It is called for every batch.
 	Policy    func() *policy.Policy
 	Followers []Follower
@@ -55,7 +58,9 @@ type Options struct {
 type Follower struct {
 	// Name keys its position: letters, digits, "_" and "-".
 	Name string
-	Run  record.Follower
+	// Signs, strongest first, let it find its position again if its name has changed or gone to another.
+	Signs []string
+	Run   record.Follower
 	// Wants picks its records.
 	Wants Selection
 }

@@ -13,7 +13,9 @@ func (s *Service) alertFollowers() ([]pipeline.Follower, error) {
 	var followers []pipeline.Follower
 	for _, receiver := range receivers {
 		s.metrics.Receiver(receiver.Name)
-		followers = append(followers, pipeline.Follower{Name: "alerts-" + receiver.Name, Wants: pipeline.Notable, Run: receiver.Follow})
+		followers = append(followers, pipeline.Follower{
+			Name: "alerts-" + receiver.Name, Signs: receiver.Signs(), Wants: pipeline.Notable, Run: receiver.Follow,
+		})
 	}
 	return followers, err
 }

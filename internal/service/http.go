@@ -74,7 +74,7 @@ func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
 	stopping := make(chan struct{})
 	s.api = &api.Server{
 		Pipeline: s.pipe, Store: s.store, Tokens: s.tokens, Policy: s.policy.Load,
-		Metrics: s.metrics.Handler(), Started: started, Stopping: stopping, Log: s.options.Log,
+		Metrics: s.metrics.Handler, Started: started, Stopping: stopping, Log: s.options.Log,
 		Saved: s.saved.Saved, ApplySaved: s.applySaved, SignIns: s.signIns, PublicURL: s.publicURL(),
 		OnOTLP: s.metrics.OTLP, MaxPayload: s.conn.MaxPayload,
 	}

@@ -9,20 +9,20 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/mod/semver"
 
 	"github.com/whoasked/whoasked/internal/api/exceptions"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
+	"github.com/whoasked/whoasked/internal/pipeline/provision"
 	"github.com/whoasked/whoasked/internal/retry"
 )
 
 // oldestNATS brought streams their metadata and subject transforms.
 const oldestNATS = "2.10"
 
-func (s *Service) openNATS(ctx context.Context) (err error) {
+func (s *Service) openNATS() (err error) {
 	settings := s.options.Config.NATS
 	options := []nats.Option{
 		nats.Name("whoasked"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
@@ -46,19 +46,20 @@ func (s *Service) openNATS(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.conn.Close)
-	js, err := jetstream.New(s.conn)
-	if err != nil {
+	return nil
+}
+
+// openBuckets loads the tokens, the sign-ins and the saved exceptions.
+func (s *Service) openBuckets(ctx context.Context, open provision.Opener) (err error) {
+	if s.tokens, err = tokens.Open(ctx, open, s.cutOff); err != nil {
 		return err
-	}
-	if s.tokens, err = tokens.Open(ctx, js, settings.Replicas, s.cutOff); err != nil {
-		return fmt.Errorf("%w; the NATS account needs JetStream", err)
 	}
 	s.onClose(s.tokens.Close)
 	s.metrics.Tokens(s.tokens.List)
-	if err := s.openSignIns(ctx, js); err != nil {
+	if err := s.openSignIns(ctx, open); err != nil {
 		return err
 	}
-	if s.saved.Saved, err = exceptions.Open(ctx, js, settings.Replicas); err == nil {
+	if s.saved.Saved, err = exceptions.Open(ctx, open); err == nil {
 		_, err = s.loadSaved(ctx)
 	}
 	return err

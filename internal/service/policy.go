@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -47,6 +48,7 @@ func (s *Service) loadKeysAndPolicy() (err error) {
 	}
 	rules, err := policy.Load(settings, s.keys)
 	s.policy.Store(rules)
+	s.noteFilled(settings)
 	return err
 }
 
@@ -78,7 +80,25 @@ func (s *Service) recordPolicy(ctx context.Context, by string) {
 	}
 }
 
-// reload reports whether another policy is now in force.
+func (s *Service) noteFilled(settings *config.Config) {
+	for _, name := range s.watchedFiles(settings) {
+		s.filled[name] = s.filled[name] || !isBlank(name)
+	}
+}
+
+// isBlank is true of a file with nothing but comments.
+func isBlank(name string) bool {
+	data, err := config.ReadText(name)
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimSpace(line); line != "" && line != "---" && line[0] != '#' {
+			return false
+		}
+	}
+	return err == nil
+}
+
+// reload reports whether another policy is now in force. A file that was filled and is now blank is
+// taken for broken, since editors and failed copies leave one so, and the defaults may be weaker.
 func (s *Service) reload() bool {
 	if s.options.ConfigFile == "" {
 		return false
@@ -87,6 +107,11 @@ func (s *Service) reload() bool {
 	var next *policy.Policy
 	if err == nil {
 		next, err = policy.Load(settings, s.keys)
+		for _, name := range s.watchedFiles(settings) {
+			if s.filled[name] && isBlank(name) {
+				err = fmt.Errorf("%s has become empty; if that is meant, restart the service", name)
+			}
+		}
 	}
 	var changed bool
 	if err == nil {
@@ -98,6 +123,7 @@ func (s *Service) reload() bool {
 		s.options.Log.Error("the changed configuration or rules are broken; the old ones stay in force", "error", message)
 		return false
 	}
+	s.noteFilled(settings)
 	if keys := s.options.Config.NeedRestart(settings); len(keys) > 0 {
 		s.options.Log.Warn("some changed settings take effect only after a restart", "settings", keys)
 	}
@@ -107,9 +133,7 @@ func (s *Service) reload() bool {
 	return changed
 }
 
-// policyFiles sums up the watched files, and names the last to change with its owner.
-func (s *Service) policyFiles() (sum [sha256.Size]byte, by string) {
-	settings := s.policy.Load().Config
+func (s *Service) watchedFiles(settings *config.Config) []string {
 	names := []string{s.options.ConfigFile, settings.Redaction.LiteralsFile}
 	for _, path := range settings.Rules {
 		entries, _ := os.ReadDir(path)
@@ -118,9 +142,14 @@ func (s *Service) policyFiles() (sum [sha256.Size]byte, by string) {
 		}
 		names = append(names, path)
 	}
+	return names
+}
+
+// policyFiles sums up the watched files, and names the last to change with its owner.
+func (s *Service) policyFiles() (sum [sha256.Size]byte, by string) {
 	var state []byte
 	var newest fs.FileInfo
-	for _, name := range names {
+	for _, name := range s.watchedFiles(s.policy.Load().Config) {
 		if info, err := os.Stat(name); err == nil && !info.IsDir() {
 			state = fmt.Appendln(state, name, info.Size(), info.ModTime().UnixNano())
 			if newest == nil || info.ModTime().After(newest.ModTime()) {

@@ -58,6 +58,7 @@ type Service struct {
 	options Options
 	keys    *keyring.Keyring
 	policy  atomic.Pointer[policy.Policy]
+	filled  map[string]bool      // the policy's files that have not always been blank
 	bus     *embeddednats.Server // nil with an external server
 	conn    *nats.Conn
 	tokens  *tokens.Registry
@@ -75,7 +76,7 @@ type Service struct {
 
 // Start returns when the service is ready and has written its connection file.
 func Start(ctx context.Context, options Options) (*Service, error) {
-	s := &Service{options: options, metrics: metrics.New(), wired: make(chan struct{}), failed: make(chan error, 1)}
+	s := &Service{options: options, metrics: metrics.New(), filled: map[string]bool{}, wired: make(chan struct{}), failed: make(chan error, 1)}
 	if err := s.start(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -100,7 +101,7 @@ func (s *Service) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.openNATS(ctx); err != nil {
+	if err := s.openNATS(); err != nil {
 		return err
 	}
 	if err := s.openStore(ctx); err != nil {
@@ -142,7 +143,7 @@ func (s *Service) start(ctx context.Context) error {
 func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower) (err error) {
 	s.pipe, err = ingest.Start(ctx, pipeline.Options{
 		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
-		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss,
+		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss, OpenBuckets: s.openBuckets,
 		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
 		NewTranslator: otlp.NewTranslator,
 		Followers: append([]pipeline.Follower{

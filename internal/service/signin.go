@@ -4,14 +4,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/pipeline/provision"
 	"github.com/whoasked/whoasked/internal/retry"
 )
 
-func (s *Service) openSignIns(ctx context.Context, js jetstream.JetStream) error {
+func (s *Service) openSignIns(ctx context.Context, open provision.Opener) error {
 	settings := s.options.Config
 	if settings.SignIn.Issuer == "" {
 		return nil
@@ -20,7 +19,7 @@ func (s *Service) openSignIns(ctx context.Context, js jetstream.JetStream) error
 	if err != nil {
 		return err
 	}
-	s.signIns, err = signin.Open(ctx, js, settings.NATS.Replicas, provider, func() []config.Group { return s.policy.Load().Config.Groups })
+	s.signIns, err = signin.Open(ctx, open, provider, func() []config.Group { return s.policy.Load().Config.Groups })
 	if err != nil {
 		return err
 	}

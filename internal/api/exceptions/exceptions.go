@@ -28,8 +28,8 @@ var ErrFull = errors.New("256 KiB of exceptions are already saved; remove some, 
 type Saved struct{ bucket jetstream.KeyValue }
 
 // Open creates the bucket if need be.
-func Open(ctx context.Context, js jetstream.JetStream, replicas int) (*Saved, error) {
-	kv, err := provision.SizedBucket(ctx, js, bucket, replicas, 4*mostBytes)
+func Open(ctx context.Context, open provision.Opener) (*Saved, error) {
+	kv, err := open(ctx, bucket, 4*mostBytes)
 	if err != nil {
 		return nil, fmt.Errorf("opening the saved exceptions: %w", err)
 	}

@@ -52,8 +52,8 @@ type Sessions struct {
 }
 
 // Open creates the bucket if need be. groups gives the configuration in force.
-func Open(ctx context.Context, js jetstream.JetStream, replicas int, provider *Provider, groups func() []config.Group) (*Sessions, error) {
-	kv, err := provision.SizedBucket(ctx, js, bucket, replicas, 64<<20)
+func Open(ctx context.Context, open provision.Opener, provider *Provider, groups func() []config.Group) (*Sessions, error) {
+	kv, err := open(ctx, bucket, 64<<20)
 	if err != nil {
 		return nil, fmt.Errorf("opening the sign-ins: %w", err)
 	}

@@ -77,8 +77,8 @@ func newRegistry(bucket jetstream.KeyValue, onEnd func(Token)) *Registry {
 
 // Open loads the tokens and follows their changes. onEnd is called in every
 // process for each secret that stops being valid.
-func Open(ctx context.Context, js jetstream.JetStream, replicas int, onEnd func(Token)) (*Registry, error) {
-	kv, err := provision.Bucket(ctx, js, bucket, replicas)
+func Open(ctx context.Context, open provision.Opener, onEnd func(Token)) (*Registry, error) {
+	kv, err := open(ctx, bucket, provision.BucketBytes)
 	r := newRegistry(kv, onEnd)
 	if err == nil {
 		err = r.follow(ctx)

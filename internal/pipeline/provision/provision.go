@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// bucketBytes is far more than the tokens or the followers' positions take.
-const bucketBytes = 256 << 20
+// BucketBytes is far more than the tokens or the followers' positions take.
+const BucketBytes = 256 << 20
 
 // Stream creates or updates a stream. If the account demands a size and want has none, it gets bound.
 func Stream(ctx context.Context, js jetstream.JetStream, want jetstream.StreamConfig, bound int64) (jetstream.Stream, error) {
@@ -53,13 +53,12 @@ func satisfies(existing, want jetstream.StreamConfig) bool {
 	return reflect.DeepEqual(existing, want)
 }
 
-// Bucket does for a key-value bucket what Stream does for a stream.
-func Bucket(ctx context.Context, js jetstream.JetStream, name string, replicas int) (jetstream.KeyValue, error) {
-	return SizedBucket(ctx, js, name, replicas, bucketBytes)
-}
+// Opener opens a bucket whose loss or damage stops the next start. Only what is written with Put is not guarded.
+// After a lost race, Create and Update return both jetstream.ErrKeyExists and jetstream.ErrKeyRevisionMismatch.
+type Opener func(ctx context.Context, name string, bound int64) (jetstream.KeyValue, error)
 
-// SizedBucket is Bucket with a bound of its own, for an account that demands a size.
-func SizedBucket(ctx context.Context, js jetstream.JetStream, name string, replicas int, bound int64) (jetstream.KeyValue, error) {
+// Bucket does for a key-value bucket what Stream does for a stream.
+func Bucket(ctx context.Context, js jetstream.JetStream, name string, replicas int, bound int64) (jetstream.KeyValue, error) {
 	existing, err := configOf(ctx, js, "KV_"+name)
 	if err != nil {
 		return nil, err

@@ -22,11 +22,15 @@ import (
 const (
 	maxAgents   = 200
 	otherAgents = "(other)"
+	allAgents   = "(all)"
 )
 
 // Metrics is safe for concurrent use.
 type Metrics struct {
 	Registry *prometheus.Registry
+	// named has the metrics that name agents, and unnamed what stands in for them.
+	named, unnamed *prometheus.Registry
+	allFloods      prometheus.Counter
 
 	events, verdicts, findings, floods *prometheus.CounterVec
 	deliveries, otlp                   *prometheus.CounterVec
@@ -47,12 +51,18 @@ func New() *Metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "whoasked", Name: name, Help: help}, labels)
 	}
+	named, unnamed := prometheus.NewRegistry(), prometheus.NewRegistry()
+	floods := func(in *prometheus.Registry) *prometheus.CounterVec {
+		return promauto.With(in).NewCounterVec(prometheus.CounterOpts{
+			Namespace: "whoasked", Name: "flood_refusals_total", Help: "Publishes refused because the agent had too many events waiting.",
+		}, []string{"agent"})
+	}
 	m := &Metrics{
-		Registry: registry, agents: map[string]bool{},
+		Registry: registry, named: named, unnamed: unnamed, agents: map[string]bool{},
+		floods: floods(named), allFloods: floods(unnamed).WithLabelValues(allAgents),
 		events:     counter("events_total", "Records journaled, by type.", "type"),
 		verdicts:   counter("verdicts_total", "Verdicts, by the real ruling and mode.", "verdict", "mode"),
 		findings:   counter("findings_total", "Findings, by rule and severity.", "rule", "severity"),
-		floods:     counter("flood_refusals_total", "Publishes refused because the agent had too many events waiting.", "agent"),
 		deliveries: counter("alert_deliveries_total", "Attempts to deliver an alert: delivered, failed (and tried again) or dropped.", "receiver", "result"),
 		otlp:       counter("otlp_records_total", "OTLP spans and log records: used, or ignored because they hold no request, call or result.", "outcome"),
 		redactions: counter("redactions_total", "Secrets replaced by placeholders.").WithLabelValues(),
@@ -63,7 +73,7 @@ func New() *Metrics {
 		reloaded: with.NewGauge(prometheus.GaugeOpts{
 			Namespace: "whoasked", Name: "config_reload_ok", Help: "0 while the changed configuration or rules are broken.",
 		}),
-		lastEvent: with.NewGaugeVec(prometheus.GaugeOpts{
+		lastEvent: promauto.With(named).NewGaugeVec(prometheus.GaugeOpts{
 			Namespace: "whoasked", Name: "agent_last_event_timestamp_seconds", Help: "When this process last journaled an event of the agent.",
 		}, []string{"agent"}),
 	}
@@ -82,9 +92,13 @@ func New() *Metrics {
 	return m
 }
 
-// Handler serves the registry.
-func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.Registry, promhttp.HandlerOpts{})
+// Handler serves the metrics, with or without those that name agents.
+func (m *Metrics) Handler(names bool) http.Handler {
+	agents := m.unnamed
+	if names {
+		agents = m.named
+	}
+	return promhttp.HandlerFor(prometheus.Gatherers{m.Registry, agents}, promhttp.HandlerOpts{})
 }
 
 // Record counts one journaled record.
@@ -109,7 +123,10 @@ func (m *Metrics) Verdict(took time.Duration) { m.latency.Observe(took.Seconds()
 func (m *Metrics) Reloaded(ok bool) { m.reloaded.Set(truth(ok)) }
 
 // Flood counts one refusal.
-func (m *Metrics) Flood(agent string) { m.floods.WithLabelValues(m.agentLabel(agent)).Inc() }
+func (m *Metrics) Flood(agent string) {
+	m.floods.WithLabelValues(m.agentLabel(agent)).Inc()
+	m.allFloods.Inc()
+}
 
 // OTLP counts the spans or log records of one export.
 func (m *Metrics) OTLP(used, ignored int) {

@@ -1,8 +1,8 @@
 package metrics_test
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -37,7 +37,9 @@ func read(t *testing.T, file string) string {
 }
 
 func TestTheShippedRules(t *testing.T) {
-	promtool(t, "", "check", "config", deploy+"prometheus.yml")
+	dir := t.TempDir()
+	servicetest.Must(t, errors.Join(os.CopyFS(dir, os.DirFS(deploy)), os.WriteFile(dir+"/whoasked.token", nil, 0o600)))
+	promtool(t, "", "check", "config", dir+"/prometheus.yml")
 	promtool(t, "", "test", "rules", deploy+"rules_test.yml")
 	for _, match := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(read(t, deploy+"rules.yml"), -1) {
 		if !strings.Contains(read(t, deploy+"rules_test.yml"), match[1]) || !strings.Contains(read(t, "../../../docs/metrics.md"), match[1]) {
@@ -56,14 +58,14 @@ func TestTheServiceHasWhatTheRulesAndTheManualName(t *testing.T) {
 	s.Admin.Call(http.MethodPost, "/v1/revocations", `{"all":true}`, nil)
 	agent.Check(`{"type":"action","session":"private-name","id":"a2","tool":"private_tool","args":{}}`)
 
+	scrape := func(caller servicetest.Caller) string {
+		var page []byte
+		caller.Call(http.MethodGet, "/metrics", nil, &page)
+		return string(page)
+	}
 	var page string
 	servicetest.Eventually(t, "the revocation's delivery to be counted", func() bool {
-		response, err := http.Get(s.Admin.HTTP + "/metrics")
-		servicetest.Must(t, err)
-		defer response.Body.Close()
-		data, err := io.ReadAll(response.Body)
-		servicetest.Must(t, err)
-		page = string(data)
+		page = scrape(s.Admin)
 		return strings.Contains(page, `whoasked_alert_deliveries_total{receiver="webhook",result="delivered"} 1`)
 	})
 	promtool(t, page, "check", "metrics")
@@ -75,6 +77,13 @@ func TestTheServiceHasWhatTheRulesAndTheManualName(t *testing.T) {
 	}
 	if strings.Contains(page, "private") {
 		t.Error("a label has text from an event")
+	}
+	nobody := s.Admin
+	nobody.Token = "none"
+	for _, caller := range []servicetest.Caller{nobody, s.Admin.As("other", "agent"), s.Admin.As("limited", "viewer", "other")} {
+		if page := scrape(caller); strings.Contains(page, "mail-bot") || !strings.Contains(page, `whoasked_flood_refusals_total{agent="(all)"} 0`) {
+			t.Errorf("without the right to see all agents:\n%s", page)
+		}
 	}
 	names, manual := regexp.MustCompile(`whoasked_\w+`), read(t, "../../../docs/metrics.md")
 	for _, name := range names.FindAllString(read(t, deploy+"rules.yml")+manual, -1) {
@@ -95,7 +104,7 @@ func TestAgentLabelsAreBounded(t *testing.T) {
 		m.Record(&record.Record{Event: schema.Event{Type: schema.Action, Agent: fmt.Sprint("agent-", i)}})
 	}
 	page := httptest.NewRecorder()
-	m.Handler().ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	m.Handler(true).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	if n := strings.Count(page.Body.String(), "\nwhoasked_agent_last_event_timestamp_seconds"); n != 201 {
 		t.Errorf("1,000 agents made %d series", n)
 	}

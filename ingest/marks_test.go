@@ -1,0 +1,130 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/internal/config/budget"
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
+
+const testBucket = "whoasked_tokens"
+
+// state is what the buckets must never lose in silence.
+func (r *rig) state() string {
+	var values []string
+	for _, key := range []string{"kept", "removed", "purged", "changed"} {
+		if entry, err := r.bucket.Get(r.t.Context(), key); err == nil {
+			values = append(values, key+"="+string(entry.Value()))
+		} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
+			r.t.Fatal(err)
+		}
+	}
+	counts, err := r.readBucket(r.t.Context(), cursorsBucket, tallyPrefix)
+	must(r.t, err)
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		values = append(values, string(counts[key].value))
+	}
+	return fmt.Sprint(values)
+}
+
+func (r *rig) fillBuckets() {
+	ctx := r.t.Context()
+	for _, key := range []string{"kept", "removed", "purged", "changed"} {
+		_, err := r.bucket.Create(ctx, key, []byte("first"))
+		must(r.t, err)
+	}
+	_, err := r.bucket.Update(ctx, "changed", []byte("second"), 4)
+	must(r.t, errors.Join(err, r.bucket.Purge(ctx, "purged"), r.bucket.Delete(ctx, "removed")))
+	for _, key := range []string{"a", "b", "a"} {
+		must(r.t, tallies{r.node, ctx}.Update(key, func(t *budget.Tally) { t.Changes = append(t.Changes, key) }))
+	}
+	r.revokeAll() // a count is answered only after a commit
+}
+
+func TestABucketIsWholeOrStopsEveryStart(t *testing.T) {
+	kinds := maps.Clone(harms)
+	for _, part := range []int{1, 30, 62, 85, 99} {
+		kinds[fmt.Sprint("cut at ", part)] = func(t *testing.T, dir string) {
+			rewrite(t, filepath.Join(dir, "msgs", "*.blk"), func(data []byte) []byte { return data[:len(data)*part/100] })
+		}
+		kinds[fmt.Sprint("a bit flipped at ", part)] = func(t *testing.T, dir string) {
+			rewrite(t, filepath.Join(dir, "msgs", "*.blk"), func(data []byte) []byte { data[len(data)*part/100] ^= 4; return data })
+		}
+	}
+	for _, stream := range []string{streamOf(testBucket), cursorsStream} {
+		t.Run(stream, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, nil)
+			r.fillBuckets()
+			want, backup := r.state(), t.TempDir()
+			r.harm(stream, func(t *testing.T, _ string) { must(t, os.CopyFS(backup, os.DirFS(r.dir))) })
+			for name, harm := range kinds {
+				t.Log(name)
+				must(t, errors.Join(os.RemoveAll(r.dir), os.CopyFS(r.dir, os.DirFS(backup))))
+				harm(t, filepath.Join(r.dir, "jetstream", "WHOASKED", "streams", stream))
+				r.startServer()
+				err := r.start()
+				if err == nil && r.state() != want {
+					t.Errorf("%s: it starts with %s, and had %s", name, r.state(), want)
+				}
+				if r.harm(stream, func(*testing.T, string) {}); err == nil {
+					continue
+				}
+				r.expectRefusal(stream)
+				r.acceptLoss = []string{stream}
+				r.startServer()
+				r.restart()
+				r.acceptLoss = nil
+				r.restart()
+				r.harm(stream, func(*testing.T, string) {})
+			}
+		})
+	}
+}
+
+func TestGivingUpTheJournalHidesNoDamageToABucket(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.fillBuckets()
+	r.harm(journalStream, harms["removed"])
+	r.harm(streamOf(testBucket), harms["cut short"])
+	r.acceptLoss = []string{journalStream}
+	r.expectRefusal(streamOf(testBucket))
+}
+
+func TestPurgedKeysAreNoDamage(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.fillBuckets()
+	want := r.state()
+	must(t, r.bucket.(markedBucket).KeyValue.Purge(t.Context(), "kept")) // as a crash before the mark leaves it
+	must(t, r.bucket.PurgeDeletes(t.Context(), jetstream.DeleteMarkersOlderThan(-1)))
+	r.restart()
+	_, err := r.bucket.Create(t.Context(), "kept", []byte("first"))
+	must(t, err)
+	if r.restart(); r.state() != want {
+		t.Error(r.state())
+	}
+}
+
+func TestAFollowerFindsItsPlaceByItsStrongestSign(t *testing.T) {
+	before := map[string][]string{"hook": {"a", "first"}, "hook-2": {"b", "second"}}
+	for want, followers := range map[string][]pipeline.Follower{
+		"[hook-2]":           {{Name: "hook", Signs: []string{"b", "first"}}},
+		"[hook-2 hook]":      {{Name: "hook", Signs: []string{"b", "first"}}, {Name: "hook-2", Signs: []string{"a", "second"}}},
+		"[store hook-2]":     {{Name: "store"}, {Name: "hook-2", Signs: []string{"mended", "second"}}},
+		"[hook hook-2 more]": {{Signs: []string{"a"}}, {Signs: []string{"b"}}, {Name: "more", Signs: []string{"c", "first"}}},
+	} {
+		if got := fmt.Sprint(matchPlaces(followers, before)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
