@@ -28,16 +28,17 @@ type signal[T any] struct {
 	// name is the signal's in errors, and rejectedKey its count's in a JSON answer.
 	name, rejectedKey string
 	decoders          map[string]func([]byte) (T, error)
+	shape             *otlp.Signal
 	read              func(data T, maxPayload int) *otlp.Export
 }
 
 var (
 	traceSignal = signal[ptrace.Traces]{"trace", "rejectedSpans", map[string]func([]byte) (ptrace.Traces, error){
 		protobuf: new(ptrace.ProtoUnmarshaler).UnmarshalTraces, "application/json": new(ptrace.JSONUnmarshaler).UnmarshalTraces,
-	}, otlp.ReadTraces}
+	}, otlp.Traces, otlp.ReadTraces}
 	logSignal = signal[plog.Logs]{"log", "rejectedLogRecords", map[string]func([]byte) (plog.Logs, error){
 		protobuf: new(plog.ProtoUnmarshaler).UnmarshalLogs, "application/json": new(plog.JSONUnmarshaler).UnmarshalLogs,
-	}, otlp.ReadLogs}
+	}, otlp.Logs, otlp.ReadLogs}
 )
 
 func (s *Server) connectRoutes() []route {
@@ -88,6 +89,9 @@ func (kind signal[T]) decode(c call, format string) (decoded T, size int, err er
 	}
 	if err != nil {
 		return decoded, 0, err
+	}
+	if err := kind.shape.Weigh(body, format != protobuf); err != nil {
+		return decoded, len(body), &problem{http.StatusRequestEntityTooLarge, "too_large", err.Error()}
 	}
 	// The JSON decoder would take a body that is cut off, and has no limit on nesting.
 	if format == protobuf || jsontext.Value(body).IsValid(lenient) {

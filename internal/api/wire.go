@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
@@ -123,20 +124,31 @@ func sendBytes(w http.ResponseWriter, status int, data []byte) {
 	_, _ = w.Write(data)
 }
 
-// body refuses an oversized request before reading it, when its length is declared.
+// body keeps nothing of an oversized request whose length is declared.
 func (c call) body(limit int64) ([]byte, error) {
 	tooLarge := &problem{http.StatusRequestEntityTooLarge, "too_large", "the request is larger than " + humanize.IBytes(uint64(limit))}
 	if c.ContentLength > limit {
+		if c.Header.Get("Expect") == "" { // otherwise the sender waits to be asked for it
+			c.discard()
+		}
 		return nil, tooLarge
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(c.writer, c.Body, limit))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		c.discard()
 		return nil, tooLarge
 	}
 	if err != nil {
 		return nil, invalid("the request's body was cut off, or took over a minute to arrive")
 	}
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+}
+
+// discard lets a sender finish, since many read the answer only then, and would see a broken pipe instead.
+func (c call) discard() {
+	const patience = 5 * time.Second
+	_ = http.NewResponseController(c.writer).SetReadDeadline(time.Now().Add(patience))
+	_, _ = io.Copy(io.Discard, c.Body)
 }
 
 // decode reads a JSON body. Its errors name the field and quote no value.
