@@ -102,6 +102,9 @@ func (n *node) duties() []duty {
 	for _, follower := range n.Followers {
 		duties = append(duties, duty{name: follower.Name, run: func(ctx context.Context) error { return n.follow(ctx, follower) }})
 	}
+	if n.RunErrand != nil {
+		duties = append(duties, duty{name: "errands", run: n.runErrands})
+	}
 	if n.NewTranslator != nil {
 		duties = append(duties, duty{name: "traces", run: n.translate})
 	}

@@ -192,7 +192,7 @@ func printVerification(w io.Writer, result store.Report) {
 	for _, e := range result.Erasures {
 		fmt.Fprintf(w, "%s erased something from %s at %s UTC: %q\n", visible.Line(e.By), report.Count(int(e.Rows), "row"), e.Time.UTC().Format(time.DateTime), e.Reason)
 		if e.Unfinished {
-			fmt.Fprintln(w, "That erasure was cut short, and some rows still have the value. Run it again.")
+			fmt.Fprintln(w, "That erasure is not finished, and some rows still have the value. The service goes on with it; if its streams were lost, run it again.")
 		}
 	}
 	if result.Unsigned > 0 {

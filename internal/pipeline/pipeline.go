@@ -45,7 +45,9 @@ type Options struct {
 	Followers []Follower
 	// NewTranslator makes the reader of OTLP exports from its saved state, which is empty at first.
 	NewTranslator func(state []byte) (Translator, error)
-	Log           *slog.Logger
+	// RunErrand is given each errand, one at a time, and again until it is done.
+	RunErrand func(ctx context.Context, errand []byte) (answer []byte, done bool)
+	Log       *slog.Logger
 	// OnRecord sees each record of this process's partitions once it is durable.
 	OnRecord func(*record.Record)
 	// OnVerdict gets the time from a check's arrival to its answer.
@@ -110,6 +112,8 @@ type Pipeline interface {
 	// Erase takes a value out of the sessions, the streams and what waits for a follower of a Selection.
 	// Followers of All have had every record with it when this returns. Unless change is set, it only counts.
 	Erase(ctx context.Context, eraser *erase.Eraser, change bool) (gate.Swept, error)
+	// Errand is durable, so it is run to its end whatever becomes of the caller. It returns the first answer.
+	Errand(ctx context.Context, errand []byte) ([]byte, error)
 	// Ready returns nil when this process can take events and answer checks.
 	Ready() error
 	Status(ctx context.Context) (record.Status, error)

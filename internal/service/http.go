@@ -70,11 +70,11 @@ func (s *Service) publicURL() string {
 	return s.Connection.HTTP
 }
 
-func (s *Service) serveHTTP(listener net.Listener, started <-chan struct{}) {
+func (s *Service) serveHTTP(listener net.Listener) {
 	stopping := make(chan struct{})
 	s.api = &api.Server{
 		Pipeline: s.pipe, Store: s.store, Tokens: s.tokens, Policy: s.policy.Load,
-		Metrics: s.metrics.Handler, Started: started, Stopping: stopping, Log: s.options.Log,
+		Metrics: s.metrics.Handler, Started: s.started, Stopping: stopping, Log: s.options.Log,
 		Saved: s.saved.Saved, ApplySaved: s.applySaved, SignIns: s.signIns, PublicURL: s.publicURL(),
 		OnOTLP: s.metrics.OTLP, MaxPayload: s.conn.MaxPayload,
 	}

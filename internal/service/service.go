@@ -70,13 +70,17 @@ type Service struct {
 	api     *api.Server
 
 	wired   chan struct{} // closed once pipe is set, for the followers that use it
+	started chan struct{} // closed once the service is ready
 	failed  chan error
 	closers []func()
 }
 
 // Start returns when the service is ready and has written its connection file.
 func Start(ctx context.Context, options Options) (*Service, error) {
-	s := &Service{options: options, metrics: metrics.New(), filled: map[string]bool{}, wired: make(chan struct{}), failed: make(chan error, 1)}
+	s := &Service{
+		options: options, metrics: metrics.New(), filled: map[string]bool{},
+		wired: make(chan struct{}), started: make(chan struct{}), failed: make(chan error, 1),
+	}
 	if err := s.start(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -110,8 +114,7 @@ func (s *Service) start(ctx context.Context) error {
 	if err := s.startPipeline(ctx, followers); err != nil {
 		return err
 	}
-	started := make(chan struct{})
-	s.serveHTTP(web, started)
+	s.serveHTTP(web)
 	by := "start"
 	if len(s.options.AcceptLoss) > 0 {
 		by += " with --accept-loss " + strings.Join(s.options.AcceptLoss, ",")
@@ -134,7 +137,7 @@ func (s *Service) start(ctx context.Context) error {
 	if err := s.options.Dir.Announce(s.Connection); err != nil {
 		return err
 	}
-	close(started)
+	close(s.started)
 	return nil
 }
 
@@ -145,7 +148,7 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
 		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss, OpenBuckets: s.openBuckets,
 		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
-		NewTranslator: otlp.NewTranslator,
+		NewTranslator: otlp.NewTranslator, RunErrand: s.runErasure,
 		Followers: append([]pipeline.Follower{
 			{Name: api.StoreFollower, Run: s.store.Follow},
 			{Name: "revocations", Wants: pipeline.Revocations, Run: s.spreadRevocations},
@@ -176,6 +179,15 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 		return fmt.Errorf("not ready after %s: %w", timeout, err)
 	}
 	return ctx.Err()
+}
+
+func (s *Service) runErasure(ctx context.Context, sealed []byte) (answer []byte, done bool) {
+	select {
+	case <-s.started:
+		return s.api.RunErasure(ctx, sealed)
+	case <-ctx.Done():
+		return nil, false
+	}
 }
 
 // drain gives the store a moment to catch up. What it does not get to waits in the journal.

@@ -25,6 +25,9 @@ const (
 	tombstoneBytes = 32 << 20
 )
 
+// erasureTimeout takes the place of the driver's five minutes for a statement, which rewriting a large day exceeds.
+const erasureTimeout = 6 * time.Hour
+
 // Find calls visit with each record from which something would be erased, as it is now.
 // The value is never sent to ClickHouse, whose logs would keep it.
 func (s *Store) Find(ctx context.Context, eraser *erase.Eraser, visit func(*evidence.Row)) error {
@@ -55,6 +58,8 @@ func erasedRow(eraser *erase.Eraser, row *evidence.Row, tombstone string) (after
 type Erasure struct {
 	*erase.Eraser
 	By, Reason string
+	// Asked is the same in each run of one request.
+	Asked time.Time
 	// Record adds a record to the log, and returns once it is stored.
 	Record func(context.Context, *record.Record) error
 	// Visit sees each row before it is erased.
@@ -77,12 +82,14 @@ type erasing struct {
 // Erase rewrites the rows that hold something of the subject. For each batch it stores a tombstone, adds the new
 // versions, and deletes the old ones. The log verifies between any two of these steps, and a second run finishes the work.
 func (s *Store) Erase(ctx context.Context, request Erasure) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, erasureTimeout)
+	defer cancel()
 	e := &erasing{Store: s, Erasure: request}
 	if e.known, err = s.finishErasures(ctx); err != nil {
 		return failed("erasing in", err)
 	}
 	e.expected = e.known.Len()
-	e.tombstone = evidence.Tombstone{ID: e.known.LastID(), Time: s.now().UTC().Truncate(time.Microsecond), By: e.By, Reason: e.Reason}
+	e.tombstone = evidence.Tombstone{ID: e.known.LastID(), Time: cmp.Or(e.Asked, s.now()).UTC().Truncate(time.Microsecond), By: e.By, Reason: e.Reason}
 	e.nextTombstone()
 	scanning, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -108,11 +115,6 @@ func (e *erasing) nextTombstone() {
 }
 
 func (e *erasing) take(ctx context.Context, row *evidence.Row) error {
-	if len(e.rows) >= tombstoneRows || e.bytes >= tombstoneBytes || len(e.rows) > 0 && row.Received/day*day != e.tombstone.Day {
-		if err := e.flush(ctx); err != nil {
-			return err
-		}
-	}
 	after, changed := erasedRow(e.Eraser, row, e.tombstone.ID)
 	if !changed {
 		return nil
@@ -121,13 +123,20 @@ func (e *erasing) take(ctx context.Context, row *evidence.Row) error {
 		e.damaged++
 		return nil
 	}
+	if len(e.rows) >= tombstoneRows || e.bytes >= tombstoneBytes || len(e.rows) > 0 && row.Received/day*day != e.tombstone.Day {
+		if err := e.flush(ctx, true); err != nil {
+			return err
+		}
+		after, _ = erasedRow(e.Eraser, row, e.tombstone.ID)
+	}
 	e.Visit(row)
 	e.rows, e.bytes, e.tombstone.Day = append(e.rows, &after), e.bytes+len(after.Body), row.Received/day*day
 	e.tombstone.Rows = append(e.tombstone.Rows, evidence.ErasedRow{Partition: row.Partition, Seq: row.Seq, Seal: after.Seal()})
 	return nil
 }
 
-func (e *erasing) flush(ctx context.Context) error {
+func (e *erasing) flush(ctx context.Context, more bool) error {
+	e.tombstone.More = more
 	done := e.tombstone
 	done.Rows, done.Done = nil, true
 	for _, step := range []func() error{
@@ -163,7 +172,7 @@ func (e *erasing) state(ctx context.Context, t evidence.Tombstone) error {
 
 func (e *erasing) finish(ctx context.Context) error {
 	if len(e.rows) > 0 {
-		if err := e.flush(ctx); err != nil {
+		if err := e.flush(ctx, false); err != nil {
 			return err
 		}
 	}
@@ -185,19 +194,40 @@ func (e *erasing) finish(ctx context.Context) error {
 // for minutes, in case the new ones were not on disk, which ours are.
 func (s *Store) awaitOldParts(ctx context.Context) error {
 	began := time.Now()
-	err := s.setRecords(ctx, "old_parts_lifetime = 0")
+	cleanUp, countOld := s.layout().oldParts()
+	err := s.setRecords(ctx, noOldParts)
 	for left := uint64(1); err == nil && left > 0; {
-		if err = s.conn.Exec(ctx, "SYSTEM START CLEANUP records"); err == nil {
+		if err = s.conn.Exec(ctx, cleanUp); err == nil {
 			time.Sleep(100 * time.Millisecond)
-			err = s.conn.QueryRow(ctx, "SELECT count() FROM system.parts WHERE database = currentDatabase() AND table = 'records' AND NOT active "+
-				"AND modification_time <= now() - "+strconv.Itoa(int(time.Since(began).Seconds()))).Scan(&left)
+			err = s.conn.QueryRow(ctx, countOld+strconv.Itoa(int(time.Since(began).Seconds()))).Scan(&left)
 		}
 	}
+	err = cmp.Or(err, s.keepOldParts(ctx))
 	if hasCode(err, accessDenied) {
 		s.log.Warn("the ClickHouse user may not have the files with erased values removed now; by default they go within a quarter of an hour")
 		return nil
 	}
 	return err
+}
+
+const noOldParts = "old_parts_lifetime = 0"
+
+// keepOldParts puts the table's setting back, also after an erasure of an earlier version.
+func (s *Store) keepOldParts(ctx context.Context) error {
+	if set, err := s.recordsHave(ctx, noOldParts); err != nil || !set {
+		return err
+	}
+	return s.conn.Exec(ctx, "ALTER TABLE records "+s.layout().OnCluster()+" RESET SETTING old_parts_lifetime")
+}
+
+// oldParts returns statements that reach every replica, since each has files of its own. The second lacks an age in seconds.
+func (l layout) oldParts() (cleanUp, count string) {
+	parts := "system.parts"
+	if l.cluster != "" {
+		parts = "clusterAllReplicas('" + l.cluster + "', system.parts)"
+	}
+	return "SYSTEM START CLEANUP " + l.OnCluster() + " `" + l.database + "`.records",
+		"SELECT count() FROM " + parts + " WHERE database = '" + l.database + "' AND table = 'records' AND NOT active AND modification_time <= now() - "
 }
 
 // tombstones reads all that the log has. bad says what is wrong with each that is not to be trusted.

@@ -37,7 +37,7 @@ func newErasable(t *testing.T) *erasable {
 func (e *erasable) erase(value string, after func(*record.Record) error) error {
 	eraser, err := erase.New(erase.Subject{Value: value})
 	must(e.t, err)
-	return e.Erase(e.t.Context(), Erasure{Eraser: eraser, By: "privacy", Reason: "request 7", Visit: func(*evidence.Row) {}, Record: func(_ context.Context, r *record.Record) error {
+	return e.Erase(e.t.Context(), Erasure{Eraser: eraser, By: "privacy", Reason: "request 7", Asked: epoch.Add(-time.Second / time.Duration(len(value))), Visit: func(*evidence.Row) {}, Record: func(_ context.Context, r *record.Record) error {
 		r.Received = epoch.AddDate(0, 0, 2)
 		e.feed.add(*r)
 		drain(e.t, e.Store, e.feed)
@@ -136,6 +136,36 @@ func TestAnErasureThatIsCutShortLeavesALogThatVerifies(t *testing.T) {
 				t.Errorf("%+v", report)
 			}
 		})
+	}
+}
+
+func TestAnErasureIsUnfinishedBetweenItsTombstones(t *testing.T) {
+	t.Parallel()
+	e := newErasable(t)
+	err := e.erase("imogen vale", func(r *record.Record) error { return map[string]error{"done": errCrash}[r.Result] })
+	if report := intact(t, e.Store, 12); !errors.Is(err, errCrash) || !report.Erasures[0].Unfinished {
+		t.Fatalf("%v: %+v", err, report)
+	}
+	must(t, e.erase("imogen vale", goOn))
+	if got := intact(t, e.Store, 14).Erasures; len(got) != 1 || got[0].Unfinished || got[0].Rows != 5 {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestAnErasureOutlastsTheDriversTimeoutAndLeavesNoSetting(t *testing.T) {
+	t.Parallel()
+	e := newErasable(t)
+	options := e.options
+	options.DSN += "?read_timeout=1ns"
+	hurried := open(t, options)
+	eraser, _ := erase.New(erase.Subject{Value: "imogen vale"})
+	must(t, hurried.Erase(t.Context(), Erasure{Eraser: eraser, Visit: func(*evidence.Row) {}, Record: func(context.Context, *record.Record) error { return nil }}))
+	if set, err := e.recordsHave(t.Context(), "old_parts_lifetime"); set || err != nil || e.holding("imogen") != 0 {
+		t.Error(set, err, e.holding("imogen"))
+	}
+	cleanUp, countOld := layout{"main", "whoasked"}.oldParts()
+	for _, statement := range []string{cleanUp, countOld + "1"} {
+		exec(t, e.Store, "EXPLAIN AST "+statement)
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -88,8 +89,9 @@ func (w *writer) begin(ctx context.Context) error {
 	if err := w.retry(ctx, w.prepare); err != nil {
 		return err
 	}
-	if _, err := w.finishErasures(ctx); err != nil && ctx.Err() == nil {
-		w.log.Warn("an erasure that was cut short could not be tidied; run it again", "error", err)
+	_, err := w.finishErasures(ctx)
+	if err = cmp.Or(err, w.keepOldParts(ctx)); err != nil && ctx.Err() == nil {
+		w.log.Warn("what an erasure has left could not be tidied", "error", err)
 	}
 	if saved := w.feed.State(); len(saved) > 0 {
 		if err := json.Unmarshal(saved, &w.state); err != nil || w.state.Heads == nil {

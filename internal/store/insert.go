@@ -100,8 +100,6 @@ func (s *Store) missing(ctx context.Context, rows []*evidence.Row) ([]*evidence.
 	q.where("seq >= transform(partition, %s, %s, toUInt64(-1))", q.bind("Array(UInt64)", partitions), q.bind("Array(UInt64)", firsts))
 	stored := map[evidence.Hash]bool{}
 	var hash [32]byte
-	// A replica that is behind must not answer.
-	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"select_sequential_consistency": 1}))
 	err := s.each(ctx, "SELECT hash FROM records"+q.conditions(), q.args, []any{&hash}, func() { stored[hash] = true })
 	return slices.DeleteFunc(slices.Clone(rows), func(row *evidence.Row) bool { return stored[row.Hash] }), err
 }

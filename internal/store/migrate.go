@@ -128,11 +128,15 @@ func (s *Store) prepare(ctx context.Context) error {
 	return err
 }
 
-// setRecords alters the table of records, unless it has the settings already.
-func (s *Store) setRecords(ctx context.Context, settings string) error {
+func (s *Store) recordsHave(ctx context.Context, settings string) (bool, error) {
 	var engine string
 	err := s.conn.QueryRow(ctx, "SELECT engine_full FROM system.tables WHERE database = currentDatabase() AND name = 'records'").Scan(&engine)
-	if err != nil || strings.Contains(engine, settings) {
+	return strings.Contains(engine, settings), err
+}
+
+// setRecords alters the table of records, unless it has the settings already.
+func (s *Store) setRecords(ctx context.Context, settings string) error {
+	if set, err := s.recordsHave(ctx, settings); err != nil || set {
 		return err
 	}
 	return s.conn.Exec(ctx, "ALTER TABLE records "+s.layout().OnCluster()+" MODIFY SETTING "+settings)

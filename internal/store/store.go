@@ -91,9 +91,10 @@ func Open(options Options) (*Store, error) {
 	client.MaxOpenConns = max(client.MaxOpenConns, 16)
 	// A store that only reads changes no setting, since a readonly user may not.
 	if options.Signer != nil {
-		client.Settings["async_insert"] = 0
+		// ClickHouse Cloud has replicas without a cluster's name, and one that lags would hide rows from an erasure.
+		client.Settings["async_insert"], client.Settings["select_sequential_consistency"] = 0, 1
 		if options.Cluster != "" {
-			maps.Copy(client.Settings, clickhouse.Settings{"insert_quorum": "auto", "insert_quorum_parallel": 0, "select_sequential_consistency": 1})
+			maps.Copy(client.Settings, clickhouse.Settings{"insert_quorum": "auto", "insert_quorum_parallel": 0})
 		}
 		options.PublicKeys = append(slices.Clone(options.PublicKeys), options.Signer.Public().(ed25519.PublicKey))
 	}

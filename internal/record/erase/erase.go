@@ -14,6 +14,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/unicode/norm"
 )
@@ -40,7 +41,8 @@ type Eraser struct {
 	Subject
 	spellings *regexp.Regexp
 	// cues are what JSON with a spelling must hold, in lower case. They spare most records the expression.
-	cues [][]byte
+	cues  [][]byte
+	forms []form
 }
 
 // New checks a subject. Its errors do not quote the value.
@@ -59,6 +61,7 @@ func New(subject Subject) (*Eraser, error) {
 		plain := append(strings.FieldsFunc(value, func(r rune) bool { return !isPlain(r) }), "")
 		e.cues = append(e.cues, bytes.ToLower([]byte(slices.MaxFunc(plain, func(a, b string) int { return len(a) - len(b) }))))
 	}
+	e.forms = formsOf(subject.Value)
 	if e.spellings = regexp.MustCompile("(?i)" + strings.Join(patterns, "|")); e.Text(Mark) != Mark {
 		return nil, errors.New("the value is part of the mark " + Mark)
 	}
@@ -96,20 +99,25 @@ func spellingsOf(value string) string {
 // MayHold is false only for JSON that has nothing to erase. It is quick.
 func (e *Eraser) MayHold(data []byte) bool {
 	lower := bytes.ToLower(data)
-	return slices.ContainsFunc(e.cues, func(cue []byte) bool { return bytes.Contains(lower, cue) })
+	return slices.ContainsFunc(e.cues, func(cue []byte) bool { return bytes.Contains(lower, cue) }) || holdsForm(e.forms, string(data))
 }
 
 // Text replaces each spelling of the value. A user's name counts only as a whole word, so "al" leaves "also" alone.
 func (e *Eraser) Text(text string) string {
 	var out strings.Builder
 	kept := 0
-	for _, at := range e.spellings.FindAllStringIndex(text, -1) {
+	spans := append(e.spellings.FindAllStringIndex(text, -1), respelt(e.forms, text)...)
+	slices.SortFunc(spans, func(a, b []int) int { return cmp.Or(a[0]-b[0], b[1]-a[1]) })
+	for _, at := range spans {
 		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
 		after, _ := utf8.DecodeRuneInString(text[at[1]:])
-		if !e.User || !inWord(before) && !inWord(after) {
-			out.WriteString(text[kept:at[0]] + Mark)
-			kept = at[1]
+		if e.User && (inWord(before) || inWord(after)) {
+			continue
 		}
+		if at[0] >= kept {
+			out.WriteString(text[kept:at[0]] + Mark)
+		}
+		kept = max(kept, at[1])
 	}
 	if kept == 0 {
 		return text
@@ -124,12 +132,29 @@ func (e *Eraser) Holds(data []byte) bool {
 
 // Strings erases the value from the strings of JSON whose names, numbers and times a program depends on.
 func (e *Eraser) Strings(data []byte) []byte {
+	if e.User {
+		data = facts().ReplaceAllFunc(data, e.theirFacts)
+	}
 	return rewriteJSON(data, func(text string) string {
 		if _, err := time.Parse(time.RFC3339, text); err == nil {
 			return text
 		}
 		return e.Text(text)
 	}, false)
+}
+
+// facts matches an object of nothing but strings, as an alert's facts are kept.
+var facts = onFirstUse(`\{(?:"\w+":"(?:\\.|[^"\\])*",?)+\}`)
+
+// theirFacts erases all the facts of an alert about the user.
+func (e *Eraser) theirFacts(object []byte) []byte {
+	var about struct {
+		User string `json:"user"`
+	}
+	if json.Unmarshal(object, &about) != nil || e.Text(about.User) != Mark || about.User == Mark {
+		return object
+	}
+	return rewriteJSON(object, func(string) string { return Mark }, false)
 }
 
 // rewriteJSON returns data itself if nothing changes. With all, it also rewrites names and numbers.

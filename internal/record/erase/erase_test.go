@@ -1,6 +1,7 @@
 package erase
 
 import (
+	"cmp"
 	"flag"
 	"net/url"
 	"strings"
@@ -84,4 +85,41 @@ func TestNoValueIsLeft(t *testing.T) {
 			t.Fatal(got)
 		}
 	})
+}
+
+func TestAValueGoesAsTheServiceRespellsIt(t *testing.T) {
+	for value, texts := range map[string]map[string]string{
+		"DE89 3704 0044 0532": {"to de89370400440532.": "to [erased].", "DE89-3704-0044-0532": Mark},
+		"DE89370400440532":    {"pay de89 3704 0044 0532 now": "pay [erased] now"},
+		"Anne-Marie O'Brien":  {"call anne marie o brien today": "call [erased] today", "annemarieobrien": Mark},
+		"kim@bücher.example":  {"kim@xn--bcher-kva.example": Mark, "kim@XN--bcher-kva[.]example, then": "[erased], then"},
+		"xn--bcher-kva.de":    {"https://Bücher.de/": "https://[erased]/"},
+		"Müller":              {"a@xn--mller-bau-q9a.de": "a@[erased].de", "Ｍüller": Mark, "Mü\u200bller": Mark, `Mü\u{200B}ller`: Mark},
+		"https://www.kim.com": {"see https[:]//www[.]kim[.]com/a": "see [erased]/a"},
+		`C:\Users\nina`:       {"c:/users/nina/a": "[erased]/a"},
+		"王小明先生":               {"给 王 小 明 先 生": "给 [erased]"},
+		"Tina":                {"a cat in a hat": ""},
+		"Ann Lee":             {"joannleeds": ""},
+		"Rene":                {"René": ""},
+		"192.168.1.11":        {"192.168.11.1": "", "192[.]168[.]1[.]11": Mark},
+	} {
+		e, err := New(Subject{Value: value})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for text, want := range texts {
+			stored, _ := json.Marshal(text)
+			if got := e.Text(text); got != cmp.Or(want, text) || e.Holds(stored) != (want != "") {
+				t.Errorf("erasing %q from %q gave %q, and it is found: %t", value, text, got, e.Holds(stored))
+			}
+		}
+	}
+}
+
+func TestAnAlertThatIsKeptLosesAllItsFactsAboutAUser(t *testing.T) {
+	e, _ := New(Subject{Value: "dana@example.com", User: true})
+	got := e.Strings([]byte(`[{"request":"Book \"North\"","user":"dana@example[.]com"},{"request":"Book South","user":"kim"}]`))
+	if want := `[{"request":"[erased]","user":"[erased]"},{"request":"Book South","user":"kim"}]`; string(got) != want {
+		t.Errorf("got %s", got)
+	}
 }

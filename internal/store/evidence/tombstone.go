@@ -21,6 +21,8 @@ type Tombstone struct {
 	Reason string      `json:"reason"`
 	Day    Micros      `json:"day,omitzero"`
 	Rows   []ErasedRow `json:"rows,omitempty"`
+	// More says that the same request has another tombstone to come.
+	More bool `json:"more,omitzero"`
 	// Done is set in a second statement, without Rows, once no earlier version of them is left.
 	Done bool `json:"done,omitzero"`
 }
@@ -47,7 +49,7 @@ type Erasure struct {
 	By     string    `json:"by"`
 	Reason string    `json:"reason"`
 	Rows   uint64    `json:"rows"`
-	// Unfinished says that it was cut short, and some of its rows are still as they were.
+	// Unfinished says that some rows still have the value.
 	Unfinished bool `json:"unfinished,omitzero"`
 }
 
@@ -141,7 +143,10 @@ func (e *erasures) note(row *Row, version int) (escaped string, twin bool) {
 	for i, v := range versions {
 		switch {
 		case i < version:
-			e.erasure(v.tombstone).Rows++
+			// A request that is run again after a crash can have two tombstones for a row.
+			if i == 0 || e.erasure(versions[i-1].tombstone) != e.erasure(v.tombstone) {
+				e.erasure(v.tombstone).Rows++
+			}
 		case e.done[v.tombstone]:
 			escaped = v.tombstone
 		default:
@@ -160,7 +165,12 @@ func (e *erasures) erasure(id string) *Erasure {
 }
 
 func (e *erasures) report() (list []Erasure) {
+	ended := map[int64]bool{}
+	for _, t := range e.byID {
+		ended[t.Time.UnixNano()] = ended[t.Time.UnixNano()] || !t.More
+	}
 	for _, at := range slices.Sorted(maps.Keys(e.byTime)) {
+		e.byTime[at].Unfinished = e.byTime[at].Unfinished || !ended[at]
 		list = append(list, *e.byTime[at])
 	}
 	return list
