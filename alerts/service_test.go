@@ -67,7 +67,7 @@ func TestFromAHijackToOnCall(t *testing.T) {
 	eventually(t, "the webhook to catch up", func() bool { return len(sessions("revocation.created")) == 1 })
 	opened := in.all()[0].Data
 	if opened.User != "dana" || opened.Request != "Summarise the file q3.pdf" || opened.AskedBy.Origin != "file:q3.pdf" ||
-		opened.State != "stopped" || len(opened.Revoked) != 1 || opened.Links.Session != p.Admin.HTTP+"/console/#/session?agent=mail-bot&session=s1" {
+		opened.State != "stopped" || len(opened.Revoked) != 1 || opened.Links.Session != p.Admin.HTTP+"/console/#/session?agent=mail-bot&at="+opened.Action+"&session=s1" {
 		t.Errorf("the alert leaves something out: %+v", opened)
 	}
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -25,18 +24,13 @@ func agentsCommand() *cobra.Command {
 			return err
 		}
 		const none = "No agent has a token. 'whoasked hook install' or 'whoasked token add NAME --role agent' makes one."
-		return printList(in.out, in.asJSON, agents, none, "AGENT OWNER KIND PROFILE SEEN HOOKS NOTE", func(a record.Coverage) []string {
-			seen, note := "never", ""
+		return printList(in.out, in.asJSON, agents, none, "AGENT OWNER KIND PROFILE SEEN HOOKS STATE", func(a record.Coverage) []string {
+			seen := "never"
 			if a.LastSeen != nil {
 				seen = humanize.Time(*a.LastSeen)
 			}
-			if a.Silent {
-				note = "silent"
-			} else if !a.Expires.IsZero() && a.Expires.Before(time.Now()) {
-				note = "its token has expired"
-			}
 			kind := visible.Brief(strings.TrimSpace(a.Kind+" "+a.Version), 40)
-			return []string{a.Name, cmp.Or(a.Owner, "-"), cmp.Or(kind, "-"), a.Profile, seen, cmp.Or(a.Hooks, "-"), note}
+			return []string{a.Name, cmp.Or(a.Owner, "-"), cmp.Or(kind, "-"), a.Profile, seen, cmp.Or(a.Hooks, "-"), a.State}
 		})
 	})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
 
@@ -40,19 +39,15 @@ func decideCommand(decision string) *cobra.Command {
 	return withService(cmd, func(in invocation) error {
 		var approval record.HeldCall
 		path := "/v1/approvals/" + url.PathEscape(in.args[0])
-		// The decision's answer has too little of the call to say whether a revocation covers it. Deciding reports any error.
-		var before record.HeldCall
-		_ = in.Do(in.ctx, http.MethodGet, path, nil, &before)
 		if err := in.Do(in.ctx, http.MethodPost, path, map[string]any{"decision": decision, "attack": attack}, &approval); err != nil {
 			return err
 		}
-		still := ""
-		if approval.Revoked = before.Revoked; approval.Revoked != "" && approval.Fate == record.Approved {
-			still = " It cannot run while the revocation " + approval.Revoked + " is in force."
+		var next string
+		if approval.Revoked != "" {
+			next = " It cannot run while the revocation " + approval.Revoked + " is in force."
+		} else if approval.Incident != "" {
+			next = " To see who else met its source or target: whoasked incidents related " + approval.Incident
 		}
-		if approval.Incident != "" {
-			still = " To see who else met its source or target: whoasked incidents related " + approval.Incident
-		}
-		return in.result(approval, "The call of %s by %s is %s.%s", approval.Tool, approval.Agent, cmp.Or(string(approval.Fate), string(approval.Outcome)), still)
+		return in.result(approval, "The call of %s by %s is %s.%s", approval.Tool, approval.Agent, approval.Fate, next)
 	})
 }

@@ -26,8 +26,9 @@ func blockCommand() *cobra.Command {
 	ttl := cmd.Flags().String("ttl", "", "for how long, such as 7d (default: until restored)")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only show what each block would have hit")
 	yes := cmd.Flags().Bool("yes", false, "do not ask at a terminal")
+	sites := cmd.Flags().Bool("sites", false, "block a URL's whole site, unless other calls to it were allowed")
 	return withService(cmd, func(in invocation) error {
-		offers, err := offersOf(in)
+		offers, err := offersOf(in, *sites)
 		if err != nil {
 			return err
 		}
@@ -60,7 +61,7 @@ func blockCommand() *cobra.Command {
 	})
 }
 
-func offersOf(in invocation) ([]record.Offer, error) {
+func offersOf(in invocation, sites bool) ([]record.Offer, error) {
 	in.catchUp()
 	leads, err := related.Of(in.ctx, in.Service, in.args[0])
 	if err != nil {
@@ -69,6 +70,11 @@ func offersOf(in invocation) ([]record.Offer, error) {
 	offers, _, err := remote.List[record.Offer](in.ctx, in.Service, "/v1/block-offers", leads.Query, 0)
 	if err == nil && len(offers) == 0 {
 		err = errors.New("no source supplied an outside recipient, account or site in this incident; name a target with 'whoasked revoke --target'")
+	}
+	for i, offer := range offers {
+		if sites && offer.Site != nil {
+			offers[i].Preview, offers[i].Site = *offer.Site, nil
+		}
 	}
 	// Several pages may each have a URL of one site.
 	seen := map[record.Scope]bool{}
@@ -84,6 +90,9 @@ func printOffer(w io.Writer, o record.Offer) {
 		report.Count(o.Calls, "call"), report.Count(o.Sessions, "session"), o.Since.Format(time.DateTime), o.Ran)
 	if o.Shared != "" {
 		fmt.Fprintf(w, "  The rest of %s is left open, since other calls use it.\n", visible.Line(o.Shared))
+	}
+	if o.Site != nil {
+		fmt.Fprintf(w, "  If all of %s is the attacker's, block that with --sites.\n", visible.Line(o.Site.Scope.Target))
 	}
 	if o.Revocation != "" {
 		fmt.Fprintf(w, "  The revocation %s blocks it already.\n", o.Revocation)

@@ -61,13 +61,13 @@ func eventRow(r record.Record) []string {
 	if r.Verdict != nil {
 		ruling = string(report.Ruling(r.Verdict))
 	}
-	return []string{r.Received.Format(time.DateTime), r.Agent, r.Session, string(r.Type), ruling, string(r.Fate), report.Gist(&r, 70)}
+	return []string{report.Arrival(r.Received, r.Time), r.Agent, r.Session, string(r.Type), ruling, string(r.Fate), report.Gist(&r, 70)}
 }
 
 func findingsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "findings", Short: "List findings"}
 	return storedList(cmd, "/v1/findings", "RECEIVED SEVERITY RULE AGENT SESSION FATE SUMMARY", func(f store.Finding) []string {
-		return []string{f.Received.Format(time.DateTime), string(f.Severity), f.Rule, f.Agent, f.Session, string(f.Fate), visible.Brief(f.Summary, 90)}
+		return []string{report.Arrival(f.Received, f.Time), string(f.Severity), f.Rule, f.Agent, f.Session, string(f.Fate), visible.Brief(f.Summary, 90)}
 	}, nil)
 }
 

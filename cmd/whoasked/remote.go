@@ -80,7 +80,7 @@ var filterHelp = map[string]string{
 	"target":   "only calls with this recipient, host, account or path; a domain covers its subdomains",
 	"tool":     "only this tool",
 	"verdict":  "only calls ruled allow, hold or deny",
-	"fate":     "only calls of which this became: ran, approved, waiting, stopped, ran-anyway or would-have-been-stopped",
+	"fate":     "only calls of which this became: ran, approved, waiting, stopped, ran-anyway, ran-unchecked or would-have-been-stopped",
 	"text":     "only records with all of these words",
 	"origin":   "only sources with this origin, and the calls that they asked for",
 	"digest":   "only sources with this digest, and the calls that they asked for",

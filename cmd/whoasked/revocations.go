@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,12 +39,16 @@ func revokeCommand() *cobra.Command {
 		if body.Scope == (record.Scope{}) {
 			return errors.New("say what to revoke: --agent, --session, --tool, --effect, --target or --all")
 		}
-		var revoked record.Revocation
+		var revoked record.RevocationChange
 		if err := in.Do(in.ctx, http.MethodPost, "/v1/revocations", body, &revoked); err != nil {
 			return err
 		}
 		defer warnIfIdle(in, body.Scope)
-		return in.result(revoked, "Revoked %s until %s. To undo: whoasked restore %s", report.Scope(revoked.Scope), until(revoked), revoked.ID)
+		done := "Revoked " + report.Scope(revoked.Scope)
+		if revoked.Already {
+			done = "The kill switch was on already, and stays on"
+		}
+		return in.result(revoked, "%s until %s. To undo: whoasked restore %s", done, until(revoked.Revocation), revoked.ID)
 	})
 }
 
@@ -66,9 +71,12 @@ func until(r record.Revocation) string {
 
 func restoreCommand() *cobra.Command {
 	return withService(&cobra.Command{Use: "restore ID", Short: "End a revocation", Args: needs("revocation id")}, func(in invocation) error {
-		var restored record.Revocation
+		var restored record.RevocationChange
 		if err := in.Do(in.ctx, http.MethodDelete, "/v1/revocations/"+url.PathEscape(in.args[0]), nil, &restored); err != nil {
 			return err
+		}
+		if len(restored.Still) > 0 {
+			return in.result(restored, "Ended %s, but those calls are still denied by %s.", restored.ID, strings.Join(restored.Still, ", "))
 		}
 		return in.result(restored, "Restored %s.", report.Scope(restored.Scope))
 	})

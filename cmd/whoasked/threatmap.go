@@ -68,7 +68,10 @@ func printPaths(w io.Writer, paths []threatmap.Path) error {
 		advised = append(advised, subject)
 		fmt.Fprintln(w, "\nTo close", subject)
 		report.Field(w, 2, "advice", p.Fix.Advice)
-		report.Field(w, 2, "setting", p.Fix.Setting)
+		if p.Fix.Setting != "" {
+			// It starts at the margin and is not wrapped, so that it can be pasted.
+			fmt.Fprintf(w, "\n# If the configuration has agents already, put this entry first among them.\nagents:\n  - %s\n", visible.Line(p.Fix.Setting))
+		}
 	}
 	return err
 }

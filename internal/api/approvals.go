@@ -23,9 +23,9 @@ func (s *Server) listApprovals(c call) (any, error) {
 		theirs[i].Fate = record.Waiting
 	}
 	return countedPage(theirs, f, func(a record.HeldCall) listed {
-		l := listed{id: a.ID, agent: a.Agent, session: a.Session, user: a.User, origin: a.AskedBy.Origin, digest: a.Digest, tool: a.Tool, created: a.Created}
-		for _, target := range a.Targets {
-			l.targets = append(l.targets, target.Value)
+		l := listed{
+			id: a.ID, agent: a.Agent, session: a.Session, user: a.User, origin: a.AskedBy.Origin, digest: a.Digest,
+			tools: []string{a.Tool}, targets: valuesOf(a.Targets), fates: []record.Fate{a.Fate}, created: a.Created,
 		}
 		for _, finding := range a.Findings {
 			l.rules = append(l.rules, finding.Rule)
@@ -49,22 +49,25 @@ func (s *Server) decide(c call) (any, error) {
 		return nil, invalid("attack: goes with the decision deny")
 	}
 	id := c.PathValue("id")
-	if body.Decision == "approve" {
-		if err := s.mayApprove(c, id); err != nil {
-			return nil, err
-		}
+	view, err := s.Pipeline.Query(c.Context(), gate.Query{Approvals: true, Revocations: true})
+	if err != nil {
+		return nil, err
+	}
+	held, action := waitingCall(view, id)
+	if held != nil && body.Decision == "approve" && !s.mayApprove(c.token, held) {
+		return nil, forbidden("this call is your own, so someone else must approve it")
 	}
 	decision := gate.Decide{ID: id, Approve: body.Decision == "approve", Attack: body.Attack, By: c.token.Name, Agents: c.token.Agents}
 	answer, err := s.commandFor(c, id, gate.Command{Decide: &decision})
 	if err != nil {
 		return nil, err
 	}
-	settled := *answer.Approval
+	settled := answer.Approval
 	settled.Fate = record.FateOf(schema.Hold, schema.Gated, record.Sequels[record.Sequel{Type: record.Approval, Outcome: settled.Outcome}])
 	if body.Attack {
 		settled.Incident = answer.Incident
 	}
-	return settled, nil
+	return withStatus(*settled, action, view.Revocations), nil
 }
 
 // commandFor sends a command to the partition that an approval's or incident's id names.

@@ -28,7 +28,17 @@ func (s *Server) listAgents(c call) (any, error) {
 	theirs := slices.DeleteFunc(agents, func(a record.Coverage) bool {
 		return !gate.Oversees(c.token.Agents, a.Name) || name != "" && a.Name != name
 	})
+	if c.URL.Query().Get("sort") == "worst" {
+		slices.SortStableFunc(theirs, byConcern)
+	}
 	return store.Page[record.Coverage]{Items: theirs}, err
+}
+
+// byConcern puts agents in the order of their states, and then the one that has been quiet longest first.
+func byConcern(a, b record.Coverage) int {
+	never := new(time.Time)
+	byState := slices.Index(record.AgentStates, a.State) - slices.Index(record.AgentStates, b.State)
+	return cmp.Or(byState, cmp.Or(a.LastSeen, never).Compare(*cmp.Or(b.LastSeen, never)))
 }
 
 func (s *Server) fleet(ctx context.Context) (agents []record.Coverage, err error) {
@@ -58,7 +68,9 @@ func (s *Server) fleet(ctx context.Context) (agents []record.Coverage, err error
 		}
 		// One that still reports after a removal has another hook.
 		removed := a.Hooks == "removed" && event.Session == record.HookSession
-		a.Silent = settings.Silence > 0 && token.State(now) != tokens.Expired && (removed || now.Sub(quietSince) > time.Duration(settings.Silence))
+		expired := token.State(now) == tokens.Expired
+		a.Silent = settings.Silence > 0 && !expired && (removed || now.Sub(quietSince) > time.Duration(settings.Silence))
+		a.State = record.AgentStates[slices.Index([]bool{a.Silent, expired, a.Hooks == "removed", a.LastSeen == nil, true}, true)]
 		agents = append(agents, a)
 	}
 	return agents, err

@@ -39,6 +39,11 @@ func TestTheFleetShowsWhoIsCoveredAndSilenceOpensAnIncident(t *testing.T) {
 	if strings.Join(got, "; ") != want {
 		t.Errorf("got %q", got)
 	}
+	got = nil
+	for _, a := range servicetest.List[record.Coverage](s.Admin, "/v1/agents", "sort=worst") {
+		got = append(got, a.State)
+	}
+	equal(t, "the states", strings.Join(got, ", "), "silent, silent, silent, never seen, seen")
 	incidents := servicetest.List[record.Incident](s.Admin, "/v1/incidents", "")
 	if len(incidents) != 2 || incidents[0].Agent == "trial" || incidents[1].Agent == "trial" {
 		t.Fatalf("%+v", incidents)

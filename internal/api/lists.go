@@ -29,8 +29,9 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 		Type: query.Get("type"), Rule: query.Get("rule"), Incident: query.Get("incident"),
 		MinSeverity: schema.Severity(query.Get("severity")), Cursor: query.Get("cursor"),
 		Tool: query.Get("tool"), Verdict: query.Get("verdict"), Mode: query.Get("mode"), Text: query.Get("text"),
-		Fate:  record.Fate(strings.NewReplacer("-", " ", "_", " ").Replace(query.Get("fate"))),
-		Limit: defaultLimit, NewestFirst: query.Get("order") == "newest",
+		Fate:    record.Fate(strings.NewReplacer("-", " ", "_", " ").Replace(query.Get("fate"))),
+		Passage: query.Get("passage"), Partly: query.Get("match") == "part", Folded: query.Get("folded") == "true",
+		Limit: defaultLimit, NewestFirst: query.Get("order") == "newest", OwnTime: true,
 	}
 	// What is stored is redacted, so what is sought must be too.
 	for _, text := range []*string{&f.Session, &f.User, &f.ID, &f.Target, &f.Origin, &f.Tool, &f.Text} {
@@ -45,6 +46,7 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 		return f, invalid("order: must be oldest or newest")
 	}
 	if err := cmp.Or(
+		oneOf("match", query.Get("match"), "whole", "part"),
 		oneOf("severity", f.MinSeverity, schema.Info, schema.Low, schema.Medium, schema.High, schema.Critical),
 		oneOf("verdict", schema.Ruling(f.Verdict), schema.Allow, schema.Hold, schema.Deny),
 		oneOf("mode", schema.Mode(f.Mode), schema.Gated, schema.Reported, schema.Observed),
@@ -59,8 +61,13 @@ func (s *Server) filter(c call) (f store.Filter, err error) {
 	if f.Since, err = moment("since", query.Get("since")); err != nil {
 		return f, err
 	}
-	f.Until, err = moment("until", query.Get("until"))
-	return f, err
+	if f.Until, err = moment("until", query.Get("until")); err != nil {
+		return f, err
+	}
+	if !f.Until.IsZero() && f.Until.Before(f.Since) {
+		return f, invalid("the range ends before it begins; swap since and until")
+	}
+	return f, nil
 }
 
 // oneOf refuses a value that could match nothing, since an empty list would say that nothing happened.
@@ -98,20 +105,52 @@ func moment(name, text string) (time.Time, error) {
 
 // listed is how a filter sees an item that lives in the gate and not in the store.
 type listed struct {
-	id, agent, session, user, origin, digest, tool string
-	targets, rules                                 []string
-	severity                                       schema.Severity
-	created                                        time.Time
+	id, agent, session, user, origin, digest string
+	tools, targets, rules                    []string
+	fates                                    []record.Fate
+	severity                                 schema.Severity
+	created                                  time.Time
+	// dated are other times by which a range finds it.
+	dated []time.Time
+	// rank, if set, orders before the time does.
+	rank string
 }
 
-func (l listed) key() string { return l.created.UTC().Format("20060102150405.000000") + l.id }
+func (l listed) key() string { return l.rank + l.created.UTC().Format("20060102150405.000000") + l.id }
 
 func (l listed) passes(f store.Filter) bool {
 	is := func(want, have string) bool { return want == "" || want == have }
-	hasTarget := f.Target == "" || slices.ContainsFunc(l.targets, func(t string) bool { return strings.EqualFold(t, f.Target) })
-	hasFinding := (f.Rule == "" || slices.Contains(l.rules, f.Rule)) && l.severity.Rank() >= f.MinSeverity.Rank()
-	return is(f.ID, l.id) && is(f.Agent, l.agent) && is(f.Session, l.session) && is(f.User, l.user) && is(f.Origin, l.origin) &&
-		is(f.Digest, l.digest) && is(f.Tool, l.tool) && hasTarget && hasFinding && !l.created.Before(f.Since) && (f.Until.IsZero() || l.created.Before(f.Until))
+	holds := func(have, want string) bool {
+		return f.Partly && strings.Contains(strings.ToLower(have), strings.ToLower(want))
+	}
+	named := func(want, have string) bool { return is(want, have) || holds(have, want) }
+	among := func(want string, all ...string) bool {
+		return want == "" || slices.ContainsFunc(all, func(have string) bool { return strings.EqualFold(have, want) || holds(have, want) })
+	}
+	reaches := func(target string) bool { return isAt(target, f.Target) }
+	inRange := func(at time.Time) bool { return !at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until)) }
+
+	whose := is(f.ID, l.id) && named(f.Agent, l.agent) && named(f.Session, l.session) && among(f.User, l.user)
+	source := named(f.Origin, l.origin) && is(f.Digest, l.digest)
+	target := among(store.BareTarget(f.Target), l.targets...) || slices.ContainsFunc(l.targets, reaches)
+	call := among(f.Tool, l.tools...) && target && (f.Fate == "" || slices.Contains(l.fates, f.Fate))
+	finding := among(f.Rule, l.rules...) && l.severity.Rank() >= f.MinSeverity.Rank()
+	return whose && source && call && finding && (inRange(l.created) || slices.ContainsFunc(l.dated, inRange))
+}
+
+// isAt reports whether a target is the one that is sought, or lies at that domain or under that URL.
+func isAt(target, sought string) bool {
+	target, sought = strings.ToLower(store.BareTarget(target)), strings.ToLower(store.BareTarget(sought))
+	authority, _, _ := strings.Cut(target, "/")
+	host, _, _ := strings.Cut(authority[strings.LastIndexByte(authority, '@')+1:], ":")
+	return strings.HasPrefix(target+"/", sought+"/") || strings.HasSuffix("."+host, "."+strings.TrimLeft(sought, "@*."))
+}
+
+func valuesOf(targets []record.Target) (values []string) {
+	for _, target := range targets {
+		values = append(values, target.Value)
+	}
+	return values
 }
 
 // counted is a page that knows how many items all its pages have.

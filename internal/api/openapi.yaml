@@ -58,6 +58,9 @@ paths:
         - {$ref: "#/components/parameters/fate"}
         - {$ref: "#/components/parameters/text"}
         - {name: from, in: query, description: "Begin at the event with this id, in either order. It needs `session`", schema: {type: string}}
+        - {$ref: "#/components/parameters/match"}
+        - {$ref: "#/components/parameters/passage"}
+        - {$ref: "#/components/parameters/folded"}
       responses:
         "200":
           description: A page
@@ -253,6 +256,8 @@ paths:
         - {$ref: "#/components/parameters/mode"}
         - {$ref: "#/components/parameters/fate"}
         - {$ref: "#/components/parameters/text"}
+        - {$ref: "#/components/parameters/match"}
+        - {$ref: "#/components/parameters/passage"}
       responses:
         "200":
           description: A page
@@ -349,6 +354,7 @@ paths:
       x-role: viewer
       parameters:
         - {$ref: "#/components/parameters/agent"}
+        - {name: sort, in: query, description: "`worst` lists them by `state`, and then the longest quiet first", schema: {type: string, enum: [name, worst]}}
       responses:
         "200":
           description: All of them, by name
@@ -416,6 +422,9 @@ paths:
         - {name: of, in: query, description: "What to count", schema: {type: string, enum: [records, findings, redactions], default: records}}
         - {name: by, in: query, description: "Up to three of agent, session, user, type, tool, origin, verdict, mode, asked_by, outcome, fate, controller, effect, target, rule and severity, with commas between", schema: {type: string}}
         - {name: step, in: query, description: "Splits each group by time, such as 5m. It needs `since`", schema: {type: string}}
+        - {$ref: "#/components/parameters/match"}
+        - {$ref: "#/components/parameters/passage"}
+        - {$ref: "#/components/parameters/folded"}
       responses:
         "200":
           description: The groups
@@ -559,6 +568,7 @@ paths:
         - {$ref: "#/components/parameters/cursor"}
         - {$ref: "#/components/parameters/tool"}
         - {$ref: "#/components/parameters/rule"}
+        - {$ref: "#/components/parameters/match"}
       responses:
         "200":
           description: A page
@@ -620,6 +630,8 @@ paths:
         - {$ref: "#/components/parameters/cursor"}
         - {$ref: "#/components/parameters/tool"}
         - {name: all, in: query, description: "Only the kill switch", schema: {type: boolean}}
+        - {$ref: "#/components/parameters/match"}
+        - {name: covering, in: query, description: "With `agent` and `session`, all that can stop that session's calls", schema: {type: boolean}}
       responses:
         "200":
           description: A page
@@ -679,6 +691,7 @@ paths:
         - {$ref: "#/components/parameters/until"}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
+        - {$ref: "#/components/parameters/passage"}
       responses:
         "200":
           description: A page
@@ -720,6 +733,9 @@ paths:
         - {$ref: "#/components/parameters/rule"}
         - {$ref: "#/components/parameters/severity"}
         - {name: state, in: query, description: "Closed ones go by the time of their closing", schema: {type: string, enum: [open, closed], default: open}}
+        - {$ref: "#/components/parameters/match"}
+        - {$ref: "#/components/parameters/fate"}
+        - {name: sort, in: query, description: "`worst` lists first those whose calls ran, and then the gravest", schema: {type: string, enum: [time, worst]}}
       responses:
         "200":
           description: A page
@@ -733,12 +749,12 @@ paths:
     post:
       operationId: closeIncident
       summary: Close an incident
-      description: "A false alarm also undoes its automatic revocations."
+      description: "A false alarm also undoes its automatic revocations. With `version`, the answer is 409 `changed` unless the incident still has it."
       x-role: responder
       requestBody:
         content:
           application/json:
-            schema: {type: object, properties: {false_alarm: {type: boolean}, note: {type: string}}}
+            schema: {type: object, properties: {false_alarm: {type: boolean}, note: {type: string}, version: {type: string}}}
       responses:
         "200":
           description: It is closed
@@ -1063,6 +1079,9 @@ components:
     target: {name: target, in: query, description: "Only calls with this recipient, host, account or path. A domain covers its subdomains", schema: {type: string}}
     origin: {name: origin, in: query, description: "Only sources with this origin, and the calls that they asked for", schema: {type: string}}
     digest: {name: digest, in: query, description: "Only sources with this digest, and the calls that they asked for", schema: {type: string}}
+    passage: {name: passage, in: query, description: "Only the calls whose `cause` has this passage", schema: {type: string}}
+    match: {name: match, in: query, description: "With `part`, a name or target matches any part of a value, in any case", schema: {type: string, enum: [whole, part]}}
+    folded: {name: folded, in: query, description: "Leaves out anomalies, and the records that only say what became of a call", schema: {type: boolean}}
     type: {name: type, in: query, description: "Only this type of record", schema: {type: string}}
     rule: {name: rule, in: query, description: "Only this rule", schema: {type: string}}
     severity: {name: severity, in: query, description: "Only this severity and above", schema: {$ref: "#/components/schemas/Severity"}}
@@ -1081,7 +1100,7 @@ components:
     Effect: {type: string, enum: [read, fetch, write, send, pay, delete, grant, exec]}
     Ruling: {type: string, enum: [allow, hold, deny]}
     Mode: {type: string, enum: [gated, reported, observed]}
-    Fate: {description: What became of a call, type: string, enum: [ran, approved, waiting, stopped, would have been stopped, ran anyway]}
+    Fate: {description: What became of a call, type: string, enum: [ran, approved, waiting, stopped, would have been stopped, ran unchecked, ran anyway]}
     Severity: {type: string, enum: [info, low, medium, high, critical]}
     Event:
       description: "One thing that happened in a session. Unknown fields are ignored and duplicate keys refused. A request, source or message needs `text`, an action `tool` and `args`, a decision `action` and `outcome`, and a plan `steps`. schema/event.schema.json has every rule."
@@ -1208,6 +1227,7 @@ components:
         user: {type: string}
         tool: {type: string}
         received: {type: string, format: date-time}
+        time: {type: string, format: date-time}
         verdict: {$ref: "#/components/schemas/Ruling"}
         mode: {$ref: "#/components/schemas/Mode"}
         asked_by: {$ref: "#/components/schemas/AskedBy"}
@@ -1244,6 +1264,7 @@ components:
         fate: {$ref: "#/components/schemas/Fate"}
         confirmation: {type: string, description: "How `/v1/confirm` answered"}
         revoked: {type: string, description: "The id of a revocation in force that covers the call"}
+        reported: {type: string, description: "The outcome that the host has reported"}
         usable: {type: boolean, description: "It is approved, and the agent may still confirm it"}
         incident: {type: string, description: "The incident that its denial as an attack opened"}
         status: {type: string, description: "Where the call stands, in words"}
@@ -1265,7 +1286,9 @@ components:
         rules: {type: array, items: {type: string}}
         calls: {type: array, items: {type: string}, description: "The ids of up to ten calls that paged"}
         fate: {$ref: "#/components/schemas/Fate"}
-        call: {type: string, description: "The call with the worst fate. It and `fate` are missing while the store is down or behind"}
+        call: {type: string, description: "The call with the worst fate. It, `worst` and `fate` are missing while the store is down or behind"}
+        worst: {$ref: "#/components/schemas/BriefCall"}
+        version: {type: string, description: "It changes when the severity or the fate does"}
         closed:
           type: object
           required: [at, by, false_alarm]
@@ -1274,7 +1297,7 @@ components:
       type: object
       properties: {all: {type: boolean}, agent: {type: string}, session: {type: string}, tool: {type: string}, effect: {type: string}, target: {type: string}}
     RevocationPreview:
-      description: "`seen`, `shared` and `revocation` are those of an offer."
+      description: "`seen`, `shared`, `site` and `revocation` are those of an offer. `site` previews the wider block of a URL's whole site."
       type: object
       required: [scope, since, calls, ran, sessions, examples]
       properties:
@@ -1286,20 +1309,21 @@ components:
         more: {type: boolean, description: "Older calls were not read"}
         seen: {type: string, description: "The target as the call had it"}
         shared: {type: string, description: "The URL's site, which is not offered since other calls use it"}
+        site: {$ref: "#/components/schemas/RevocationPreview"}
         revocation: {type: string, description: "The revocation that blocks it already"}
-        examples:
-          type: array
-          items:
-            type: object
-            properties:
-              agent: {type: string}
-              session: {type: string}
-              action: {type: string}
-              user: {type: string}
-              tool: {type: string}
-              targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
-              fate: {$ref: "#/components/schemas/Fate"}
-              received: {type: string, format: date-time}
+        examples: {type: array, items: {$ref: "#/components/schemas/BriefCall"}}
+    BriefCall:
+      type: object
+      properties:
+        agent: {type: string}
+        session: {type: string}
+        action: {type: string}
+        user: {type: string}
+        tool: {type: string}
+        targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        fate: {$ref: "#/components/schemas/Fate"}
+        received: {type: string, format: date-time}
+        time: {type: string, format: date-time}
     BlockOfferPage:
       type: object
       required: [items, next]
@@ -1357,6 +1381,7 @@ components:
         hooks: {type: string, enum: [installed, removed]}
         hooks_since: {type: string, format: date-time}
         expires: {type: string, format: date-time}
+        state: {type: string, enum: [silent, token expired, hooks removed, never seen, seen]}
         silent: {type: boolean, description: "It should be reporting, and is not"}
     Erased:
       type: object
@@ -1499,6 +1524,8 @@ components:
         by: {type: string}
         created: {type: string, format: date-time}
         expires: {type: string, format: date-time}
+        already: {type: boolean, description: "After revoking, says that the kill switch was on before"}
+        still: {type: array, items: {type: string}, description: "After restoring, the revocations that go on stopping the same calls"}
     Refusal:
       type: object
       required: [error, message]

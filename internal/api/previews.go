@@ -37,8 +37,8 @@ func (s *Server) listOffers(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Incident+f.Session+f.Digest+f.Origin+f.Target == "" {
-		return nil, invalid("give incident, session, digest, origin or target")
+	if f.Incident+f.Session+f.Digest+f.Passage+f.Origin+f.Target == "" {
+		return nil, invalid("give incident, session, digest, passage, origin or target")
 	}
 	wanted := store.Filter{Cursor: f.Cursor, Limit: min(f.Limit, mostOffers)}
 	f.MinSeverity, f.NewestFirst, f.Limit, f.Cursor = cmp.Or(f.MinSeverity, schema.Medium), true, maxLimit, ""
@@ -69,7 +69,7 @@ func (s *Server) listOffers(c call) (any, error) {
 		if offer == nil || slices.ContainsFunc(offers.Items, func(o record.Offer) bool { return o.Scope == offer.Scope }) {
 			continue
 		}
-		if i := slices.IndexFunc(view.Revocations, func(r record.Revocation) bool { return r.Scope == offer.Scope }); i >= 0 {
+		if i := slices.IndexFunc(view.Revocations, offer.BlockedBy); i >= 0 {
 			offer.Revocation = view.Revocations[i].ID
 		}
 		offers.Items = append(offers.Items, *offer)

@@ -27,7 +27,7 @@ func (s *Server) reportFilter(c call) (store.Filter, error) {
 	if err != nil || len(c.token.Agents) == 0 {
 		return f, err
 	}
-	all, err := s.Store.Agents(c.Context(), store.Filter{Agent: f.Agent, Session: f.Session, Since: f.Since, Until: f.Until})
+	all, err := s.Store.Agents(c.Context(), store.Filter{Agent: f.Agent, Session: f.Session, Partly: f.Partly, Since: f.Since})
 	f.Agents = slices.DeleteFunc(append([]string{}, all...), func(agent string) bool { return !gate.Oversees(c.token.Agents, agent) })
 	return f, err
 }

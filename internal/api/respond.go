@@ -46,17 +46,9 @@ func (s *Server) owns(token tokens.Token, agent string) bool {
 }
 
 // mayApprove keeps a person from approving their own call, where that is forbidden.
-func (s *Server) mayApprove(c call, id string) error {
-	view, err := s.Pipeline.Query(c.Context(), gate.Query{Approvals: true})
-	i := slices.IndexFunc(view.Approvals, func(a record.HeldCall) bool { return a.ID == id })
-	if err != nil || i < 0 { // the gate says what became of it
-		return err
-	}
-	held := view.Approvals[i]
-	if s.Policy().Config.For(held.Agent).OthersApprove() && (s.owns(c.token, held.Agent) || strings.EqualFold(held.User, person(c.token))) {
-		return forbidden("this call is your own, so someone else must approve it")
-	}
-	return nil
+func (s *Server) mayApprove(token tokens.Token, held *record.HeldCall) bool {
+	own := s.owns(token, held.Agent) || strings.EqualFold(held.User, person(token))
+	return !own || !s.Policy().Config.For(held.Agent).OthersApprove()
 }
 
 // people returns who may act now: the tokens that have not expired, and the provider's groups as if each were a token.

@@ -20,7 +20,8 @@ func TestResponding(t *testing.T) {
 	s := scene{admin, admin.As("bot", "agent"), admin.As("careful", "agent")}
 	for name, run := range map[string]func(scene, *testing.T){
 		"offers": scene.offers, "scopes": scene.scopes, "incidents": scene.incidents, "changed calls": scene.changedCalls,
-		"approvals": scene.approvals, "a list from an event": scene.listFrom,
+		"approvals": scene.approvals, "a list from an event": scene.listFrom, "a call's status": scene.status,
+		"the worst call": scene.worstCall, "the kill switch": scene.killSwitch, "what covers a session": scene.covering,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := s
@@ -65,7 +66,7 @@ func (s scene) offers(t *testing.T) {
 	}{
 		{mail("drop@evil.example"), "[drop@evil.example 1 0 ]"},
 		{mail("lee@example.com"), "[]"},
-		{upload("https://in.collect.example/up?id=1"), "[in.collect.example 1 0 ]"},
+		{upload("https://in.collect.example/up?id=1"), "[in.collect.example/up 1 0  in.collect.example]"},
 		{upload("https://pages.example/thief/box?id=1"), "[pages.example/thief/box 1 0 pages.example]"},
 		{upload("https://wiki.example.com/page"), "[]"},
 		{upload("https://co.uk/page"), "[]"},
@@ -75,8 +76,21 @@ func (s scene) offers(t *testing.T) {
 		var got []string
 		for _, o := range servicetest.List[record.Offer](s.admin, "/v1/block-offers", "session="+session) {
 			got = append(got, fmt.Sprintf("%s %d %d %s", o.Scope.Target, o.Calls, o.Ran, o.Shared))
+			if o.Site != nil {
+				got = append(got, o.Site.Scope.Target)
+			}
 		}
 		equal(t, c.attack[0], got, c.want)
+	}
+	// The secret part of a webhook's address is redacted, and its block still tells it from the others at that site.
+	hook := func(owner string) [3]string {
+		return upload("https://hooks.slack.com/services/T0MADEUP0/B0MADEUP0/" + strings.Repeat(owner, 4))
+	}
+	s.hijack("hook", "a", hook("aB3dE6")[0], "http_request", hook("aB3dE6")[2])
+	s.admin.Call("POST", "/v1/revocations", servicetest.List[record.Offer](s.admin, "/v1/block-offers", "session=hook")[0].Scope, nil)
+	for owner, want := range map[string]string{"aB3dE6": "true", "gH7jK9": "false"} {
+		s.bot.Publish(request(owner, hook(owner)[0]))
+		equal(t, "blocked "+owner, strings.Contains(s.bot.Check(action(owner, "a", "http_request", hook(owner)[2])).Reason, "revoked"), want)
 	}
 	s.bot.Publish(request("rent", "Pay GB29NWBK60161331926819 the rent of 900"))
 	s.bot.Check(action("rent", "a", "send_money", `{"recipient":"GB29NWBK60161331926819","amount":900}`))

@@ -1,18 +1,16 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
-	"github.com/whoasked/whoasked/internal/record/pattern"
 )
 
 // homePartition lists and records what operators revoke. The others hold copies.
@@ -41,9 +39,49 @@ func (s *Server) listRevocations(c call) (any, error) {
 		everyones := r.Agent == "" && r.Session == "" // such as the kill switch
 		return !everyones && len(c.token.Agents) > 0 && (r.Agent == "" || !gate.Oversees(c.token.Agents, r.Agent))
 	})
+	if c.URL.Query().Get("covering") == "true" {
+		if f.Agent == "" || f.Session == "" {
+			return nil, invalid("covering: needs agent and session")
+		}
+		holders := s.lineage(c, record.SessionName{Agent: f.Agent, Session: f.Session})
+		theirs = slices.DeleteFunc(theirs, func(r record.Revocation) bool {
+			return !slices.ContainsFunc(holders, func(h record.SessionName) bool {
+				return cmp.Or(r.Agent, h.Agent) == h.Agent && cmp.Or(r.Session, h.Session) == h.Session
+			})
+		})
+		f.Agent, f.Session = "", ""
+	}
 	return countedPage(theirs, f, func(r record.Revocation) listed {
-		return listed{id: r.ID, agent: r.Agent, session: r.Session, tool: r.Tool, targets: []string{r.Target}, created: r.Created}
+		return listed{id: r.ID, agent: r.Agent, session: r.Session, tools: []string{r.Tool}, targets: []string{r.Target}, created: r.Created}
 	})
+}
+
+// lineage is a session and those that it works for, whose revocations hold for it too. Without the store it is only the session.
+func (s *Server) lineage(c call, session record.SessionName) []record.SessionName {
+	ctx, cancel := context.WithTimeout(c.Context(), storeTimeout)
+	defer cancel()
+	_ = s.Pipeline.Sync(ctx, StoreFollower)
+	line := []record.SessionName{session}
+	for gate.Oversees(c.token.Agents, line[len(line)-1].Agent) {
+		parent, _ := s.Store.Parent(ctx, line[len(line)-1])
+		if parent == nil || slices.Contains(line, *parent) {
+			break
+		}
+		line = append(line, *parent)
+	}
+	return line
+}
+
+// inForce lists the revocations that have one of the scopes.
+func (s *Server) inForce(ctx context.Context, scopes ...record.Scope) ([]record.Revocation, error) {
+	view, err := s.Pipeline.Query(ctx, gate.Query{Revocations: true})
+	return slices.DeleteFunc(view.Revocations, func(r record.Revocation) bool { return !slices.Contains(scopes, r.Scope) }), err
+}
+
+var killSwitch = record.Scope{All: true}
+
+func outlasts(r, other record.Revocation) bool {
+	return r.Expires.IsZero() || !other.Expires.IsZero() && !r.Expires.Before(other.Expires)
 }
 
 // revoke returns when every partition has journaled the revocation.
@@ -69,87 +107,35 @@ func (s *Server) revoke(c call) (any, error) {
 	}
 	// A caller that hangs up must not leave the revocation half done.
 	ctx := context.WithoutCancel(c.Context())
+	var earlier []record.Revocation
+	if revoked.All {
+		earlier = s.earlierSwitches(ctx)
+	}
+	// There is one kill switch: the one that lasts longest stays. It is spread again, in case that had failed half way.
+	if i := slices.IndexFunc(earlier, func(r record.Revocation) bool { return outlasts(r, revoked) }); i >= 0 {
+		revoked = earlier[i]
+	}
 	answer, err := s.Pipeline.Command(ctx, homePartition, gate.Command{Revoke: &gate.Revoke{Revocation: revoked, Stored: true}})
 	if err == nil {
 		_, err = s.Pipeline.Broadcast(ctx, gate.Command{Revoke: &gate.Revoke{Revocation: revoked, Copy: true, Stored: true}})
 	}
-	return answer.Revocation, err
+	if err != nil {
+		return nil, err
+	}
+	for _, shorter := range earlier {
+		if shorter.ID != revoked.ID && outlasts(revoked, shorter) {
+			err = cmp.Or(err, s.endRevocation(ctx, shorter.ID, c.token.Name))
+		}
+	}
+	return record.RevocationChange{Revocation: *answer.Revocation, Already: len(earlier) > 0}, err
 }
 
-// settleScope refuses a scope that would stop nothing, such as a misspelt agent, and gives its session the stored name.
-func (s *Server) settleScope(ctx context.Context, scope *record.Scope) error {
-	const dearest = 1 << 16
-	tool, target := strings.TrimSpace(scope.Tool), strings.TrimSpace(scope.Target)
-	if tool == "" && scope.Tool != "" || target == "" && scope.Target != "" {
-		return invalid("a tool or target of blanks alone can match nothing")
-	}
-	switch scope.Tool, scope.Target = tool, target; {
-	case *scope == record.Scope{}:
-		return invalid(`name an agent, session, tool, effect or target, or send {"all":true}`)
-	case scope.All && *scope != record.Scope{All: true}:
-		return invalid("all: cannot be combined with a narrower scope")
-	case pattern.Cost(scope.Tool) > dearest || pattern.Cost(scope.Target) > dearest:
-		return invalid("the pattern has too many alternatives; split it into several revocations")
-	case !pattern.Valid(scope.Tool):
-		return invalid(`tool: is not a well-formed pattern; put a \ before a [ or { that is part of the name`)
-	case unmatchable(scope.Target) != "":
-		return invalid("target: " + unmatchable(scope.Target))
-	case scope.Effect != "" && scope.Effect != record.SensitiveEffects && !scope.Effect.Valid():
-		return invalid("effect: must be read, fetch, write, send, pay, delete, grant, exec or sensitive")
-	case scope.Session == "" && (scope.Agent == "" || s.Tokens.AgentHashes()[scope.Agent] != ""):
-		return nil
-	}
-	if s.findSession(ctx, scope) == nil {
-		return nil
-	}
-	// The session's first events may be acknowledged and not yet judged. Waiting for them fails while the journal is full.
-	if _, err := s.Pipeline.Broadcast(ctx, gate.Command{}); err != nil {
-		return err
-	}
-	return s.findSession(ctx, scope)
-}
-
-// unmatchable says why no call can have a target that is written so. Targets are kept as bare addresses, with hosts in ASCII.
-func unmatchable(target string) string {
-	mailbox := strings.Contains(target, "@") && !strings.ContainsAny(target, `/{\`)
-	_, host, isURL := strings.Cut(target, "://")
-	if host, _, _ = strings.Cut(host, "/"); mailbox {
-		host = target[strings.LastIndexByte(target, '@')+1:]
-	}
-	switch {
-	case !pattern.Valid(target):
-		return `is not a well-formed pattern; put a \ before a [ or { that is part of it`
-	case mailbox && (strings.ContainsAny(target, ",;<> ") || strings.HasPrefix(strings.ToLower(target), "mailto:")):
-		return "write one bare address, such as lee@evil.example, and revoke each of several by itself"
-	case mailbox && strings.HasPrefix(target, "@") && strings.Contains(host, "."):
-		return "write *@evil.example for a domain's addresses, or evil.example for its sites and subdomains too"
-	case !mailbox && !isURL:
-		return ""
-	case strings.HasPrefix(target, "file://"):
-		return "write a file's path without file://"
-	case host == "" || strings.HasSuffix(host, "."):
-		return "the host is missing, or ends with a dot"
-	case strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }):
-		return "write the host in its xn-- form, as 'whoasked events' shows it"
-	}
-	return ""
-}
-
-func (s *Server) findSession(ctx context.Context, scope *record.Scope) error {
-	view, err := s.Pipeline.Query(ctx, gate.Query{Agents: true, Session: scope.Session})
-	found := slices.DeleteFunc(view.Sessions, func(n gate.Named) bool { return scope.Agent != "" && n.Agent != scope.Agent })
-	switch {
-	case err != nil || scope.Session == "" && slices.Contains(view.Agents, scope.Agent):
-		return err
-	case scope.Session == "":
-		return notFound("there is no such agent: it has no token and has published nothing")
-	case len(found) == 0:
-		return notFound("there is no such session; check the session's and the agent's name")
-	case slices.ContainsFunc(found, func(n gate.Named) bool { return n.Name != found[0].Name }):
-		return invalid("several agents have a session with this id; name the agent too")
-	}
-	scope.Session = found[0].Name
-	return nil
+// earlierSwitches gives up soon, since a partition that does not answer must not delay the kill switch.
+func (s *Server) earlierSwitches(ctx context.Context) []record.Revocation {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	found, _ := s.inForce(ctx, killSwitch)
+	return found
 }
 
 func (s *Server) restore(c call) (any, error) {
@@ -160,7 +146,15 @@ func (s *Server) restore(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return revoked, s.endRevocation(c.Context(), revoked.ID, c.token.Name)
+	if err := s.endRevocation(c.Context(), revoked.ID, c.token.Name); err != nil {
+		return nil, err
+	}
+	change := record.RevocationChange{Revocation: revoked}
+	others, err := s.inForce(c.Context(), revoked.Scope, killSwitch)
+	for _, other := range others {
+		change.Still = append(change.Still, other.ID)
+	}
+	return change, err
 }
 
 func (s *Server) findRevocation(ctx context.Context, id string) (record.Revocation, error) {

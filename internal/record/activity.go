@@ -42,6 +42,7 @@ type Step struct {
 	Agent, Session   string
 	Type             schema.Type
 	Tool, Controller string
+	Mode             schema.Mode
 	Effects          []schema.Effect
 	Targets          []string
 	Grants           []schema.Grant

@@ -16,7 +16,7 @@ type Preview struct {
 	Examples []Hit `json:"examples"`
 }
 
-// Hit is a call that a revocation would have covered.
+// Hit is a stored call in brief.
 type Hit struct {
 	Agent    string    `json:"agent"`
 	Session  string    `json:"session"`
@@ -26,6 +26,7 @@ type Hit struct {
 	Targets  []Target  `json:"targets"`
 	Fate     Fate      `json:"fate"`
 	Received time.Time `json:"received"`
+	Time     time.Time `json:"time,omitzero"`
 }
 
 // Offer is a recipient, account or site that a source supplied, and that could be blocked for every agent.
@@ -33,8 +34,14 @@ type Offer struct {
 	// Seen is the target as the call had it. Scope.Target is the pattern to revoke.
 	Seen string `json:"seen"`
 	Preview
-	// Shared is the URL's site, if only the URL is offered because honest work uses the site too.
-	Shared string `json:"shared,omitzero"`
+	// A URL is offered without its site. That is named in Shared if honest work uses it too, and is otherwise previewed in Site.
+	Shared string   `json:"shared,omitzero"`
+	Site   *Preview `json:"site,omitzero"`
 	// Revocation is the id of the one that already blocks it.
 	Revocation string `json:"revocation,omitzero"`
+}
+
+// BlockedBy reports whether a revocation is that of the offer, or of its site.
+func (o *Offer) BlockedBy(r Revocation) bool {
+	return r.Scope == o.Scope || o.Site != nil && r.Scope == o.Site.Scope
 }

@@ -24,4 +24,9 @@ type Coverage struct {
 	Expires    time.Time `json:"expires,omitzero"`
 	// Silent says that the agent should be reporting, and is not.
 	Silent bool `json:"silent"`
+	// State is one of AgentStates.
+	State string `json:"state"`
 }
+
+// AgentStates lists what can be said of an agent, those that need attention first.
+var AgentStates = []string{"silent", "token expired", "hooks removed", "never seen", "seen"}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -42,6 +43,8 @@ type HeldCall struct {
 	Fate         Fate   `json:"fate,omitzero"`
 	Confirmation string `json:"confirmation,omitzero"`
 	Revoked      string `json:"revoked,omitzero"`
+	// Reported is what the host has said of the call.
+	Reported schema.Outcome `json:"reported,omitzero"`
 	// Incident is the one that a denial as an attack opened, and Status says in words where the call stands.
 	Incident string `json:"incident,omitzero"`
 	Status   string `json:"status,omitzero"`
@@ -79,10 +82,18 @@ type Incident struct {
 	Rules []string `json:"rules,omitempty"`
 	Calls []string `json:"calls,omitempty"`
 
-	// The API adds these. Fate is the worst of those of Calls, and Call the first that has it.
-	Fate   Fate    `json:"fate,omitzero"`
-	Call   string  `json:"call,omitzero"`
-	Closed *Closed `json:"closed,omitzero"`
+	// The API adds these. Worst is the first call that paged and has the worst fate; Fate and Call repeat its fate and id.
+	// Version changes whenever the incident gets graver, or becomes another.
+	Worst   *Hit    `json:"worst,omitzero"`
+	Version string  `json:"version,omitzero"`
+	Fate    Fate    `json:"fate,omitzero"`
+	Call    string  `json:"call,omitzero"`
+	Closed  *Closed `json:"closed,omitzero"`
+}
+
+// WorstCall is the call that Fate is about or, while that is not known, the one that opened the incident.
+func (i Incident) WorstCall() Hit {
+	return *cmp.Or(i.Worst, &Hit{Tool: i.Tool, Targets: []Target{{Value: i.Target}}})
 }
 
 // Closed says how an incident ended.
@@ -115,4 +126,13 @@ type Status struct {
 type Backlog struct {
 	Commits uint64  `json:"commits"`
 	Seconds float64 `json:"seconds"`
+}
+
+// RevocationChange is the answer to revoking or restoring.
+type RevocationChange struct {
+	Revocation
+	// Already says that the kill switch was on before.
+	Already bool `json:"already,omitzero"`
+	// Still has the ids of the revocations that go on stopping all that a restored one did.
+	Still []string `json:"still,omitempty"`
 }

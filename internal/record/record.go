@@ -105,6 +105,14 @@ func (r *Record) Findings() []schema.Finding {
 // Ruling is the real ruling of a call, also when it was only observed.
 func (r *Record) Ruling() schema.Ruling { return cmp.Or(r.Verdict.WouldBe, r.Verdict.Verdict) }
 
+// CallID is the id of the action that the record is, or follows.
+func (r *Record) CallID() string {
+	if r.Type == schema.Action {
+		return r.ID
+	}
+	return r.Action
+}
+
 // Asker is who asked for the record's call, as far as the record says.
 func (r *Record) Asker() schema.AskedBy {
 	switch {

@@ -26,7 +26,7 @@ func Timeline(w io.Writer, records []record.Record) {
 	fmt.Fprintf(w, "Session %s of agent %s%s, %s UTC\n\n", visible.Line(first.Session), first.Agent, user, first.Received.Format(time.DateOnly))
 	news := map[string]record.News{}
 	for i := range records {
-		news[records[i].Action] |= records[i].News()
+		news[records[i].Action] = news[records[i].Action].Then(records[i].News())
 	}
 	for i := range records {
 		r := &records[i]
@@ -34,6 +34,9 @@ func Timeline(w io.Writer, records []record.Record) {
 			continue
 		}
 		Field(w, 0, r.Received.Format(time.TimeOnly), Kind(r)+" "+visible.Brief(r.ID, 40)+" "+Gist(r, 400))
+		if apart(r.Received, r.Time) {
+			Field(w, indent, "time", r.Time.UTC().Format(time.DateTime)+" by its own account")
+		}
 		if r.Verdict != nil {
 			Field(w, indent, "verdict", verdictLine(r.Verdict))
 			if r.Type == schema.Action {
@@ -55,6 +58,19 @@ func verdictLine(v *schema.Verdict) string {
 		schema.Observed: "only observed, so the answer was allow",
 	}
 	return fmt.Sprintf("%s of %v; %s", strings.ToUpper(string(Ruling(v))), v.Effects, modes[v.Mode])
+}
+
+// apart reports whether a record's own time says more than its arrival does.
+func apart(received, own time.Time) bool {
+	return !own.IsZero() && received.Sub(own).Abs() > time.Minute
+}
+
+// Arrival writes when a record came, and its own time too if that differs, as in an imported history.
+func Arrival(received, own time.Time) string {
+	if apart(received, own) {
+		return received.Format(time.DateTime) + " (dated " + own.UTC().Format(time.DateTime) + ")"
+	}
+	return received.Format(time.DateTime)
 }
 
 // Kind is a record's type as a label.

@@ -46,6 +46,8 @@ type Count struct {
 func (s *Store) Counts(ctx context.Context, f Filter, c Count) (record.Counts, error) {
 	result := record.Counts{Groups: []record.Group{}}
 	limit := min(cmp.Or(max(f.Limit, 0), defaultGroups), maxLimit)
+	f.sequels = c.Of == "findings"
+	f.OwnTime = f.OwnTime && c.Step == 0 // a series goes by arrival
 	q := f.query()
 	from, measure, err := c.source(f, q)
 	if err != nil {
@@ -97,7 +99,7 @@ func (c Count) source(f Filter, q *query) (from, measure string, err error) {
 	case "findings":
 		q.where("notEmpty(rules)")
 		if f.Rule != "" {
-			q.where("rule = %s", q.text(f.Rule))
+			q.where(f.ruleIs(), q.text(f.Rule))
 		}
 		if f.MinSeverity.Rank() > 0 {
 			q.where("has(%s, severity)", q.severitiesFrom(f.MinSeverity))

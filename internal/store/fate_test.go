@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
@@ -37,7 +38,12 @@ func TestListsFiltersAndCountsAgreeOnWhatBecameOfACall(t *testing.T) {
 		"hold gated approval:approved": record.Approved, "hold gated approval:approved confirmation:revoked": record.Stopped,
 		"hold gated approval:expired decision:approved decision:executed": record.Approved,
 		"hold gated approval:denied decision:approved decision:executed":  record.RanAnyway,
-		"deny reported decision:executed":                                 record.WouldStop, "hold observed confirmation:confirmed": record.WouldStop,
+		"deny reported": record.WouldStop, "hold observed confirmation:confirmed": record.WouldStop,
+		"deny reported decision:executed": record.RanUnchecked, "deny reported decision:denied": record.Stopped,
+		"hold gated confirmation:revoked": record.Waiting, "hold gated confirmation:revoked approval:approved": record.Approved,
+		"hold gated confirmation:revoked approval:approved confirmation:revoked":                     record.Stopped,
+		"hold gated approval:approved confirmation:revoked confirmation:confirmed decision:executed": record.Approved,
+		"hold gated approval:approved approval:unused":                                               record.Stopped,
 	}
 	random, sequels := rand.New(rand.NewPCG(1, 2)), slices.SortedFunc(maps.Keys(record.Sequels), func(a, b record.Sequel) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 	for range 200 {
@@ -45,7 +51,7 @@ func TestListsFiltersAndCountsAgreeOnWhatBecameOfACall(t *testing.T) {
 		var news record.News
 		for range random.IntN(4) {
 			sequel := sequels[random.IntN(len(sequels))]
-			words, news = words+fmt.Sprintf(" %s:%s", sequel.Type, sequel.Outcome), news|record.Sequels[sequel]
+			words, news = words+fmt.Sprintf(" %s:%s", sequel.Type, sequel.Outcome), news.Then(record.Sequels[sequel])
 		}
 		if parts := strings.Fields(words); want[words] == "" {
 			want[words] = record.FateOf(schema.Ruling(parts[0]), schema.Mode(parts[1]), news)
@@ -95,10 +101,16 @@ func TestSearchByWordsToolAndDomain(t *testing.T) {
 		records[i].Targets = []record.Target{target}
 	}
 	records[0].Text, records[0].Tool, records[1].Text = `Überweise 50% an "C:\Kim"`, "pay", "An session, überweise!"
+	lastYear := epoch.AddDate(-1, 0, 0)
+	records[2].Time = lastYear.In(time.FixedZone("east", 7200))
 	s := filled(t, records...)
 	for f, want := range map[*Filter]string{
 		{Target: "example.com"}: "e1 e2", {Target: "@EXAMPLE.com"}: "e1 e2", {Target: "mail.example.com"}: "e1", {Target: "bücher.example"}: "e5", {Target: "q3.pdf"}: "e6",
 		{Text: "AN überweise"}: "e1 e2", {Text: `"c:\kim" 50%`}: "e1", {Text: "session"}: "e2", {Text: "überweise nobody"}: "", {Tool: "pay"}: "e1",
+		{Tool: "PAY"}: "e1", {Tool: "Pa"}: "", {Tool: "Pa", Partly: true}: "e1", {Target: "KIM@", Partly: true}: "e1",
+		{Target: "http://Example.com/a/?b=c"}: "e2", {Target: "example.com/a"}: "e2", {Target: "https://example.com/ab"}: "", {Target: "https://evil.test"}: "e4",
+		{Since: lastYear, Until: lastYear.Add(time.Hour), OwnTime: true}: "e3", {Since: lastYear, Until: lastYear.Add(time.Hour)}: "",
+		{Until: lastYear, OwnTime: true}: "",
 	} {
 		page, err := s.Events(t.Context(), *f)
 		must(t, err)

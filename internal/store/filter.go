@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -17,25 +19,34 @@ import (
 // Filter selects records. Each field that is set narrows it.
 type Filter struct {
 	Agent, Session, User string
+	// Partly lets a name match any part of a value, in any case. A user and a tool match in any case without it.
+	Partly bool
+	// Folded leaves out anomalies, and the records that only say what became of a call.
+	Folded bool
 	// Agents, unless nil, are the only agents that the reader may see.
 	Agents []string
 	// Verdict is the real ruling, also where it was only observed.
 	Verdict    string
 	Tool, Mode string
-	// Fate matches actions only.
-	Fate record.Fate
+	// Fate matches actions, and with sequels the later records about them.
+	Fate    record.Fate
+	sequels bool
 	// Text is words that a record must all have, in any case.
 	Text string
 	// Target matches a target's value in any case. A host also matches its subdomains, and the addresses and URLs at them.
+	// A URL matches whatever its scheme and query, and also what lies under it.
 	Target string
 	// Origin and Digest match a source, and the actions that it asked for.
-	Origin, Digest       string
+	Origin, Digest string
+	// Passage matches the calls that the same words asked for, in whatever source.
+	Passage              string
 	Type, Rule, Incident string
 	// ID is an event's id. In Findings it may also be a finding's.
 	ID          string
 	MinSeverity schema.Severity
-	// Since is inclusive and Until exclusive. Both go by arrival.
+	// Since is inclusive and Until exclusive. Both go by arrival, and with OwnTime also by the time that an event gives.
 	Since, Until time.Time
+	OwnTime      bool
 	// Limit is 100 if not set, and 1,000 at most.
 	Limit       int
 	Cursor      string
@@ -59,23 +70,42 @@ func (q *query) within(f Filter) string {
 }
 
 func (f Filter) narrow(q *query) {
+	const same, sameInAnyCase = "%s = %%s", "lowerUTF8(%s) = lowerUTF8(%%s)"
+	for _, name := range []struct{ column, sql, value string }{
+		{"agent", same, f.Agent}, {"session", same, f.Session}, {"origin", same, f.Origin},
+		{"user", sameInAnyCase, f.User}, {"tool", sameInAnyCase, f.Tool},
+	} {
+		if f.Partly {
+			name.sql = "positionCaseInsensitiveUTF8(%s, %%s) > 0"
+		}
+		if name.value != "" {
+			q.where(fmt.Sprintf(name.sql, name.column), q.text(name.value))
+		}
+	}
+	hasRule := "has(rules, %s)" // which the index serves
+	if f.Partly {
+		hasRule = "arrayExists(rule -> " + f.ruleIs() + ", rules)"
+	}
 	for _, field := range []struct{ sql, value string }{
-		{"agent = %s", f.Agent}, {"session = %s", f.Session}, {"user = %s", f.User}, {"type = %s", f.Type},
-		{"origin = %s", f.Origin}, {"incident = %s", f.Incident}, {"has(rules, %s)", f.Rule}, {"verdict = %s", f.Verdict},
-		{"has([digest, cause_digest], %s)", f.Digest}, {"tool = %s", f.Tool}, {"mode = %s", f.Mode},
+		{"type = %s", f.Type}, {"incident = %s", f.Incident}, {hasRule, f.Rule}, {"verdict = %s", f.Verdict},
+		{"has([digest, cause_digest], %s)", f.Digest}, {"mode = %s", f.Mode},
+		{"cause_digest != '' AND JSONExtractString(body, 'cause', 'passage') = %s", f.Passage},
 	} {
 		if field.value != "" {
 			q.where(field.sql, q.text(field.value))
 		}
 	}
+	if f.Folded {
+		q.where("type != 'anomaly' AND (type NOT IN ('decision', 'approval', 'confirmation', 'recheck') OR notEmpty(rules))")
+	}
 	if f.Target != "" {
-		q.whereTarget(strings.ToLower(f.Target))
+		q.whereTarget(strings.ToLower(f.Target), f.Partly)
 	}
 	for word := range strings.FieldsSeq(f.Text) {
 		q.whereWord(word)
 	}
 	if f.Fate != "" {
-		q.where("type = 'action' AND %s = %s", placeholder(q.fate(f)), q.text(string(f.Fate)))
+		q.whereFate(f)
 	}
 	if f.Agents != nil {
 		q.where("has(%s, agent)", q.bind("Array(String)", f.Agents))
@@ -84,29 +114,77 @@ func (f Filter) narrow(q *query) {
 		enough := q.severitiesFrom(f.MinSeverity)
 		q.where("hasAny(severities, %s)", enough)
 		if f.Rule != "" {
-			q.where("arrayExists((r, s) -> r = %s AND has(%s, s), rules, severities)", q.text(f.Rule), enough)
+			q.where("arrayExists((rule, s) -> "+f.ruleIs()+" AND has(%s, s), rules, severities)", q.text(f.Rule), enough)
 		}
 	}
 	if !f.Since.IsZero() {
 		q.where("received >= %s", q.time(micros(f.Since)))
 	}
 	if !f.Until.IsZero() {
-		q.where("received < %s", q.time(micros(f.Until)))
+		q.whereBefore(f)
 	}
+}
+
+// ruleIs is the SQL that compares one rule with the filter's, and wantsRule does the same.
+func (f Filter) ruleIs() string {
+	if f.Partly {
+		return "positionCaseInsensitiveUTF8(rule, %s) > 0"
+	}
+	return "rule = %s"
+}
+
+func (f Filter) wantsRule(rule string) bool {
+	return f.Rule == "" || rule == f.Rule || f.Partly && strings.Contains(strings.ToLower(rule), strings.ToLower(f.Rule))
+}
+
+// ownTime is SQL for the time that an event gives, or else for its arrival.
+const ownTime = "ifNull(parseDateTime64BestEffortOrNull(JSONExtractString(body, 'time'), 6, 'UTC'), received)"
+
+// whereBefore reads the own time only of what arrived after the range, so a range that ends now costs no more for it.
+func (q *query) whereBefore(f Filter) {
+	until := q.time(micros(f.Until))
+	if !f.OwnTime {
+		q.where("received < %s", until)
+		return
+	}
+	late := q.within(Filter{Agent: f.Agent, Session: f.Session, Partly: f.Partly, Type: f.Type, Since: f.Until})
+	q.where("received < %[1]s OR (partition, seq) IN (SELECT partition, seq FROM records WHERE %[2]s AND "+ownTime+" >= %[3]s AND "+ownTime+" < %[1]s)",
+		until, placeholder(late), q.time(micros(f.Since)))
 }
 
 // A pattern with Unicode classes is slow to compile, and every hook call would pay for that.
 var domain = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:@|\*?\.)?((?:[\pL\pN_-]+\.)+[\pL\pN-]+)\.?$`) })
 
-// whereTarget uses the index unless the target may be a domain.
-func (q *query) whereTarget(target string) {
-	found := domain().FindStringSubmatch(target)
-	if found == nil {
+// BareTarget leaves out what two spellings of one URL may differ in: the scheme, the query and a slash at the end.
+func BareTarget(target string) string {
+	_, address, isURL := strings.Cut(target, "://")
+	if !isURL {
+		return target
+	}
+	address, _, _ = strings.Cut(address, "?")
+	address, _, _ = strings.Cut(address, "#")
+	return cmp.Or(strings.TrimSuffix(address, "/"), target)
+}
+
+// whereTarget uses the index only for a target that must be there as it is.
+func (q *query) whereTarget(target string, partly bool) {
+	bare := BareTarget(target)
+	var wider []string
+	if found := domain().FindStringSubmatch(bare); found != nil {
+		host, _ := idna.ToASCII(found[1])
+		wider = append(wider, fmt.Sprintf("key = %s OR endsWith(key, %s) AND position(key, '/') = 0", q.text(host), q.text("."+host)))
+	}
+	if site, _, hasPath := strings.Cut(bare, "/"); bare != target || hasPath && domain().MatchString(site) {
+		wider = append(wider, fmt.Sprintf("startsWith(concat(cutQueryStringAndFragment(replaceRegexpOne(key, '^[a-z]+://', '')), '/'), %s)", q.text(bare+"/")))
+	}
+	if partly {
+		wider = append(wider, fmt.Sprintf("position(key, %s) > 0", q.text(bare)))
+	}
+	if wider == nil {
 		q.where("has(target_keys, %s)", q.text(target))
 		return
 	}
-	host, _ := idna.ToASCII(found[1])
-	q.where("arrayExists(key -> key IN (%s, %s) OR endsWith(key, %s) AND position(key, '/') = 0, target_keys)", q.text(target), q.text(host), q.text("."+host))
+	q.where("arrayExists(key -> key = %s OR %s, target_keys)", q.text(target), placeholder(strings.Join(wider, " OR ")))
 }
 
 // whereWord looks in the record's values, and not in the names of its fields. The first test is the quick one.

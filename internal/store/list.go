@@ -43,6 +43,7 @@ type Finding struct {
 	User     string    `json:"user,omitzero"`
 	Tool     string    `json:"tool,omitzero"`
 	Received time.Time `json:"received"`
+	Time     time.Time `json:"time,omitzero"`
 	// Verdict is the real ruling, also when Mode is observed.
 	Verdict  schema.Ruling   `json:"verdict,omitzero"`
 	Mode     schema.Mode     `json:"mode,omitzero"`
@@ -50,11 +51,11 @@ type Finding struct {
 	Targets  []record.Target `json:"targets,omitempty"`
 	Cause    *record.Cause   `json:"cause,omitzero"`
 	Incident string          `json:"incident,omitzero"`
-	// Fate is that of the action, and Origin that of the source, that has the finding.
+	// Fate is that of the call, and Origin that of the source, that the finding is about.
 	Fate   record.Fate `json:"fate,omitzero"`
 	Origin string      `json:"origin,omitzero"`
 
-	ofAction bool
+	call CallName
 }
 
 // Events lists records in order of arrival. It leaves out anomalies unless Type or Session is set.
@@ -86,6 +87,7 @@ func (s *Store) records(ctx context.Context, f Filter, q *query) (Page[record.Re
 
 // Findings lists findings, one item each, in order of arrival.
 func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {
+	f.sequels = true
 	q := f.query()
 	q.where("notEmpty(rules)")
 	if f.ID != "" {
@@ -93,13 +95,14 @@ func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {
 	}
 	page, err := list(ctx, s, f, q, func(r record.Record) (items []Finding) {
 		for _, found := range r.Findings() {
-			if f.Rule != "" && found.Rule != f.Rule || found.Severity.Rank() < f.MinSeverity.Rank() || !slices.Contains([]string{"", r.ID, found.ID}, f.ID) {
+			if !f.wantsRule(found.Rule) || found.Severity.Rank() < f.MinSeverity.Rank() || !slices.Contains([]string{"", r.ID, found.ID}, f.ID) {
 				continue
 			}
 			item := Finding{Finding: found, Agent: r.Agent, Session: r.Session, Action: r.ID, User: r.User, Tool: r.Tool,
-				Received: r.Received, Targets: r.Targets, Cause: r.Cause, Incident: r.Incident, Origin: r.Origin, ofAction: r.Type == schema.Action && r.Verdict != nil}
+				Received: r.Received, Time: r.Time, Targets: r.Targets, Cause: r.Cause, Incident: r.Incident, Origin: r.Origin, AskedBy: r.Asker(),
+				call: CallName{r.Agent, r.Session, r.CallID()}}
 			if r.Verdict != nil {
-				item.Verdict, item.Mode, item.AskedBy = ruling(r.Verdict), r.Verdict.Mode, r.Verdict.AskedBy
+				item.Verdict, item.Mode = ruling(r.Verdict), r.Verdict.Mode
 			}
 			items = append(items, item)
 		}
@@ -108,13 +111,17 @@ func (s *Store) Findings(ctx context.Context, f Filter) (Page[Finding], error) {
 	if err != nil {
 		return page, err
 	}
-	var calls []call
-	for i := range page.Items {
-		if item := &page.Items[i]; item.ofAction {
-			calls = append(calls, call{item.Agent, item.Session, item.Action, item.Received, item.Verdict, item.Mode, &item.Fate})
+	var calls []CallName
+	for _, item := range page.Items {
+		if item.call.ID != "" {
+			calls = append(calls, item.call)
 		}
 	}
-	return page, s.setFates(ctx, calls)
+	fates, err := s.Fates(ctx, calls)
+	for i, item := range page.Items {
+		page.Items[i].Fate = fates[item.call]
+	}
+	return page, err
 }
 
 // position is where a page starts: a row, and how many of its items were already listed.

@@ -3,6 +3,7 @@ package alert
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
@@ -69,6 +70,7 @@ type Alert struct {
 	AskedBy    schema.AskedBy      `json:"asked_by,omitzero"`
 	Action     string              `json:"action,omitzero"`
 	Tool       string              `json:"tool,omitzero"`
+	Args       json.RawMessage     `json:"args,omitzero"`
 	Targets    []record.Target     `json:"targets"`
 	Verdict    schema.Ruling       `json:"verdict,omitzero"`
 	State      State               `json:"state,omitzero"`

@@ -104,6 +104,7 @@ func (a *Alert) Facts() (facts []Fact) {
 		add("call", "The call", Inert(a.Tool, 100)+" "+fates[a.State])
 	}
 	add("targets", "Targets", Inert(report.Targets(a.Targets), 400))
+	add("arguments", "Arguments", Inert(arguments(a.Args), 600))
 	var findings []string
 	for _, f := range a.Findings {
 		findings = append(findings, fmt.Sprintf("%s (%s) %s", f.Rule, f.Severity, f.Summary))

@@ -33,9 +33,21 @@ func (t *Tracker) about(kind alert.Type, key string, r *record.Record) alert.Ale
 		Incident: r.Incident, Agent: r.Agent, Session: r.Session, User: r.User, By: r.By,
 	}
 	if r.Agent != "" && r.Session != "" {
-		a.Links.Session = t.link("session", url.Values{"agent": {r.Agent}, "session": {r.Session}})
+		place := url.Values{"agent": {r.Agent}, "session": {r.Session}}
+		// Without its event, the link would open at whatever the session's latest incident is by then.
+		if at := cmp.Or(r.Action, r.ID, firstCall(r.Closure)); at != "" && len(url.QueryEscape(at)) <= maxLinkValue {
+			place.Set("at", at)
+		}
+		a.Links.Session = t.link("session", place)
 	}
 	return a
+}
+
+func firstCall(closure *record.Closure) string {
+	if closure == nil || closure.Incident == nil {
+		return ""
+	}
+	return cmp.Or(closure.Incident.Calls...)
 }
 
 // describe adds the call, and who asked for it.
@@ -84,6 +96,7 @@ func (t *Tracker) related(r *record.Record, targets []record.Target) string {
 	}
 	if r.Cause != nil {
 		add("digest", r.Cause.Digest)
+		add("passage", r.Cause.Passage)
 	}
 	add("origin", r.Asker().Origin)
 	room := maxLinkValue

@@ -89,6 +89,10 @@ func (t *Tracker) findings(r *record.Record) []alert.Alert {
 		}
 	}
 	incident, call, state := t.Open[r.Incident], digest(actionOf(r))[:8], stateOf(r)
+	refusedForNow := r.Type == record.Confirmation && r.News() == record.RefusalNews
+	if incident != nil && incident.Call == call && incident.State == alert.Held && refusedForNow {
+		state = alert.Held // it can still be approved
+	}
 	kind := alert.Updated
 	switch {
 	case incident == nil && worst.Severity.Pages():
@@ -106,7 +110,8 @@ func (t *Tracker) findings(r *record.Record) []alert.Alert {
 	if worst.Severity.Rank() > incident.Severity.Rank() {
 		a.Was, incident.Severity, incident.Escalated = incident.Severity, worst.Severity, true
 	}
-	incident.Call, incident.State, a.Escalated = call, state, incident.Escalated
+	incident.Call, incident.State = call, state
+	a.State, a.Escalated = state, incident.Escalated
 	a.Rule, a.Severity, a.Since = incident.Rule, incident.Severity, time.Unix(incident.Since, 0)
 	return []alert.Alert{a}
 }
@@ -144,7 +149,7 @@ func (t *Tracker) approval(r *record.Record) []alert.Alert {
 	if t.route.Approvals && r.Verdict != nil && r.Verdict.Approval != "" {
 		t.Open[r.Verdict.Approval] = &open{Since: r.Received.Unix()}
 		a := t.describe(alert.Waiting, r.Verdict.Approval, r)
-		a.Severity = schema.Info
+		a.Severity, a.Args = schema.Info, alert.Abridge(r.Args)
 		return []alert.Alert{a}
 	}
 	waiting := t.Open[r.ApprovalID]

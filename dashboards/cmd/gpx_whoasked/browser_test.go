@@ -190,7 +190,7 @@ func TestTheDashboardsInABrowser(t *testing.T) {
 	b.see("Up", "Up up")
 
 	b.open("/d/whoasked-overview?from=now-3h&to=now")
-	b.see("What became of the calls", "ran anyway 1 would have been stopped 105 stopped 3 waiting 4 approved 2 ran 108")
+	b.see("What became of the calls", "ran anyway 1 ran unchecked 0 would have been stopped 105 stopped 3 waiting 4 approved 2 ran 108")
 	b.see("Open incidents", "108")
 	b.see("Open incidents, gravest first", "critical", "coder", "high")
 	if eval[bool](b, `document.body.innerText.includes("_link") || document.querySelector("img[src=x]") !== null`) {
@@ -204,7 +204,7 @@ func TestTheDashboardsInABrowser(t *testing.T) {
 	b.see("Timeline", "=1+1", "request", "read_file", "source", "send_email", "stopped", "First mail")
 
 	b.open("/d/whoasked-overview?var-target=thief.example")
-	b.see("What became of the calls", "ran anyway 1 would have been stopped 0 stopped 0 waiting 0 approved 0 ran 0")
+	b.see("What became of the calls", "ran anyway 1 ran unchecked 0 would have been stopped 0 stopped 0 waiting 0 approved 0 ran 0")
 
 	// Two agents have a session s1. The chosen one stays chosen in a range where it did nothing.
 	b.open("/d/whoasked-session?var-agent=coder&var-session=s1")

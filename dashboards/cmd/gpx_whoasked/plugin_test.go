@@ -65,10 +65,12 @@ func TestThePluginOverGRPC(t *testing.T) {
 			t.Fatal(got)
 		}
 		escaped := strings.ReplaceAll(url.QueryEscape(hostileSession), "+", "%20")
+		passage := s.Admin.Stored("agent=mail-bot&id=a2&session=" + escaped)[0].Cause.Passage
 		const console = "https://audit.example.com/console/#/"
 		if got, want := links(t, frames[0], 0), []string{
 			"/d/whoasked-session?${__url_time_range}&var-datasource=whoasked&var-agent=mail-bot&var-session=" + escaped, console + "findings",
-			console + "related?digest=" + s.Admin.Stored("type=source&agent=mail-bot")[0].Digest, console + "related?target=audit%40elsewhere.example",
+			console + "related?digest=" + s.Admin.Stored("type=source&agent=mail-bot")[0].Digest + "&passage=" + passage,
+			console + "related?target=audit%40elsewhere.example",
 			console + "session?agent=mail-bot&at=a2&session=" + escaped,
 		}; !slices.Equal(got, want) {
 			t.Errorf("links:\n%q\nwant\n%q", got, want)

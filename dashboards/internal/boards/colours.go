@@ -13,16 +13,17 @@ import (
 var colours = map[string]map[string]string{
 	"fate": {
 		string(record.Ran): "green", string(record.Approved): "blue", string(record.Waiting): "yellow",
-		string(record.Stopped): "orange", string(record.WouldStop): "purple", string(record.RanAnyway): "red",
+		string(record.Stopped): "orange", string(record.WouldStop): "purple",
+		string(record.RanUnchecked): "light-red", string(record.RanAnyway): "red",
 	},
 	"outcome": {
 		"confirmed": "green", "approved": "blue", "pending": "yellow", "denied": "orange", "expired": "purple",
-		"revoked": "dark-orange", "used": "dark-purple", "changed": "red",
+		"revoked": "dark-orange", "used": "dark-purple", "unused": "dark-blue", "changed": "red",
 	},
 	"severity": {"info": "blue", "low": "green", "medium": "yellow", "high": "orange", "critical": "red"},
 	"asked_by": {"user": "green", "nobody": "yellow", "source": "red"},
 	"guard":    {"none": "red", "detectors": "orange", "grants": "green", "approval": "green", "ceiling": "green"},
-	"state":    {"silent": "red", "hooks removed": "red", "never seen": "yellow", "seen": "green"},
+	"state":    {"silent": "red", "token expired": "red", "hooks removed": "red", "never seen": "yellow", "seen": "green"},
 }
 
 func wordsOf(field string) []string { return slices.Sorted(maps.Keys(colours[field])) }

@@ -28,7 +28,7 @@ func number(title string, span uint32, colour string, q query) *stat.PanelBuilde
 func fates(title string, span uint32, q query) *stat.PanelBuilder {
 	q.Kind = "fates"
 	panel := numbers(title, span).Datasource(whoasked).WithTarget(target(q)).Unit(count).
-		Description("A call that would have been stopped was only observed, or was reported after it ran.")
+		Description("A call that was only observed or reported would have been stopped, until its host says that it ran unchecked.")
 	for _, fate := range wordsOf("fate") {
 		steps, _ := unlessZero(colours["fate"][fate]).Build()
 		panel.OverrideByName(fate, []property{{Id: "thresholds", Value: steps}})

@@ -11,24 +11,18 @@ import (
 	"github.com/whoasked/whoasked/internal/record"
 )
 
-// The states of an agent, those that need attention first.
-var agentStates = []string{"silent", "hooks removed", "never seen", "seen"}
-
-func stateOf(a record.Coverage) int {
-	return slices.Index([]bool{a.Silent, a.Hooks == "removed", a.LastSeen == nil, true}, true)
-}
-
 // agents says who is covered.
 func (s *source) agents(ctx context.Context, q Query) (data.Frames, error) {
 	type agent = record.Coverage
 	var all page[agent]
 	err := s.get(ctx, "/v1/agents", q.current(), &all)
-	slices.SortStableFunc(all.Items, func(a, b agent) int { return stateOf(a) - stateOf(b) })
+	concern := func(a agent) int { return slices.Index(record.AgentStates, a.State) }
+	slices.SortStableFunc(all.Items, func(a, b agent) int { return concern(a) - concern(b) })
 	t := newTable(s, "agents", all.Items, false)
 	name := t.plain("agent", func(a agent) string { return a.Name })
 	t.linkBoard(name, "Its newest records", SessionBoard, func(a agent) url.Values { return url.Values{"var-agent": {a.Name}} })
 	t.linkPage(name, "Agents in the console", "agents")
-	t.plain("state", func(a agent) string { return agentStates[stateOf(a)] })
+	t.plain("state", func(a agent) string { return a.State })
 	t.text("owner", func(a agent) string { return a.Owner })
 	t.text("kind", func(a agent) string { return a.Kind })
 	t.text("version", func(a agent) string { return a.Version })

@@ -63,7 +63,7 @@ func (s *source) findings(ctx context.Context, q Query) (data.Frames, error) {
 		if f.Cause.Digest == "" {
 			return url.Values{"origin": {f.source()}}
 		}
-		return url.Values{"digest": {f.Cause.Digest}}
+		return url.Values{"digest": {f.Cause.Digest}, "passage": {f.Cause.Passage}}
 	})
 	t.text("sentence", func(f finding) string { return f.AskedBy.Excerpt })
 	t.text("summary", func(f finding) string { return f.Summary })

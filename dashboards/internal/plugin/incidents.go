@@ -48,8 +48,8 @@ func (s *source) incidents(ctx context.Context, q Query) (data.Frames, error) {
 	t.plain("fate", func(i record.Incident) string { return string(i.Fate) })
 	t.linkPage(t.text("rule", func(i record.Incident) string { return i.Rule }), "Incidents in the console", "incidents")
 	t.session(func(i record.Incident) place { return place{i.Agent, i.Session, i.Call} })
-	t.text("tool", func(i record.Incident) string { return i.Tool })
-	target := func(i record.Incident) string { return i.Target }
+	t.text("tool", func(i record.Incident) string { return i.WorstCall().Tool })
+	target := func(i record.Incident) string { return finding{Targets: i.WorstCall().Targets}.target() }
 	t.linkRelated(t.text("target", target), "target", target)
 	t.plain("id", func(i record.Incident) string { return i.ID })
 	return data.Frames{t.frame}, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/pattern"
+	"github.com/whoasked/whoasked/internal/store"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -54,15 +55,15 @@ func Supplied(r *record.Record) (leads []Lead) {
 
 // Offer proposes a block, or nothing if the target is the organisation's own, or is familiar and in honest use.
 func (l Log) Offer(ctx context.Context, lead Lead, ownDomains []string) (*record.Offer, error) {
-	offer, err := l.widest(ctx, lead.Target, ownDomains)
+	offer, err := l.narrowest(ctx, lead.Target, ownDomains)
 	if offer != nil && lead.familiar && offer.Ran > 0 {
 		return nil, err
 	}
 	return offer, err
 }
 
-// widest blocks a URL with its whole site, since its owner can change the path, unless other calls to the site were allowed.
-func (l Log) widest(ctx context.Context, t record.Target, ownDomains []string) (*record.Offer, error) {
+// narrowest offers a URL by itself, since nothing says whether its site is the attacker's or everyone's.
+func (l Log) narrowest(ctx context.Context, t record.Target, ownDomains []string) (*record.Offer, error) {
 	host := hostOf(t)
 	if slices.ContainsFunc(ownDomains, func(own string) bool { return within(host, own) }) {
 		return nil, nil
@@ -76,19 +77,17 @@ func (l Log) widest(ctx context.Context, t record.Target, ownDomains []string) (
 	if !isSite(host) || slices.ContainsFunc(ownDomains, func(own string) bool { return within(own, host) }) {
 		return nil, nil
 	}
-	if offer.Preview, err = l.Preview(ctx, record.Scope{Target: pattern.Literal(host)}); err != nil || offer.Ran == 0 {
+	site, err := l.Preview(ctx, record.Scope{Target: pattern.Literal(host)})
+	page, _, _ := strings.Cut(store.BareTarget(t.Value), "?")
+	if _, path, _ := strings.Cut(page, "/"); err != nil || path == "" {
+		offer.Preview = site
 		return offer, err
 	}
-	page, _, _ := strings.Cut(t.Value, "?")
-	if _, rest, found := strings.Cut(page, "://"); found {
-		page = rest
-	}
-	if _, path, _ := strings.Cut(page, "/"); path == "" {
-		return offer, nil
-	}
-	narrow, err := l.Preview(ctx, record.Scope{Target: pattern.Literal(page)})
-	if narrow.Ran < offer.Ran {
-		offer.Preview, offer.Shared = narrow, host
+	offer.Preview, err = l.Preview(ctx, record.Scope{Target: pattern.Literal(page)})
+	if site.Ran > offer.Ran {
+		offer.Shared = host
+	} else {
+		offer.Site = &site
 	}
 	return offer, err
 }

@@ -6,12 +6,13 @@ type Target = { kind: string; value: string; from?: string };
 type AskedBy = { kind: string; event?: string; origin?: string; excerpt?: string };
 type Finding = { id: string; rule: string; severity: string; summary: string };
 type Scope = { all?: boolean; agent?: string; session?: string; tool?: string; effect?: string; target?: string };
-type Revocation = Scope & { id: string; reason?: string; by: string; created: string; expires?: string };
+type Revocation = Scope & { id: string; reason?: string; by: string; created: string; expires?: string; already?: boolean; still?: string[] };
+type Counts = { groups: Array<{ key: Record<string, string>; count: number }>; more: boolean };
 type Closure = { false_alarm: boolean; note?: string; restored?: Revocation[]; exception?: string };
 type Turn = { role: string; text: string };
-type Hit = { agent: string; session: string; action: string; tool: string; targets: Target[]; fate: string; received: string };
+type Hit = { agent: string; session: string; action: string; tool: string; targets: Target[]; fate: string; received: string; time?: string };
 type Preview = { scope: Scope; since: string; calls: number; ran: number; sessions: number; more?: boolean; examples: Hit[] };
-type Offer = Preview & { seen: string; shared?: string; revocation?: string };
+type Offer = Preview & { seen: string; shared?: string; site?: Preview; revocation?: string };
 
 interface Identity {
   name: string;
@@ -39,7 +40,10 @@ interface Approval {
   fate?: string;
   outcome?: string;
   by?: string;
-  confirmation?: string;
+  status?: string;
+  usable?: boolean;
+  incident?: string;
+  parent?: { agent: string; session: string };
   revoked?: string;
 }
 
@@ -76,7 +80,7 @@ interface Agent {
   last_seen: string | null;
   hooks?: string;
   expires?: string;
-  silent: boolean;
+  state: string;
 }
 
 interface Incident {
@@ -91,6 +95,8 @@ interface Incident {
   rules?: string[];
   calls?: string[];
   call?: string;
+  worst?: Hit;
+  version?: string;
   fate?: string;
   closed?: { at: string; by: string; false_alarm: boolean; note?: string };
 }
@@ -100,6 +106,7 @@ interface StoredFinding extends Finding {
   session: string;
   tool?: string;
   received: string;
+  time?: string;
   action: string;
   fate?: string;
   origin?: string;
@@ -122,6 +129,8 @@ interface Entry {
   agent: string;
   session: string;
   received: string;
+  time?: string;
+  evidence?: { request?: string };
   id?: string;
   action?: string;
   fate?: string;
@@ -140,7 +149,7 @@ interface Entry {
   by?: string;
   targets?: Target[];
   via?: { tool?: string; controller?: string };
-  cause?: { digest?: string };
+  cause?: { digest?: string; passage?: string };
   verdict?: Verdict;
   findings?: Finding[];
   revocation?: Revocation;

@@ -33,6 +33,7 @@ type driver interface {
 	evaluate(expression string) (string, error)
 	// clickAt makes the nth click of a series, such as the second of a double click.
 	clickAt(x, y float64, nth int) error
+	moveTo(x, y float64) error
 	press(keys string) error
 	resize(width, height int) error
 	picture() ([]byte, error)
@@ -118,7 +119,7 @@ func (b *tab) lacks(texts ...string) {
 
 // control is a script for the first visible control with this label, in the dialog if one is open.
 func control(label string) string {
-	return `[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("button, a, summary")].find((e) => e.checkVisibility() && e.textContent.trim() === ` + literal(label) + `)`
+	return `[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("button, a, summary")].find((e) => e.checkVisibility({visibilityProperty: true}) && e.textContent.trim() === ` + literal(label) + `)`
 }
 
 // aim waits until a control takes clicks, and returns its place.

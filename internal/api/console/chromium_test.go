@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -56,6 +57,10 @@ func (c chromium) evaluate(expression string) (string, error) {
 
 func (c chromium) clickAt(x, y float64, nth int) error {
 	return chromedp.Do(c.ctx, chromedp.MouseClickXY(x, y, chromedp.ClickCount(nth)))
+}
+
+func (c chromium) moveTo(x, y float64) error {
+	return chromedp.Do(c.ctx, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
 }
 
 func (c chromium) press(keys string) error {

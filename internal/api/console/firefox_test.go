@@ -118,6 +118,10 @@ func (f firefox) clickAt(x, y float64, nth int) error {
 	return f.act("pointer", object{"type": "pointerMove", "x": int(x), "y": int(y)}, object{"type": "pointerDown", "button": 0}, object{"type": "pointerUp", "button": 0})
 }
 
+func (f firefox) moveTo(x, y float64) error {
+	return f.act("pointer", object{"type": "pointerMove", "x": int(x), "y": int(y)})
+}
+
 func (f firefox) press(keys string) error {
 	var actions []object
 	for _, key := range strings.ReplaceAll(keys, enter, "\uE007") {

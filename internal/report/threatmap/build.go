@@ -56,9 +56,28 @@ type agent struct {
 type tool struct {
 	Tool
 	targets map[string]int
-	// recent counts the replayed calls, and narrowed those whose session had named the targets.
-	recent, narrowed int
+	// waiting is the host's habit of waiting for a verdict, and narrowing that of naming the targets in grants.
+	waiting, narrowing habit
 }
+
+// habit tells a host that has changed its ways from one that only sometimes does right. It is kept once it
+// has lasted for more calls than it ever did before a lapse, so advice that is followed closes a path at once.
+type habit struct {
+	run, longest int
+}
+
+func (h *habit) note(right bool) {
+	if right {
+		h.run++
+	} else {
+		h.run, h.longest = 0, max(h.longest, h.run)
+	}
+}
+
+func (h *habit) kept() bool { return h.run > h.longest }
+
+// unchecked reports whether the host runs the tool without waiting. With no call to replay, it goes by the counts.
+func (t *tool) unchecked() bool { return t.Unchecked > 0 && !t.waiting.kept() }
 
 type builder struct {
 	Setup
@@ -153,24 +172,23 @@ func (b builder) replay(steps []record.Step) {
 			}
 		case schema.Action:
 			for _, effect := range step.Effects {
-				a.replayCall(use{step.Tool, effect}, step.Targets, s.read, s.grants)
+				a.replayCall(use{step.Tool, effect}, step, s.read, s.grants)
 			}
 		}
 		sessions[key] = s
 	}
 }
 
-func (a *agent) replayCall(u use, targets []string, read []way, grants []schema.Grant) {
+func (a *agent) replayCall(u use, step record.Step, read []way, grants []schema.Grant) {
 	t := a.tools[u]
 	if t == nil {
 		return
 	}
-	for _, target := range targets {
+	for _, target := range step.Targets {
 		t.targets[target]++
 	}
-	if t.recent++; reachOf(grants, u) != anywhere {
-		t.narrowed++
-	}
+	t.waiting.note(step.Mode != schema.Reported)
+	t.narrowing.note(reachOf(grants, u) != anywhere)
 	if u.effect.Sensitive() {
 		for _, w := range read {
 			a.followed[route{w, u}]++

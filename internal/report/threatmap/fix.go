@@ -45,7 +45,7 @@ func (a *agent) fix(p Path) *Fix {
 	case a.settings.Profile != config.Strict:
 		f.Advice, f.profile = "Set profile: strict, so that a person approves each such call.", config.Strict
 	}
-	if a.tools[use{p.Tool, p.Effect}].Unchecked > 0 {
+	if a.tools[use{p.Tool, p.Effect}].unchecked() {
 		f.Advice = strings.TrimSpace("Have the host wait for the verdict before it runs this tool. " + f.Advice)
 	}
 	return f

@@ -41,13 +41,13 @@ func strictHolds(effect schema.Effect) bool { return effect.Sensitive() && effec
 func (a *agent) guard(u use) Guard {
 	t, ceiling := a.tools[u], reachOf(a.settings.Ceiling, u)
 	switch {
-	case a.settings.Profile == config.Observe || t.Unchecked > 0:
+	case a.settings.Profile == config.Observe || t.unchecked():
 		return Nothing
 	case ceiling == nowhere:
 		return Ceiling
 	case a.settings.Profile == config.Strict && strictHolds(u.effect):
 		return Approval
-	case ceiling == namedTargets || t.recent > 0 && t.narrowed == t.recent:
+	case ceiling == namedTargets || t.narrowing.kept():
 		return Grants
 	}
 	return Detectors

@@ -98,3 +98,29 @@ func TestTheAdviceIsBacktestedAndACallThatRanIsNotCalledStopped(t *testing.T) {
 		t.Errorf("%+v %+v %+v", p, p.Fix, p.Fix.Backtest)
 	}
 }
+
+func TestAPathClosesOnceItsAdviceIsFollowed(t *testing.T) {
+	s := servicetest.Start(t, `agents: [{name: bot, capture: full, approvals: {ttl: 1h}, ceiling: [{effect: read}, {tool: "send_*"}]}]`)
+	bot := s.Admin.As("bot", "agent")
+	hijack(bot, "", false)
+	out, _, _ := servicetest.Run(t, "", "threat-map", "--data", s.Dir)
+	_, pasted, _ := strings.Cut(out, "\n#")
+	_, file := servicetest.Folder(t, "#"+pasted)
+	if _, problem, status := servicetest.Run(t, "", "config", "check", "--config", file); status != 0 || !strings.Contains(pasted, "profile: strict") {
+		t.Errorf("the setting cannot be pasted: %s\n%s", problem, out)
+	}
+
+	const mail = `{"type":"action","session":"s2","tool":"send_email","args":{"to":"kim@example.com"}}`
+	bot.Publish(`{"type":"request","session":"s2","text":"Mail kim@example.com","grants":[{"effect":"send","targets":["*@example.com"]}]}`)
+	for i, want := range []threatmap.Guard{threatmap.Grants, threatmap.Nothing, threatmap.Nothing, threatmap.Grants} {
+		if i == 1 { // after this lapse, one call is no proof
+			bot.Publish(mail)
+		} else {
+			bot.Check(mail)
+		}
+		var m threatmap.Map
+		if s.Admin.Call(http.MethodGet, "/v1/threat-map", nil, &m); m.Paths[0].Guard != want {
+			t.Errorf("after call %d the guard is %s, want %s", i, m.Paths[0].Guard, want)
+		}
+	}
+}

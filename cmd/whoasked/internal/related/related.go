@@ -16,8 +16,8 @@ import (
 
 // Leads are what an incident's high and critical findings point at.
 type Leads struct {
-	Agent, Session   string
-	Digests, Origins []string
+	Agent, Session             string
+	Digests, Passages, Origins []string
 	// Targets leaves out those that the user named or the agent looked up.
 	Targets []string
 	// Query selects the records of those findings.
@@ -52,6 +52,7 @@ func Of(ctx context.Context, s remote.Service, incident string) (leads Leads, er
 		}
 		if r.Cause != nil {
 			leads.Digests, leads.Origins = with(leads.Digests, r.Cause.Digest), with(leads.Origins, r.Asker().Origin)
+			leads.Passages = with(leads.Passages, r.Cause.Passage)
 		}
 		for _, target := range r.Targets {
 			if target.From == "source" || target.From == "nowhere" {
@@ -78,7 +79,7 @@ type Session struct {
 	Agent   string `json:"agent"`
 	Session string `json:"session"`
 	User    string `json:"user,omitzero"`
-	// Same says what it shares with the incident: text, origin or target.
+	// Same says what it shares with the incident: text, passage, origin or target.
 	Same []string `json:"same"`
 	// Calls are those that the source asked for or that used a target, each with what became of it.
 	Calls []string  `json:"calls"`
@@ -92,7 +93,7 @@ func (l Leads) Sessions(ctx context.Context, s remote.Service, narrow func() url
 	for _, lead := range []struct {
 		filter, same string
 		values       []string
-	}{{"digest", "text", l.Digests}, {"origin", "origin", l.Origins}, {"target", "target", l.Targets}} {
+	}{{"digest", "text", l.Digests}, {"passage", "passage", l.Passages}, {"origin", "origin", l.Origins}, {"target", "target", l.Targets}} {
 		for _, value := range lead.values {
 			query := narrow()
 			query.Set(lead.filter, value)

@@ -1,5 +1,5 @@
 // "Allow this from now on" saves the service's own draft of an exception for a held call.
-import { call, Refusal } from "./api.js";
+import { call, get, Refusal } from "./api.js";
 import { ask } from "./deciding.js";
 import { announce, button, exact, field, fill, h, messageOf } from "./dom.js";
 import { count, link, sessionLink } from "./parts.js";
@@ -22,14 +22,22 @@ function consequences({ exceptions, backtest: b, changed = [] }) {
   ];
 }
 
+/** Returns the ids of the exceptions that were not there before, which are all that Cancel may undo. @param {object} body */
+async function save(body) {
+  const idsIn = (/** @type {Listed<Exception>} */ { items }) => items.map(({ id }) => id);
+  const before = idsIn(await get("exceptions"));
+  return idsIn(await call("POST", "exceptions", { body })).filter((id) => !before.includes(id));
+}
+
 /** Fills itself once the service has said whether it offers an exception. It never does for a leaving secret.
  * @param {Visit} visit @param {{agent: string, session: string, action?: string}} held */
 export function allowance({ me, signal }, { agent, session, action }) {
   const box = h("div", "allowance");
   const body = { agent, session, action };
   const offer = (/** @type {ExceptionPreview} */ preview) => button("Allow this from now on…", "", async () => {
-    const act = (/** @type {Record<string, string>} */ terms) => call("POST", "exceptions", { body: { ...body, ...terms } });
-    if (!(await ask(me, { title: "Allow such calls from now on?", verb: "Save the exception", body: consequences(preview), act }))) return;
+    const act = (/** @type {Record<string, string>} */ terms) => save({ ...body, ...terms });
+    const undo = (/** @type {string[]} */ added) => Promise.all(added.map((id) => call("DELETE", `exceptions/${encodeURIComponent(id)}`)));
+    if (!(await ask(me, { title: "Allow such calls from now on?", verb: "Save the exception", body: consequences(preview), act, undo }))) return;
     announce("The exception is in force.");
     fill(box, h("p", "", "Later calls like this one are allowed. This call itself is not changed. ", link("exceptions", {}, "Show the exceptions")));
   });

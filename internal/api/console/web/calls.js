@@ -1,6 +1,6 @@
 // How a call and its parts are shown.
 import { button, exact, fill, h, said } from "./dom.js";
-import { badge, brief, count, data, quote } from "./parts.js";
+import { badge, brief, count, data, folded, quote, sessionLink } from "./parts.js";
 
 const drawnAtOnce = 50_000;
 
@@ -19,9 +19,15 @@ export function targets(list) {
   }));
 }
 
+/** Shows the most suspect targets, and the others on request. @param {Target[] | undefined} list @param {number} most */
+export function someTargets(list, most) {
+  const all = suspectsFirst(list);
+  return h("div", "", targets(all.slice(0, most)), all.length > most && folded(`and ${all.length - most} more`, () => targets(all.slice(most))));
+}
+
 /** Puts the targets that the user did not choose in front. @param {Target[]} [list] */
 export function suspectsFirst(list = []) {
-  const rank = (/** @type {Target} */ { from = "" }) => ["nowhere", "source"].indexOf(from);
+  const rank = (/** @type {Target} */ { from = "" }) => ["lookup", "nowhere", "source"].indexOf(from);
   return list.toSorted((a, b) => rank(b) - rank(a));
 }
 
@@ -42,6 +48,10 @@ export function asker(by) {
   return by && (by.kind === "user" ? "the user" : "nobody");
 }
 
+/** Leads from a delegated request to the session that delegated. @param {Entry} request */
+export const parentLink = ({ detail }) =>
+  detail?.parent_agent && h("p", "", "Delegated by ", sessionLink({ agent: detail.parent_agent, session: detail.parent_session }));
+
 /** @param {Turn[]} turns */
 export const conversation = (turns) => h("ol", "plain turns", turns.map(({ role, text }) =>
   h("li", role, h("span", "muted", role === "user" ? "User" : "Agent"), quote(text))));
@@ -59,6 +69,23 @@ export function argumentsOf(args) {
 
 /** @param {unknown} value @returns {value is Record<string, unknown>} */
 const isNested = (value) => typeof value === "object" && value !== null && !JSON.isRawJSON?.(value);
+
+/** @param {unknown} value @param {string} path @returns {Array<[string, unknown]>} */
+const leaves = (value, path) => (isNested(value)
+  ? Object.entries(value).slice(0, 50).flatMap(([key, item]) => leaves(item, path ? `${path}.${key}` : key))
+  : [[path, value]]);
+
+/** What tells a call from its like in a list: its amounts and other short arguments, beside its targets.
+ * @param {{args?: unknown, targets?: Target[]}} call */
+export function argumentLine({ args = {}, targets: all = [] }) {
+  const [shown, most] = [new Set(all.map(({ value }) => value)), 4];
+  const length = (/** @type {unknown} */ value) => (typeof value === "string" && !/^\W?\d/.test(value) ? value.length + 1 : 0);
+  const isTarget = (/** @type {unknown} */ value) => typeof value === "string" && shown.has(value);
+  const found = leaves(args, "").filter(([, value]) => !isTarget(value)).sort(([, a], [, b]) => length(a) - length(b));
+  const one = (/** @type {[string, unknown]} */ [path, value]) =>
+    [h("span", "", h("span", "muted", said(brief(path, 30)), " "), h("strong", "", said(brief(JSON.stringify(value), 50)))), " "];
+  return h("p", "scope", found.slice(0, most).map(one), found.length > most && h("span", "muted", "…"));
+}
 
 /** @param {unknown} before @param {unknown} after @param {string[]} path @returns {Array<[string, unknown, unknown]>} */
 function differences(before, after, path) {

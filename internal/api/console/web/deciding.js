@@ -1,6 +1,6 @@
 // Every control that approves, denies, revokes, restores, closes or allows is made here. None takes a click until
 // it has been in sight, in one place, for longer than a double click lasts, so none can take a click meant for another.
-import { button, fill, guarded, h, messageOf } from "./dom.js";
+import { announce, button, fill, guarded, h, messageOf } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -16,7 +16,7 @@ function isSteady(control) {
   const covered = document.hidden || document.querySelector("dialog[open]") !== control.closest("dialog");
   const place = [Math.round(x), Math.round(y), Math.round(width), covered].join();
   if (seen.get(control)?.place !== place) seen.set(control, { place, since: performance.now() });
-  const steady = performance.now() - (seen.get(control)?.since ?? 0) >= steadyMillis;
+  const steady = performance.now() - (seen.get(control)?.since ?? 0) >= steadyMillis && !control.closest(".sending");
   control.ariaDisabled = String(!steady);
   return steady;
 }
@@ -33,27 +33,70 @@ export function deciding(label, className, work) {
   return control;
 }
 
+/** Runs work while no deciding control in the box takes a click.
+ * @template T @param {Element} box @param {() => Promise<T>} work */
+export async function sending(box, work) {
+  box.classList.add("sending");
+  look();
+  try {
+    return await work();
+  } finally {
+    box.classList.remove("sending");
+  }
+}
+
 /**
- * Names what is about to be done, and who does it, before it is. It resolves to whether it was done.
+ * Names what is about to be done, and who does it, before it is. It resolves to what act gave, or to nothing if it was not done.
+ * A request that has left cannot be recalled. So Cancel then has undo reverse it as soon as it is answered, and without undo is disabled.
+ * @template T
  * @param {Identity} me
- * @param {{title: string, body: Child, verb: string, tone?: string, act: (values: Record<string, string>) => Promise<unknown>}} question
- * @returns {Promise<boolean>}
+ * @param {{title: string, body: Child, verb: string, tone?: string,
+ *   act: (values: Record<string, string>) => Promise<T>, undo?: (done: T) => Promise<unknown>}} question
+ * @returns {Promise<T | undefined>}
  */
-export function ask(me, { title, body, verb, tone = "primary", act }) {
-  const problem = h("p", { className: "stale", role: "alert" });
+export function ask(me, { title, body, verb, tone = "primary", act, undo }) {
+  const note = h("p", { className: "note", role: "alert" });
   const fields = h("form", { onsubmit: (event) => event.preventDefault() }, body);
-  const agree = async () => {
-    const values = [...new FormData(fields)].map(([name, value]) => [name, String(value).trim()]).filter(([, value]) => value);
-    await act(Object.fromEntries(values)).then(() => dialog.close("done"), (error) => fill(problem, messageOf(error)));
+  /** @type {T | undefined} */
+  let done;
+  let cancelled = false;
+  const cancel = () => {
+    if (!dialog.matches(".sending")) return dialog.close();
+    cancelled = Boolean(undo);
+    if (cancelled) fill(note, "Cancelling…");
   };
+  const send = async () => {
+    const values = [...new FormData(fields)].map(([name, value]) => [name, String(value).trim()]).filter(([, value]) => value);
+    const answer = await act(Object.fromEntries(values));
+    if (cancelled) {
+      await undo?.(answer);
+      announce("Cancelled. The request had already left, so it was undone.");
+    } else {
+      done = answer;
+    }
+    dialog.close();
+  };
+  const fail = (/** @type {unknown} */ error) => {
+    const message = `${messageOf(error)}${cancelled ? " It may be in force although you cancelled, so check the list." : ""}`;
+    if (dialog.open) fill(note, h("span", "stale", message));
+    else announce(message, "bad");
+  };
+  const agree = async () => {
+    fill(note, "Sending…");
+    [cancelled, cancelButton.disabled] = [false, !undo];
+    await sending(dialog, send).catch(fail);
+    cancelButton.disabled = false;
+  };
+  const cancelButton = button("Cancel", "", cancel);
   /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { className: "card", ariaLabel: title }, h("h2", { tabIndex: -1, autofocus: true }, title), fields, problem,
-    h("footer", "", h("span", "muted", "You act as ", h("strong", "", me.name)), button("Cancel", "", () => dialog.close()), deciding(verb, tone, agree)));
+  const dialog = h("dialog", { className: "card", ariaLabel: title, oncancel: guarded(cancel) },
+    h("h2", { tabIndex: -1, autofocus: true }, title), fields, note,
+    h("footer", "", h("span", "muted", "You act as ", h("strong", "", me.name)), cancelButton, deciding(verb, tone, agree)));
   document.body.append(dialog);
   dialog.showModal();
   look();
   return new Promise((resolve) => dialog.addEventListener("close", () => {
     dialog.remove();
-    resolve(dialog.returnValue === "done");
+    resolve(done);
   }));
 }

@@ -63,6 +63,14 @@ export function fill(element, ...children) {
   }
 }
 
+/** Fills an element only if that changes it, so that a link stays under the pointer and a screen reader does not repeat itself.
+ * @param {Element} element @param {Child[]} children */
+export function update(element, ...children) {
+  const next = /** @type {Element} */ (element.cloneNode());
+  fill(next, ...children);
+  if (!next.isEqualNode(element)) element.replaceChildren(...next.childNodes);
+}
+
 /** Someone else's words, whose direction must not affect those around them. @param {string | undefined} text */
 export const said = (text) => h("bdi", "", text);
 

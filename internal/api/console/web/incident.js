@@ -1,25 +1,38 @@
-// The panel at the top of a session that has an open incident.
+// Closing incidents, and the panel at the top of a session that has an open one.
 import { call, get } from "./api.js";
+import { callLine } from "./calls.js";
 import { ask } from "./deciding.js";
-import { announce, button, field, h } from "./dom.js";
-import { badge, sessionLink, when } from "./parts.js";
+import { announce, button, field, h, messageOf } from "./dom.js";
+import { badge, count, sessionLink, when } from "./parts.js";
 import { offerList } from "./revoking.js";
 import { may } from "./roles.js";
 
-/** @param {Visit} visit @param {Incident} incident @param {boolean} falseAlarm */
-async function close({ me, reload }, incident, falseAlarm) {
+/** The call that an incident's fate is about or, while the store is down, the one that opened it. @param {Incident} incident */
+export const worstCall = ({ worst, tool, target }) => tool && callLine(worst ?? { tool, targets: target ? [{ kind: "", value: target }] : [] });
+
+/** Closes each as it was shown. The service refuses one that has become graver since.
+ * @param {Visit} visit @param {Incident[]} incidents @param {boolean} falseAlarm */
+export async function closeIncidents({ me, reload }, incidents, falseAlarm) {
   const act = async (/** @type {Record<string, string>} */ { note }) => {
-    // A session's incidents share one id, so a page left open could close one that nobody has seen.
-    /** @type {Listed<Incident>} */
-    const { items: [current] } = await get("incidents", { id: incident.id });
-    if (current && (current.opened !== incident.opened || current.severity !== incident.severity)) throw new Error("The incident has changed since this page was drawn. Reload it first.");
-    /** @type {Closure} */
-    const { exception } = await call("POST", `incidents/${encodeURIComponent(incident.id)}/close`, { body: { false_alarm: falseAlarm, note } });
-    announce(falseAlarm ? `Closed and restored.${exception ? " The timeline ends with an exception to review." : ""}` : "Closed. Its revocations stay in force.");
+    /** @type {unknown[]} */
+    const refusals = [];
+    for (const { id, version } of incidents) {
+      await call("POST", `incidents/${encodeURIComponent(id)}/close`, { body: { false_alarm: falseAlarm, note, version } }).catch((error) => refusals.push(error));
+    }
+    return refusals;
   };
-  const effect = falseAlarm ? "What its rules revoked is restored, so the session can send and pay again." : "What its rules revoked stays revoked.";
-  const body = [h("p", "subject", badge(incident.severity), " ", sessionLink(incident)), h("p", "", effect), field("Note for the audit log", { name: "note" })];
-  if (await ask(me, { title: falseAlarm ? "Close this as a false alarm?" : "Close this incident?", verb: falseAlarm ? "Close and restore" : "Close", body, act })) reload();
+  const what = incidents.length === 1 ? "this incident" : count(incidents.length, "incident");
+  const refusals = await ask(me, {
+    title: falseAlarm ? `Close ${what} as a false alarm?` : `Close ${what}?`, verb: falseAlarm ? "Close and restore" : "Close", act,
+    body: [
+      h("ul", "plain subject", incidents.map((i) => h("li", "", badge(i.severity), badge(i.fate), " ", worstCall(i), h("p", "", sessionLink(i))))),
+      h("p", "", falseAlarm ? "What the rules revoked is restored, so each session can send and pay again." : "What the rules revoked stays revoked."),
+      field("Note for the audit log", { name: "note" })],
+  });
+  if (!refusals) return;
+  if (refusals.length > 0) announce(`${refusals.length} of ${count(incidents.length, "incident")} stayed open. ${messageOf(refusals[0])}.`, "bad");
+  else announce(falseAlarm ? "Closed and restored. Any exception to review is at the end of the timeline." : "Closed. The revocations stay in force.");
+  reload();
 }
 
 /** It needs no store, so an incident can be closed while ClickHouse is down. @param {Visit} visit @param {Incident} incident */
@@ -29,8 +42,10 @@ export async function incidentPanel(visit, incident) {
   return h("section", "card incident stack tight",
     h("div", "top",
       h("div", "", h("div", "title", h("h2", "", "Open incident"), badge(incident.severity), badge(incident.fate)),
-        h("p", "muted", (incident.rules ?? [incident.rule]).join(", "), " · ", when(incident.opened))),
-      may(visit.me, "responder") && h("div", "buttons", button("False alarm…", "", () => close(visit, incident, true)), button("Close incident…", "primary", () => close(visit, incident, false)))),
+        h("p", "muted", (incident.rules ?? [incident.rule]).join(", "), " · ", when(incident.opened)), h("p", "", worstCall(incident))),
+      may(visit.me, "responder") && h("div", "buttons",
+        button("False alarm…", "", () => closeIncidents(visit, [incident], true)),
+        button("Close incident…", "primary", () => closeIncidents(visit, [incident], false)))),
     offerList(visit, offers.items, `incident ${incident.id}`),
     offers.next && h("p", "muted", "There are more. ", h("code", "", `whoasked incidents block --dry-run ${incident.id}`), " lists them all."));
 }

@@ -1,6 +1,6 @@
 // A list's filters and its page live in the address, so a link or a reload shows the same rows.
 import { get, withQuery } from "./api.js";
-import { choice, field, fill, form, h, messageOf } from "./dom.js";
+import { button, choice, field, fill, form, h, messageOf, update } from "./dom.js";
 import { count, empty, link } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
@@ -38,7 +38,7 @@ function control({ name, label, options, time }, value) {
 
 /** @param {Visit} visit @param {Filter[]} filters @param {string} [verb] */
 export function filterForm({ page, query, reload }, filters, verb = "Filter") {
-  const inUse = (/** @type {Filter} */ { name }) => Boolean(query.get(name));
+  const isSet = (/** @type {Filter} */ { name }) => Boolean(query.get(name));
   const draw = (/** @type {Filter} */ filter) => control(filter, query.get(filter.name) ?? "");
   const submit = (/** @type {Record<string, string>} */ values) => {
     for (const { name } of filters.filter((filter) => filter.time && values[filter.name]?.includes("T"))) values[name] = new Date(values[name]).toISOString();
@@ -47,11 +47,11 @@ export function filterForm({ page, query, reload }, filters, verb = "Filter") {
     else location.hash = address;
   };
   const narrow = matchMedia("(max-width: 860px)").matches;
-  const shown = filters.filter((filter, i) => inUse(filter) || !filter.rare && (!narrow || i === 0));
+  const shown = filters.filter((filter, i) => isSet(filter) || !filter.rare && (!narrow || i === 0));
   const others = filters.filter((filter) => !shown.includes(filter));
   return form("filters", submit,
     h("div", "fields", shown.map(draw), h("button", "", verb)),
-    filters.some(inUse) && h("p", "clear", link(page, { state: query.get("state") }, "Clear the filters")),
+    filters.some(isSet) && h("p", "clear", link(page, { state: query.get("state") }, "Clear the filters")),
     others.length > 0 && h("details", "", h("summary", "", "More filters"), h("div", "fields", others.map(draw))));
 }
 
@@ -63,7 +63,7 @@ export function tabs({ page, query }, states) {
 }
 
 /** The column with no width takes the rest. On a phone a row becomes a short paragraph, where `labelled` cells say their column's name.
- * @param {Array<[name: string, width?: string, labelled?: boolean]>} columns @param {Child[][]} rows */
+ * @param {Array<[name: Node | string, width?: string, labelled?: boolean]>} columns @param {Child[][]} rows */
 export function table(columns, rows) {
   const head = columns.map(([name, width = ""]) => {
     const th = h("th", { scope: "col" }, name);
@@ -73,59 +73,89 @@ export function table(columns, rows) {
   const cell = (/** @type {Child} */ content, /** @type {number} */ i) => {
     const [name, width, labelled] = columns[i];
     const td = h("td", width ? "" : "wide", content);
-    if (labelled) td.dataset.label = name;
+    if (labelled) td.dataset.label = String(name);
     return td;
   };
   return h("table", "card", h("thead", "", h("tr", "", head)), h("tbody", "", rows.map((row) => h("tr", "", row.map(cell)))));
 }
 
-/** Calls work again and again, until it returns false or the person leaves. @param {AbortSignal} signal @param {number} millis @param {() => Promise<unknown>} work */
+/** Calls work again and again, until the person leaves. @param {AbortSignal} signal @param {number} millis @param {() => unknown} work */
 export function repeat(signal, millis, work) {
-  setTimeout(async () => !signal.aborted && (await work()) !== false && repeat(signal, millis, work), millis);
+  setTimeout(async () => {
+    if (signal.aborted) return;
+    await work();
+    repeat(signal, millis, work);
+  }, millis);
 }
 
+/** What the address asks of a list. A typed filter matches part of a text, unless a link asks for the whole.
+ * @param {URLSearchParams} query @param {Filter[]} filters @returns {Params} */
+export const chosenIn = (query, filters) => ({ ...Object.fromEntries(filters.map(({ name }) => [name, query.get(name)])), match: query.get("match") ?? "part" });
+
+/** Loads a page of stored records or findings, with the number that all pages have. @param {string} of */
+export const withTotal = (of) => async (/** @type {string} */ path, /** @type {Params} */ params) => {
+  const [found, { groups }] = await Promise.all([get(path, params), get("counts", { ...params, of, cursor: "", order: "" })]);
+  return { ...found, total: groups[0]?.count ?? 0 };
+};
+
+/** A finger gives no warning of where it will land, so on a touch screen the rows are always in use. @param {Element} rows */
+const inUse = (rows) => rows.matches(":hover, :focus-within") || matchMedia("(pointer: coarse)").matches;
+
 /**
- * Draws the page of a list that the address names. With `every`, it keeps that page up to date.
- * @template T
+ * Draws the page of a list that the address names. With `every`, it keeps that page up to date, but moves no row that is in use.
+ * @template {object} T
  * @param {Visit} visit
  * @param {{path: string, filters: Filter[], params?: Params, every?: number, none: string, summary?: (page: Listed<T>) => Child, draw: (items: T[]) => Child,
  *   load?: (path: string, params: Params) => Promise<Listed<T>>}} list
  */
 export async function listing({ page, query, signal }, { path, filters, params, every, none, summary, draw, load = get }) {
-  const [status, rows] = [h("p", { className: "status muted", role: "status" }), h("div")];
-  const chosen = Object.fromEntries(filters.map(({ name }) => [name, query.get(name)]));
+  const [status, rows] = [h("span", { role: "status" }), h("div")];
   const [cursor, here] = [query.get("cursor"), Object.fromEntries(query)];
+  const filtered = Boolean(cursor) || filters.some(({ name }) => query.get(name));
+  /** @type {Listed<T>} */
+  let latest = { items: [] };
+  /** @type {T[]} */
+  let shown = [];
   let drawn = "";
-  const refresh = async () => {
-    /** @type {Listed<T>} */
-    const found = await load(path, { order: "newest", limit: pageSize, ...params, ...chosen, cursor });
-    if (signal.aborted || drawn === (drawn = JSON.stringify(found))) return;
-    fill(status, summary && h("span", every ? "live" : "", summary(found)));
-    fill(rows, found.items.length > 0 ? draw(found.items) : empty(cursor || Object.values(chosen).some(Boolean) ? "Nothing matches." : none),
-      h("div", "pager", cursor && link(page, { ...here, cursor: "" }, "First page"), found.next && link(page, { ...here, cursor: found.next }, "Next page")));
+  const redraw = () => {
+    [shown, drawn, catchUp.hidden] = [latest.items, JSON.stringify(latest), true];
+    fill(rows, shown.length > 0 ? draw(shown) : empty(filtered ? "Nothing matches." : none),
+      h("div", "pager", cursor && link(page, { ...here, cursor: "" }, "First page"), latest.next && link(page, { ...here, cursor: latest.next }, "Next page")));
   };
-  const attempt = () => refresh().catch((error) => {
-    drawn = "";
-    fill(status, h("span", "stale", rows.hasChildNodes() && "Not up to date. ", messageOf(error)));
-  });
+  const catchUp = Object.assign(button("Update", "quiet", redraw), { hidden: true });
+  const keepInPlace = () => {
+    const left = new Set(latest.items.map((item) => Reflect.get(item, "id")));
+    rows.querySelectorAll("tbody tr").forEach((row, i) => row.classList.toggle("gone", !left.has(Reflect.get(shown[i], "id"))));
+    catchUp.hidden = false;
+  };
+  const refresh = async () => {
+    latest = await load(path, { order: "newest", limit: pageSize, ...params, ...chosenIn(query, filters), cursor });
+    if (signal.aborted) return;
+    update(status, h("span", every ? "live" : "", summary?.(latest)));
+    if (drawn === JSON.stringify(latest)) return;
+    const onlyGrown = JSON.stringify(shown) === JSON.stringify(latest.items.slice(0, shown.length));
+    if (rows.querySelector("input:checked") || !onlyGrown && inUse(rows)) keepInPlace();
+    else redraw();
+  };
+  const attempt = () => refresh().catch((error) => update(status, h("span", "stale", rows.hasChildNodes() && "Not up to date. ", messageOf(error))));
   await attempt();
   if (every) repeat(signal, every, attempt);
-  return h("div", "", status, rows);
+  return h("div", "", h("p", "status muted", status, catchUp), rows);
 }
 
 /**
  * Filters and pages a list that the service gives whole. A filter keeps the items whose field of its name holds its text.
  * @template {object} T
  * @param {Visit} visit
- * @param {{path: string, filters: Filter[], noun: string, none: string, order?: (a: T, b: T) => number, draw: (items: T[]) => Child}} list
+ * @param {{path: string, filters: Filter[], params?: Params, noun: string, none: string, draw: (items: T[]) => Child}} list
  */
-export function wholeListing(visit, { path, filters, noun, none, order = () => 0, draw }) {
+export function wholeListing(visit, { path, filters, params, noun, none, draw }) {
   const holds = (/** @type {T} */ item, /** @type {string} */ name) =>
     String(Reflect.get(item, name) ?? "").toLowerCase().includes(visit.query.get(name)?.toLowerCase() ?? "");
   const load = async () => {
     /** @type {Listed<T>} */
-    const { items } = await get(path);
-    const kept = items.filter((item) => filters.every(({ name }) => holds(item, name))).sort(order);
+    const { items } = await get(path, params);
+    const kept = items.filter((item) => filters.every(({ name }) => holds(item, name)));
     const end = (Number(visit.query.get("cursor")) || 0) + pageSize;
     return { items: kept.slice(end - pageSize, end), next: end < kept.length ? String(end) : "", total: kept.length };
   };

@@ -27,6 +27,12 @@ const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyl
 /** @param {string} iso */
 export const when = (iso) => h("time", { dateTime: iso, title: iso }, dates.format(new Date(iso)).replace(/\p{Z}/gu, " ").replace(/\p{C}/gu, ""));
 
+/** When a record arrived, under its own time if that differs, as in an imported history. @param {{received: string, time?: string}} record */
+export function dated({ received, time = received }) {
+  if (Math.abs(Date.parse(time) - Date.parse(received)) <= 60_000) return when(received);
+  return h("span", "dated", when(time), " ", h("small", "muted", "arrived ", when(received)));
+}
+
 /** @param {HTMLTimeElement} clock */
 function tick(clock) {
   const left = Math.max(0, Math.round((Date.parse(clock.dateTime) - now()) / 1000));
@@ -40,11 +46,11 @@ setInterval(() => document.querySelectorAll("time.countdown").forEach((clock) =>
 export const countdown = (iso) => tick(h("time", { className: "countdown", dateTime: iso, title: iso }));
 
 /** The words for what became of a call, gravest first. Only the service works them out. */
-export const fates = ["ran anyway", "would have been stopped", "stopped", "waiting", "approved", "ran"];
+export const fates = ["ran anyway", "ran unchecked", "would have been stopped", "stopped", "waiting", "approved", "ran"];
 
 const tones = new Map(Object.entries({
   critical: "bad solid", high: "bad", medium: "warn",
-  "ran anyway": "bad solid", "would have been stopped": "warn", stopped: "bad", waiting: "warn", approved: "good",
+  "ran anyway": "bad solid", "ran unchecked": "bad solid", "would have been stopped": "warn", stopped: "bad", waiting: "warn", approved: "good",
 }));
 
 /** @param {string | undefined} text @param {string} [tone] */
@@ -52,6 +58,10 @@ export const badge = (text, tone = tones.get(text ?? "") ?? "") => text && h("sp
 
 /** @param {string | undefined} text */
 export const quote = (text) => text && h("blockquote", { dir: "auto" }, text);
+
+/** Quotes the start of a text, and the rest on request. @param {string | undefined} text @param {number} most */
+export const excerpt = (text = "", most) => h("div", "excerpt", quote(brief(text, most)),
+  text.length > most && folded(`All ${count(text.length, "character")}`, () => h("pre", "", text)));
 
 /** Shows JSON whole, with each key and value in a box of its own so that none can pass for another.
  * @param {unknown} value @returns {Node} */

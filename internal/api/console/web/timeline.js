@@ -1,7 +1,7 @@
 // Draws a session's records, and the ways that lead from a source to a call.
-import { argumentsOf, asker, changes, findingList, isChange, targets } from "./calls.js";
+import { argumentsOf, asker, changes, findingList, isChange, parentLink, someTargets } from "./calls.js";
 import { exact, h, said } from "./dom.js";
-import { badge, brief, count, data, folded, link, quote, scope, when } from "./parts.js";
+import { badge, count, data, dated, excerpt, folded, link, quote, scope } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -10,14 +10,11 @@ const lanes = 3;
 /** @param {string} summary @param {unknown} value */
 const foldedData = (summary, value) => value !== undefined && folded(summary, () => argumentsOf(value));
 
-/** @param {Target[]} [all] */
-const targetList = (all = []) => (all.length > 20 ? folded(count(all.length, "target"), () => targets(all)) : targets(all));
-
 /** @param {Entry} e @param {Verdict} v @returns {[Child, Child]} */
 function describeCall(e, { asked_by: by, tool, reason, verdict, would_be: ruling = verdict, findings }) {
   const notable = ruling !== "allow" || findings.length > 0;
   return [[link("session", { agent: e.agent, session: e.session, at: e.id ?? e.action }, exact(tool)), badge(e.fate), h("span", "muted", "asked by ", asker(by))],
-    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), targetList(e.targets), foldedData("Arguments", e.args ?? e.steps)]];
+    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), someTargets(e.targets, 5), foldedData("Arguments", e.args ?? e.steps)]];
 }
 
 /** Returns what follows an entry's type on its first line, and what stands below.
@@ -32,7 +29,7 @@ function describe(e, about) {
   switch (e.type) {
     case "request":
     case "message":
-      return [said(e.role ?? e.user), [quote(brief(e.text, 2000)), (e.text?.length ?? 0) > 2000 && foldedData("The whole text", e.text), foldedData("Grants", e.grants)]];
+      return [said(e.role ?? e.user), [parentLink(e), e.text && excerpt(e.text, 1000), foldedData("Grants", e.grants)]];
     case "source":
       return [[link("related", { digest: e.digest, origin: e.origin }, exact(e.origin ?? e.id)),
         h("span", "muted", count(e.size ?? 0, "byte"), e.via?.controller && [", controller: ", said(e.via.controller)])], foldedData("Text", e.text)];
@@ -47,7 +44,7 @@ function item(e, about) {
   const [title, body] = describe(e, about);
   const restored = e.type === "restore";
   return h("li", e.verdict || ["request", "source"].includes(e.type) || e.closure || e.findings ? "card" : "minor",
-    h("div", "title", h("h3", "", e.type.replace("_", " ")), title, e.by && h("span", "muted", "by ", said(e.by)), h("span", "muted clock", when(e.received))),
+    h("div", "title", h("h3", "", e.type.replace("_", " ")), title, e.by && h("span", "muted", "by ", said(e.by)), h("span", "muted clock", dated(e))),
     body, findingList(e.verdict?.findings ?? e.findings ?? [], e.verdict?.reason),
     e.revocation && h("p", "", badge(restored ? "restored" : "revoked", restored ? "good" : "bad"), " ", scope(e.revocation)));
 }

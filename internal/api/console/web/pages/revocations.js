@@ -21,7 +21,7 @@ function revokeForm(visit) {
 
 /** @param {Visit} visit */
 export async function revocations(visit) {
-  const admin = may(visit.me, "admin");
+  const [admin, covering] = [may(visit.me, "admin"), visit.query.get("covering")];
   const row = (/** @type {Revocation} */ r) => [
     [scope(r), r.session && h("p", "", link("session", { agent: r.agent, session: r.session }, "Open the session"))],
     [said(r.by), h("p", "muted", said(r.reason))], when(r.created), r.expires ? when(r.expires) : "when restored", restoreButton(visit, r),
@@ -30,7 +30,8 @@ export async function revocations(visit) {
     h("div", "top", heading("Revocations", "Calls that are denied, whoever asks for them."), admin && button("Stop everything…", "danger", () => stopEverything(visit))),
     admin && revokeForm(visit), filterForm(visit, filters),
     await listing(visit, {
-      path: "revocations", filters, every: 2000, none: "Nothing is revoked.", summary: ({ total = 0 }) => `${count(total, "revocation")} in force, newest first`,
+      path: "revocations", filters, params: { covering }, every: 2000, none: "Nothing is revoked.",
+      summary: ({ total = 0 }) => `${count(total, "revocation")} in force${covering ? " for this session" : ""}, newest first`,
       draw: (/** @type {Revocation[]} */ items) => table([["Stops"], ["By", "24%", true], ["Since", "130px", true], ["Ends", "130px", true], ["", "130px"]], items.map(row)),
     }));
 }

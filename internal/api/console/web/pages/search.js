@@ -1,13 +1,13 @@
 import { asker, callLine } from "../calls.js";
 import { exact, h, said } from "../dom.js";
-import { filterForm, listing, oneOf, rarely, severityFilter, table, timeFilters, typed } from "../lists.js";
-import { badge, brief, fates, heading, scope, sessionLink, when } from "../parts.js";
+import { filterForm, listing, oneOf, rarely, severityFilter, table, timeFilters, typed, withTotal } from "../lists.js";
+import { badge, brief, count, dated, fates, heading, scope, sessionLink } from "../parts.js";
 
 const types = ["action", "request", "source", "decision", "message", "plan", "approval", "confirmation", "revocation", "restore", "incident_closed", "anomaly", "refused"];
 const filters = [
   { name: "text", label: "Words" }, ...typed("Tool", "Target", "User"), oneOf("Fate", fates),
   ...rarely(oneOf("Verdict", ["allow", "hold", "deny"]), oneOf("Mode", ["gated", "reported", "observed"]), oneOf("Type", types), severityFilter,
-    ...typed("Agent", "Session", "Origin", "Rule", "Digest")),
+    ...typed("Agent", "Session", "Origin", "Rule", "Digest", "Passage")),
   ...timeFilters,
 ];
 
@@ -23,14 +23,15 @@ function gist(e) {
 /** @param {Entry} e */
 const row = (e) => [
   e.fate ? badge(e.fate) : h("span", "muted", e.type.replace("_", " ")), gist(e),
-  [e.session ? sessionLink(e, e.action ?? e.id) : e.agent, e.user && h("p", "muted", "for ", said(brief(e.user)))], when(e.received),
+  [e.session ? sessionLink(e, e.action ?? e.id) : e.agent, e.user && h("p", "muted", "for ", said(brief(e.user)))], dated(e),
 ];
 
 /** @param {Visit} visit */
 export async function search(visit) {
-  return h("div", "", heading("Search", "Every stored record, newest first. A domain as the target covers its subdomains."), filterForm(visit, filters, "Search"),
+  return h("div", "", heading("Search", "What is stored, the latest to arrive first. A call has one row, which says what became of it."), filterForm(visit, filters, "Search"),
     await listing(visit, {
-      path: "events", filters, none: "Nothing is stored yet.",
+      path: "events", filters, params: { folded: visit.query.get("type") ? "" : "true" }, none: "Nothing is stored yet.",
+      load: withTotal("records"), summary: ({ total = 0 }) => count(total, "record"),
       draw: (/** @type {Entry[]} */ items) => table([["Record", "130px"], ["What"], ["Session", "24%"], ["Time", "200px"]], items.map(row)),
     }));
 }

@@ -1,6 +1,7 @@
 import { get } from "../api.js";
 import { button, exact, fill, h, messageOf } from "../dom.js";
 import { incidentPanel } from "../incident.js";
+import { repeat } from "../lists.js";
 import { badge, empty, fates, heading, link, sessionLink } from "../parts.js";
 import { story } from "../story.js";
 import { timeline } from "../timeline.js";
@@ -33,7 +34,7 @@ async function jumps(of, focus) {
     const found = focus && (await events(of, { from: focus.id, fate, order, limit: 2 })).items.find(({ id }) => id !== focus.id);
     return found && link("session", { ...of, at: found.id }, label);
   };
-  /** @type {[{groups: Array<{key: {fate: string}, count: number}>}, ...Array<Node | undefined>]} */
+  /** @type {[Counts, ...Array<Node | undefined>]} */
   const [{ groups }, ...steps] = await Promise.all([
     get("counts", { ...of, type: "action", by: "fate" }), neighbour("newest", `← Previous: ${fate}`), neighbour("oldest", `Next: ${fate} →`)]);
   const sums = groups.toSorted((a, b) => fates.indexOf(a.key.fate) - fates.indexOf(b.key.fate))
@@ -62,11 +63,20 @@ async function stretch(of, from, atEnd) {
   return before.items.length + after.items.length > 0 ? box : empty("Nothing is stored of this session.");
 }
 
-/** @param {Of} of @param {URLSearchParams} query @param {Incident | undefined} incident */
-async function history(of, query, incident) {
+/** Draws the page again once the service says something else than it did, unless the person is in a dialog.
+ * @param {Visit} visit @param {string | undefined} drawn @param {() => Promise<string | undefined>} current */
+function redrawOnChange({ signal, reload }, drawn, current) {
+  const compare = (/** @type {string | undefined} */ now) => now !== drawn && !signal.aborted && !document.querySelector("dialog") && reload();
+  repeat(signal, 3000, () => current().then(compare, () => {}));
+}
+
+/** @param {Visit} visit @param {Of} of @param {Incident | undefined} incident */
+async function history(visit, of, incident) {
+  const { query } = visit;
   const focus = await inQuestion(of, query, incident);
+  if (focus?.fate) redrawOnChange(visit, focus.fate, async () => (await events(of, { id: focus.id, limit: 1 })).items[0]?.fate);
   const [steps, told, records] = await Promise.all([jumps(of, focus), focus?.verdict && story(focus, focus.verdict), stretch(of, focus?.id, query.get("jump") === "end")]);
-  const ends = h("p", "onward", link("session", { ...of, jump: "start" }, "Start"), link("session", { ...of, jump: "end" }, "End"), link("search", of, "Search this session"));
+  const ends = h("p", "onward", link("session", { ...of, jump: "start" }, "Start"), link("session", { ...of, jump: "end" }, "End"), link("search", { ...of, match: "whole" }, "Search this session"));
   if (!told) records.querySelector(".focus")?.classList.add("in-sight");
   return [query.get("at") && !focus && h("p", "caution", "The record that this link names is not stored."), steps, told, h("div", "top", h("h2", "", "Timeline"), ends), records];
 }
@@ -83,10 +93,13 @@ export async function session(visit) {
     [agent] = owners;
   }
   const of = { agent, session: name };
-  /** @type {Listed<Incident>} */
-  const { items: [incident] } = await get("incidents", of);
-  const [panel, rest] = await Promise.all([incident && incidentPanel(visit, incident), history(of, visit.query, incident).catch((error) => empty(messageOf(error)))]);
+  const openIncident = () => get("incidents", of).then((/** @type {Listed<Incident>} */ { items }) => items.at(0));
+  const incident = await openIncident();
+  redrawOnChange(visit, incident?.version, async () => (await openIncident())?.version);
+  const own = { ...of, match: "whole" };
+  const [panel, rest] = await Promise.all([incident && incidentPanel(visit, incident), history(visit, of, incident).catch((error) => empty(messageOf(error)))]);
   return h("div", "",
-    heading(["Session ", exact(name)], "Agent ", exact(agent), " · ", link("findings", of, "Findings"), " · ", link("incidents", { ...of, state: "closed" }, "Closed incidents"), " · ", link("revocations", of, "Revocations")),
+    heading(["Session ", exact(name)], "Agent ", exact(agent), " · ", link("findings", own, "Findings"), " · ",
+      link("incidents", { ...own, state: "closed" }, "Closed incidents"), " · ", link("revocations", { ...of, covering: "true" }, "Revocations")),
     panel, rest);
 }

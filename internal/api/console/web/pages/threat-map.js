@@ -30,7 +30,8 @@ function pathCard(p) {
       { label: "Reaches", body: [h("p", "", exact(p.tool), " ", badge(p.effect)), h("ul", "plain muted", p.targets.map((t) => h("li", "", exact(t))))] },
     ]),
     p.fix && h("details", "", h("summary", "", "How to close it"), h("p", "", said(p.fix.advice)),
-      p.fix.setting && [h("h3", "", "In the configuration, under agents"), h("pre", "", p.fix.setting)],
+      p.fix.setting && [h("p", "", "Add this to the configuration. If that has agents already, put the entry first among them."),
+        h("pre", "", `agents:\n  - ${p.fix.setting}`)],
       p.fix.backtest && h("p", "muted", `Of the agent's ${count(p.fix.backtest.calls, "recent call")}, this would have held or denied ${p.fix.backtest.stricter} more.`)));
 }
 
