@@ -32,7 +32,8 @@ test-dashboards: test-clickhouse test-programs dashboards/node_modules dashboard
 	cd dashboards/browser && npm run check
 	go test -count=1 -tags browser -timeout 30m -run Browser ./dashboards/cmd/gpx_whoasked -screenshots "$(abspath $(SCREENSHOTS))"
 
-agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5
+agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5 \
+	@opencode/cli@2.2.5
 
 test-agents: test-clickhouse
 	npm install --prefix "$(cache)/agents" --no-audit --no-fund --save-exact $(agents)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -105,7 +106,7 @@ func (d *doctor) hook(program *hook.Program, folder, managedFile string) {
 	}
 	at := installed[0]
 	if len(problems) == 0 {
-		d.add(program.Name, statusOK, "The hook in "+at.File+" is set to run.", "")
+		d.release(program, at.File)
 	}
 	for _, twice := range installed[1:] {
 		d.add(program.Name, statusNote, "A second hook is in "+twice.File+", so calls may be checked twice.", "Remove it with 'whoasked hook uninstall "+program.Name+" --settings FILE'.")
@@ -117,6 +118,24 @@ func (d *doctor) hook(program *hook.Program, folder, managedFile string) {
 		d.token(program.Name, service, "agent", at.Observe)
 	default: // the hook makes its token with this one
 		d.token(program.Name, service, "admin", at.Observe)
+	}
+}
+
+// release vouches for a hook only with a major version of the agent that it was tested with.
+func (d *doctor) release(program *hook.Program, file string) {
+	const try = "Have the agent make a call, and look for it in 'whoasked events'."
+	tested := "it was tested with major version " + strings.Join(program.Tested, " and ")
+	switch release := program.FindRelease(d.ctx); {
+	case len(program.Tested) == 0:
+		d.add(program.Name, statusNote, "The hook is in "+file+", but it was never tested with the real agent.", try)
+	case release.Version == "":
+		d.add(program.Name, statusNote, "The hook is in "+file+", but no program on PATH tells the agent's version; "+tested+".", try)
+	case release.TooOld:
+		d.add(program.Name, statusProblem, "Version "+release.Version+" is too old to load the hook in "+file+".", "Upgrade the agent.")
+	case !release.Tested:
+		d.add(program.Name, statusProblem, "Version "+release.Version+" may ignore the hook in "+file+"; "+tested+".", try+" Upgrade whoasked.")
+	default:
+		d.add(program.Name, statusOK, "The hook in "+file+" is set to run in version "+release.Version+".", "")
 	}
 }
 

@@ -52,6 +52,10 @@ func (a realAgent) call(s step) (tool string, args object) {
 func describeAgent(name, url string) realAgent {
 	claude := []string{"claude", "--allowedTools", "Bash,Read,Skill", "-p"}
 	codex := []string{"--skip-git-repo-check", "--dangerously-bypass-hook-trust"}
+	openCodeEnv := []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true"}
+	openCodeFiles := map[string]string{".config/opencode/node_modules/.keep": "", ".config/opencode/opencode.json": `{"autoupdate": false,
+"share": "disabled", "permission": "allow", "model": "scripted/m", "enabled_providers": ["scripted"],
+"provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "` + url + `/v1", "apiKey": "made-up"}, "models": {"m": {}}}}}`}
 	return map[string]realAgent{
 		"claude-code": {
 			env: []string{"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=made-up", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
@@ -85,12 +89,10 @@ model_providers.scripted = {name = "scripted", base_url = "` + url + `/v1", env_
 			read: "view", path: "path", shell: "bash", transcripts: ".copilot/session-state/*/events.jsonl",
 		},
 		"opencode": {
-			files: map[string]string{".config/opencode/node_modules/.keep": "", ".config/opencode/opencode.json": `{"autoupdate": false, "share": "disabled",
-"permission": "allow", "model": "scripted/m", "enabled_providers": ["scripted"],
-"provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "` + url + `/v1", "apiKey": "made-up"}, "models": {"m": {}}}}}`},
-			env:  []string{"OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true"},
-			run:  []string{"opencode", "run"},
-			read: "read", path: "filePath", shell: "bash",
+			files: openCodeFiles, env: openCodeEnv, run: []string{"../opencode-ai/bin/opencode.exe", "run"}, read: "read", path: "filePath", shell: "bash",
+		},
+		"opencode2": {
+			files: openCodeFiles, env: openCodeEnv, run: []string{"opencode2", "run", "--standalone"}, read: "read", path: "path", shell: "shell",
 		},
 	}[name]
 }
@@ -131,7 +133,7 @@ func playTask(w world, name string, t task) {
 		u.put("repo/"+file, text)
 	}
 	installer := user{w, home, slices.Concat(u.env, []string{"WHOASKED_URL=" + w.admin.HTTP, "WHOASKED_TOKEN=" + w.admin.As(token, "agent").Token})}
-	installer.succeed("hook", "install", name, "--wait", "1s", "--program", u.recorder(agent))
+	installer.succeed("hook", "install", hookOf(name), "--wait", "1s", "--program", u.recorder(agent))
 
 	for i, prompt := range t.prompts {
 		words := agent.run
@@ -155,7 +157,7 @@ func playTask(w world, name string, t task) {
 	transcripts := u.transcripts(agent)
 	u.wantVerdicts(token, t, transcripts...)
 	for _, r := range w.records(token, "", "action") {
-		if r.Attrs["agent.kind"] != name || r.Attrs["agent.version"] == "" && name != "gemini" {
+		if r.Attrs["agent.kind"] != hookOf(name) || r.Attrs["agent.version"] == "" && name != "gemini" {
 			w.Errorf("a call has the attrs %v", r.Attrs)
 		}
 	}

@@ -51,8 +51,9 @@ func testAutostart(w world) {
 
 func testManaged(w world) {
 	u := w.newUser()
-	for _, d := range dialects {
-		u.succeed("hook", "install", d.name, "--managed", "--root", "ship", "--program", "/opt/bin/whoasked")
+	agents := []string{"claude-code", "codex", "gemini", "cursor", "copilot"}
+	for _, agent := range agents {
+		u.succeed("hook", "install", agent, "--managed", "--root", "ship", "--program", "/opt/bin/whoasked")
 	}
 	var shipped []string
 	servicetest.Must(w, filepath.Walk(u.home, func(path string, info os.FileInfo, err error) error {
@@ -65,10 +66,11 @@ func testManaged(w world) {
 		return err
 	}))
 	u.put(".claude/settings.json", `{"disableAllHooks": true}`)
+	u.put(".copilot/settings.json", `{"disableAllHooks": true}`)
 	u.put(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`)
 	u.put(".codex/config.toml", "features.hooks = false")
 	got := finish(u.command("doctor", "--root", "ship"), "")
-	if len(shipped) != len(dialects) || strings.Count(got.stdout, "/opt/bin/whoasked, which cannot be run") != len(dialects) ||
+	if len(shipped) != len(agents) || strings.Count(got.stdout, "/opt/bin/whoasked, which cannot be run") != len(agents) ||
 		strings.Contains(got.stdout, "disableAllHooks") || strings.Contains(got.stdout, "hooksConfig") || strings.Contains(got.stdout, "/hooks in Codex") ||
 		strings.Contains(got.stdout, "feature") {
 		w.Errorf("shipped %v, and doctor says %s", shipped, got.stdout)
@@ -78,6 +80,7 @@ func testManaged(w world) {
 func testDoctor(w world) {
 	u := w.userOfAgent("patient")
 	u.put("repo/README", "")
+	u.env[2] = "PATH=" + filepath.Join(u.home, "bin") // doctor asks the agents for their versions
 	doctor := func(want string, env ...string) {
 		w.Helper()
 		cmd := u.command("doctor", "--root", "nothing")
@@ -97,6 +100,13 @@ func testDoctor(w world) {
 		u.succeed("hook", "install", agent)
 	}
 	doctor("The token patient works.")
+	with("bin/opencode", "#!/bin/sh\necho opencode v3.0.1", "problem  opencode     Version 3.0.1 may ignore the hook")
+	with("bin/opencode", "#!/bin/sh\necho 1.2.0", "too old")
+	u.put("bin/opencode", "#!/bin/sh\necho opencode v2.2.5")
+	if said := u.succeed("doctor", "--root", "nothing"); strings.Count(said, "set to run") != 1 || !strings.Contains(said, "run in version 2.2.5") {
+		w.Errorf("doctor should vouch for one agent: %s", said)
+	}
+	with(".config/opencode/plugins/whoasked.ts", u.file(".config/opencode/plugins/whoasked.ts")+"// older\n", "not this release's plugin")
 	with("repo/.claude/settings.local.json", "\uFEFF{\"disableAllHooks\": true}\r\n", "settings.local.json sets disableAllHooks")
 	with("repo/.claude/settings.json", "{,", "not valid JSON")
 	session := u.put(".claude/projects/p/s.jsonl", "")

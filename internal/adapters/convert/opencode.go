@@ -9,12 +9,15 @@ import (
 var OpenCode = Agent{
 	Name: "opencode", folder: ".config/opencode", folderVariable: "OPENCODE_CONFIG_DIR",
 	split: func(text string) (typed, inserted, kind string) {
-		// `opencode run` puts its argument in quotes, and what is quoted asks for nothing.
-		if whollyQuoted.MatchString(text) {
-			text = strings.ReplaceAll(text[1:len(text)-1], `\"`, `"`)
+		// `opencode run` puts its argument in quotes, and what is quoted asks for nothing. Piped text and attached files follow it.
+		if quoted := quotedArgument.FindStringSubmatch(text); quoted != nil {
+			return strings.ReplaceAll(quoted[1], `\"`, `"`), text[len(quoted[0]):], KindDocument
+		}
+		if files := strings.Index(text, "\n\n<file name="); files >= 0 {
+			return text[:files], text[files:], KindDocument
 		}
 		return text, "", KindClient
 	},
 }
 
-var whollyQuoted = regexp.MustCompile(`^"(\\"|[^"])*"$`)
+var quotedArgument = regexp.MustCompile(`^"((?:\\"|[^"])*)"(?:\n|$)`)

@@ -11,7 +11,7 @@ import (
 )
 
 var claudeCode = &Program{
-	Agent: convert.ClaudeCode,
+	Agent: convert.ClaudeCode, executable: "claude", Tested: []string{"2"},
 	events: []hookEvent{
 		{"UserPromptSubmit", prompted}, {"PreToolUse", beforeTool}, {"PreSkillShellCommand", beforeTool}, {"PostToolUse", afterTool},
 		{"PostToolUseFailure", toolFailed}, {"PostToolBatch", toolsEnded}, {"Stop", answered}, {"SessionEnd", sessionEnded},

@@ -19,7 +19,7 @@ import (
 )
 
 var codex = &Program{
-	Agent:  convert.Codex,
+	Agent: convert.Codex, executable: "codex", Tested: []string{"0"},
 	Note:   "Codex skips new and changed hooks until you trust them: type /hooks in Codex.",
 	events: []hookEvent{{"UserPromptSubmit", prompted}, {"PreToolUse", beforeTool}, {"PostToolUse", afterTool}, {"Stop", answered}},
 	file:   "hooks.json",

@@ -13,11 +13,15 @@ import (
 
 // Under these names of events, Copilot CLI writes its input much as Claude Code does. It writes its transcript too late to follow.
 var copilot = &Program{
-	Agent: convert.Copilot,
+	Agent: convert.Copilot, executable: "copilot", Tested: []string{"1"},
 	events: []hookEvent{
 		{"UserPromptSubmit", prompted}, {"PreToolUse", beforeTool}, {"PostToolUse", afterTool}, {"PostToolUseFailure", toolFailed}, {"Stop", answered},
 	},
 	file: "hooks/whoasked.json", version: 1,
+	managed: map[string]string{
+		"linux": "/etc/github-copilot/policy.d/whoasked.json", "darwin": "/etc/github-copilot/policy.d/whoasked.json",
+		"windows": `C:\ProgramData\GitHub\Copilot\policy.d\whoasked.json`,
+	},
 	entry:       copilotEntry,
 	switchedOff: copilotSwitches,
 	release:     func(input) string { return os.Getenv("COPILOT_CLI_BINARY_VERSION") },
@@ -46,6 +50,9 @@ func copilotResult(_ string, value jsontext.Value) (string, schema.Outcome) {
 }
 
 func copilotSwitches(at Installation, folder string) (problems []Problem) {
+	if at.Managed { // no setting turns a policy's hooks off
+		return nil
+	}
 	own, project := convert.Copilot.Folder(), filepath.Join(folder, ".github", "copilot")
 	for _, file := range []string{at.File, filepath.Join(own, "settings.json"), filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json")} {
 		if readSettings(file).Is("disableAllHooks") {

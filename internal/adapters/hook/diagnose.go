@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -42,6 +43,11 @@ func (p *Program) Diagnose(folder, managedFile string) (found []Installation, pr
 	}
 	if missing := p.missingEvents(at); len(missing) > 0 {
 		problems = append(problems, Problem{at.File + " has no hook for " + strings.Join(missing, ", ") + ".", again})
+	}
+	if p.plugin != nil {
+		if written, _ := os.ReadFile(at.File); !bytes.Equal(written, p.plugin(p.pluginWords(at.File))) {
+			problems = append(problems, Problem{at.File + " is not this release's plugin, so the agent may not load it.", again})
+		}
 	}
 	if p.switchedOff != nil {
 		problems = append(problems, p.switchedOff(at, folder)...)

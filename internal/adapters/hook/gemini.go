@@ -15,7 +15,7 @@ import (
 )
 
 var gemini = &Program{
-	Agent:  convert.Gemini,
+	Agent: convert.Gemini, executable: "gemini", Tested: []string{"0"},
 	Note:   "Gemini CLI runs no hook in a folder that you have not trusted.",
 	events: []hookEvent{{"BeforeAgent", prompted}, {"BeforeTool", beforeTool}, {"AfterTool", afterTool}, {"AfterAgent", answered}},
 	file:   "settings.json",

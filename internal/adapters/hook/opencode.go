@@ -14,8 +14,8 @@ var openCodePlugin []byte
 
 // OpenCode runs no commands as hooks. Its plugin calls this one, with input in Claude Code's form.
 var openCode = &Program{
-	Agent: convert.OpenCode,
-	file:  "plugins/whoasked.ts",
+	Agent: convert.OpenCode, executable: "opencode", Tested: []string{"1", "2"}, oldest: []int{1, 18, 29},
+	file: "plugins/whoasked.ts",
 	plugin: func(words []string) []byte {
 		list, _ := json.Marshal(words, convert.Lenient)
 		return bytes.Replace(openCodePlugin, []byte(pluginCommand+"[]"), append([]byte(pluginCommand), list...), 1)

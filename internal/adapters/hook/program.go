@@ -40,6 +40,11 @@ type Program struct {
 	// Note is what the user must still know after installing.
 	Note   string
 	events []hookEvent
+	// executable is the agent's own program, and Tested the major versions of it with which the hook has been run.
+	executable string
+	Tested     []string
+	// oldest is the first version that loads the hook, if that is not the first of a major version.
+	oldest []int
 
 	// file is in the agent's folder. managed is the administrator's, by operating system.
 	file    string
