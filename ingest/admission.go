@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -51,10 +52,15 @@ type admission struct {
 
 // outbox holds what is admitted to one partition, until its worker has read it.
 type outbox struct {
-	ready  []pendingEvent
-	wake   chan struct{}
-	unread []storedPack
-	readTo uint64
+	ready      []pendingEvent
+	wake       chan struct{}
+	unread     []storedPack
+	readTo     uint64
+	unfinished []uint64
+}
+
+func (b *outbox) judged(sequence uint64) bool {
+	return sequence <= b.readTo && !slices.Contains(b.unfinished, sequence)
 }
 
 // storedPack holds its agents' windows until the worker has read it.
@@ -181,7 +187,7 @@ func (a *admission) writePacks(ctx context.Context, number int) {
 			p.stored(sequence, err)
 		}
 		a.mu.Lock()
-		if err != nil || sequence <= box.readTo || a.workers[number].Load() == nil {
+		if err != nil || box.judged(sequence) || a.workers[number].Load() == nil {
 			a.free(weights)
 		} else {
 			box.unread = append(box.unread, storedPack{sequence, weights})
@@ -221,18 +227,22 @@ func packMessage(number int, pack []pendingEvent) *nats.Msg {
 	return msg
 }
 
-// release frees the windows of what a partition's worker has read. A worker that stops frees them all.
-func (a *admission) release(number int, position uint64) {
+// release frees the windows of what a partition's worker has judged. A worker that stops frees them all.
+func (a *admission) release(number int, position uint64, unfinished []uint64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	box := &a.outboxes[number]
-	for len(box.unread) > 0 && box.unread[0].sequence <= position {
-		a.free(box.unread[0].weights)
-		box.unread = box.unread[1:]
+	stopped := position == ^uint64(0)
+	if !stopped {
+		box.readTo, box.unfinished = position, unfinished
 	}
-	if position != ^uint64(0) {
-		box.readTo = position
-	}
+	box.unread = slices.DeleteFunc(box.unread, func(pack storedPack) bool {
+		done := stopped || box.judged(pack.sequence)
+		if done {
+			a.free(pack.weights)
+		}
+		return done
+	})
 }
 
 func (a *admission) free(weights map[string]int) {

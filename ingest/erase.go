@@ -60,7 +60,7 @@ func (w *worker) beginSweep(request *nats.Msg) {
 
 // sweepDue is ready while there is a step to take.
 func (w *worker) sweepDue() <-chan struct{} {
-	if len(w.sweeps) == 0 {
+	if len(w.sweeps) == 0 || w.aside != nil {
 		return nil
 	}
 	return always

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -27,16 +28,18 @@ const (
 	coveredHeader    = "Whoasked-Covered"
 	selectionsHeader = "Whoasked-Selections"
 	overflowHeader   = "Whoasked-Overflow"
+	unfinishedHeader = "Whoasked-Unfinished"
 	followersHeader  = "Whoasked-Followers"
 	talliesHeader    = "Whoasked-Tallies"
 )
 
 // head is what a partition's last commit says, which is all that a rebuild starts from.
 type head struct {
-	sequence   uint64 // of the commit itself
-	position   uint64 // the last EVENTS message that is journaled
-	checkpoint uint64 // the blob with the partition's state
-	covered    uint64 // the last commit whose effect is in that state
+	sequence   uint64   // of the commit itself
+	position   uint64   // the last EVENTS message that is journaled
+	unfinished []uint64 // those up to it that are not
+	checkpoint uint64   // the blob with the partition's state
+	covered    uint64   // the last commit whose effect is in that state
 	vouched    vouched
 }
 
@@ -63,6 +66,10 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 	h := head{
 		sequence: last.Sequence, position: number(last.Header, positionHeader), checkpoint: number(last.Header, checkpointHeader),
 		covered: last.Sequence, vouched: vouched{number(last.Header, followersHeader), number(last.Header, talliesHeader)},
+	}
+	for text := range strings.FieldsSeq(last.Header.Get(unfinishedHeader)) {
+		sequence, _ := strconv.ParseUint(text, 10, 64)
+		h.unfinished = append(h.unfinished, sequence)
 	}
 	if last.Header.Get(coveredHeader) != "" {
 		h.covered = number(last.Header, coveredHeader)
@@ -94,6 +101,9 @@ func (n *node) firstUnjournaled(ctx context.Context, partition int) (uint64, err
 	h, err := n.readHead(ctx, partition)
 	if err != nil {
 		return 0, err
+	}
+	if len(h.unfinished) > 0 {
+		return h.unfinished[0], nil
 	}
 	message, err := n.events.GetMsg(ctx, h.position+1, jetstream.WithGetMsgSubject(partitionPrefix(partition)+">"))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
@@ -148,10 +158,13 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	setNumber(msg.Header, selectionsHeader, uint64(b.selections))
 	setNumber(msg.Header, followersHeader, n.followersReached.Load())
 	setNumber(msg.Header, talliesHeader, n.tallyCount.Load())
+	if len(h.unfinished) > 0 {
+		msg.Header.Set(unfinishedHeader, strings.Trim(fmt.Sprint(h.unfinished), "[]"))
+	}
 	if !coversAll {
 		setNumber(msg.Header, coveredHeader, h.covered)
 	}
-	if msg.Data = s2.Encode(nil, b.entries); len(msg.Data) > n.payloadLimit() {
+	if msg.Data = s2.Encode(nil, b.entries); len(msg.Data)+len(msg.Header.Get(unfinishedHeader)) > n.payloadLimit() {
 		name, _, err := n.putBlob(ctx, overflowSubject, b.entries)
 		if err != nil {
 			return h, err

@@ -126,6 +126,9 @@ func (w *worker) checkpointDue() bool {
 // only once a fenced commit names them, so a worker that has lost the partition
 // can leave litter but change nothing.
 func (w *worker) checkpoint(ctx context.Context) (err error) {
+	if err := w.takeBack(ctx); err != nil {
+		return err
+	}
 	if err := w.commit(ctx); err != nil {
 		return err
 	}

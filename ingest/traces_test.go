@@ -147,7 +147,7 @@ func TestAStartRewritesNoStreamsSettings(t *testing.T) {
 	r.server.Close()
 	r.startServer()
 	r.restart()
-	if after := settings(); len(before) != 5 || !maps.Equal(before, after) {
+	if after := settings(); len(before) != 6 || !maps.Equal(before, after) {
 		t.Errorf("%v became %v", before, after)
 	}
 }

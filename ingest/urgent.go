@@ -40,6 +40,9 @@ func (w *worker) serveUrgent(ctx context.Context, request *nats.Msg) error {
 	if json.Unmarshal(request.Data, &command, lenient) != nil || !urgent(command) {
 		return nil //nolint:nilerr // one bad message must not stop its partition
 	}
+	if err := w.takeBack(ctx); err != nil {
+		return err
+	}
 	w.gate.SetPolicy(w.Policy())
 	if err := errors.Join(w.carryOut(command, time.Now(), request.Reply), w.collect()); err != nil {
 		return err

@@ -2,17 +2,18 @@ package ingest
 
 import (
 	"context"
-	"strings"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/record/frames"
+	"github.com/whoasked/whoasked/schema"
 )
 
 const (
@@ -32,8 +33,9 @@ type worker struct {
 	gate   *gate.Partition
 	head   head
 	snapshotter
+	overtaken
 
-	position uint64 // the last EVENTS message that the gate has seen
+	position uint64 // the last EVENTS message that was read
 	batch    batch
 	answers  []answer
 	sweeps   []sweeping
@@ -58,20 +60,23 @@ func (n *node) work(ctx context.Context, number int) error {
 	if err := w.rebuild(life, ctx.Done()); err != nil {
 		return err
 	}
+	if err := w.readUnfinished(life); err != nil {
+		return err
+	}
 	requests, err := w.listen(life)
 	if err != nil {
 		return err
 	}
 	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position)
 	n.workers[number].Store(w)
-	defer n.admission.release(number, ^uint64(0))
+	defer n.admission.release(number, ^uint64(0), nil)
 	defer n.workers[number].Store(nil)
 
 	ticks, due := time.NewTimer(untilNextSecond()), time.NewTimer(linger)
 	defer ticks.Stop()
 	for err == nil {
 		incoming := deliveries
-		if n.journalFull.Load() {
+		if n.journalFull.Load() || w.crowded() {
 			incoming = nil
 		}
 		select {
@@ -84,6 +89,8 @@ func (n *node) work(ctx context.Context, number int) error {
 			if err = w.process(message); err == nil && w.mustCommit(len(deliveries) == 0) {
 				err = w.commit(life)
 			}
+		case <-w.due():
+			err = w.catchUp(life)
 		case <-due.C:
 			err = w.commit(life)
 		case request := <-requests:
@@ -92,9 +99,9 @@ func (n *node) work(ctx context.Context, number int) error {
 			err = w.stepSweep(life)
 		case now := <-ticks.C:
 			ticks.Reset(untilNextSecond())
-			err = w.tick(life, now, len(deliveries) == 0 && w.lag.Load() == 0)
+			err = w.tick(life, now, len(deliveries) == 0 && w.lag.Load() == 0 && len(w.unfinished) == 0)
 		}
-		if err == nil && w.checkpointDue() {
+		if err == nil && w.aside == nil && w.checkpointDue() {
 			err = w.checkpoint(life)
 		}
 	}
@@ -129,61 +136,35 @@ func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 	return w.commit(ctx)
 }
 
-// process passes one EVENTS message through the gate.
-func (w *worker) process(message delivery) (err error) {
-	w.gate.SetPolicy(w.Policy())
-	replyTo := message.Headers().Get(subject.ReplyHeader)
-	position := message.sequence * maxPackEvents
-	switch rest := strings.TrimPrefix(message.Subject(), partitionPrefix(w.number)); rest {
-	case commandToken:
-		err = w.processCommand(message, replyTo)
-	case packToken:
-		err = frames.Each(message.Data(), 4, func(fields [][]byte) error {
-			position++
-			return w.processEvent(pendingEvent{agent: string(fields[0]), session: string(fields[1]), replyTo: string(fields[2]), data: fields[3]}, message.stored, position-1)
-		})
-		if err == frames.ErrDamaged { //nolint:errorlint // only this message's own damage may be passed over
-			w.Log.Error("skipping a damaged message", "stream", eventsStream, "sequence", message.sequence)
-			err = nil
-		}
-	default:
-		agent, session, _ := strings.Cut(rest, ".")
-		err = w.processEvent(pendingEvent{agent: agent, session: session, replyTo: replyTo, data: message.Data()}, message.stored, position)
-	}
-	if err != nil {
+func (w *worker) process(next delivery) error {
+	raw := &jetstream.RawStreamMsg{Subject: next.Subject(), Sequence: next.sequence, Header: next.Headers(), Data: next.Data(), Time: next.stored}
+	if err := w.take(w.unpack(raw)); err != nil {
 		return err
 	}
-	w.position = message.sequence
-	w.lag.Store(message.pending)
-	w.admission.release(w.number, w.position)
+	w.position = next.sequence
+	w.lag.Store(next.pending)
+	w.admission.release(w.number, w.position, w.sequences())
 	return w.collect()
 }
 
-func (w *worker) processEvent(event pendingEvent, arrived time.Time, position uint64) error {
-	in := gate.Incoming{Agent: event.agent, Data: event.data, Arrived: arrived, Position: position}
-	// The reply subject is the sender's choice, and publish permissions do not cover it.
-	if in.Gated = subject.InInbox(event.replyTo, event.agent); event.replyTo != "" && !in.Gated {
-		in.Problem = subject.ReplyHeader + ": must be one subject under " + subject.Inbox(event.agent) + "."
+func (w *worker) judge(m *message) error {
+	if m.command != nil {
+		return w.carryOut(*m.command, m.arrived, m.replyTo)
 	}
-	var canonical bool
-	if in.Session, canonical = subject.Unescape(event.session); !canonical {
-		in.Session = ""
-		in.Problem = "session: in the subject, write each byte outside [A-Za-z0-9_-], and no other, as % and two upper-case hex digits"
+	for n := range m.events {
+		verdict, err := w.gate.Event(m.incoming(n))
+		if err != nil {
+			return err
+		}
+		w.answerEvent(m, n, verdict)
 	}
-	verdict, err := w.gate.Event(in)
-	if err == nil && in.Gated {
-		w.answers = append(w.answers, answer{event.replyTo, verdict, arrived, time.Now()})
-	}
-	return err
+	return nil
 }
 
-func (w *worker) processCommand(message delivery, replyTo string) error {
-	var command gate.Command
-	if json.Unmarshal(message.Data(), &command, lenient, json.RejectUnknownMembers(true)) != nil || !strings.HasPrefix(replyTo, answersPrefix) {
-		w.Log.Error("skipping a command that cannot be read", "sequence", message.sequence)
-		return nil //nolint:nilerr // one bad message must not stop its partition
+func (w *worker) answerEvent(m *message, n int, verdict *schema.Verdict) {
+	if event := m.events[n]; subject.InInbox(event.replyTo, event.agent) {
+		w.answers = append(w.answers, answer{event.replyTo, verdict, m.arrived, time.Now()})
 	}
-	return w.carryOut(command, message.stored, replyTo)
 }
 
 func (w *worker) carryOut(command gate.Command, arrived time.Time, replyTo string) error {
@@ -204,11 +185,12 @@ func (w *worker) collect() error {
 // commit makes the batch durable, and only then answers. Even an answer that
 // changed nothing takes a commit, since that proves the partition is still ours.
 func (w *worker) commit(ctx context.Context) error {
-	if w.position == w.head.position && len(w.batch.entries) == 0 && len(w.answers) == 0 {
+	next := w.head
+	next.position, next.unfinished = w.position, w.sequences()
+	moved := next.position != w.head.position || !slices.Equal(next.unfinished, w.head.unfinished)
+	if !moved && len(w.batch.entries) == 0 && len(w.answers) == 0 {
 		return nil
 	}
-	next := w.head
-	next.position = w.position
 	next, err := w.writeCommit(ctx, w.number, next, w.batch, false)
 	if err != nil {
 		return err
