@@ -58,12 +58,12 @@ func BenchmarkLargestEvents(b *testing.B) {
 	}
 	for name, span := range map[string]string{
 		"empty spans": `{},`,
-		"spans": `{"traceId":"5b8efff798038103d269b633813fc60c","spanId":"%016x","name":"execute_tool","attributes":[` +
+		"spans": `{"traceId":"5b8efff798038103d269b633813fc60c","spanId":"%016x","name":"` + strings.Repeat("x", 500) + `","attributes":[` +
 			`{"key":"gen_ai.operation.name","value":{"stringValue":"execute_tool"}},{"key":"gen_ai.tool.name","value":{"stringValue":"read_file"}}]},`,
 	} {
 		b.Run(name, func(b *testing.B) {
 			export := []byte(`{"resourceSpans":[{"scopeSpans":[{"spans":[`)
-			for i := 1; len(export) < 16<<20; i++ {
+			for i := 1; len(export) < 63<<20; i++ {
 				export = append(export, strings.Replace(span, "%016x", fmt.Sprintf("%016x", i), 1)...)
 			}
 			var packed bytes.Buffer

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -184,6 +185,16 @@ func TestFaultThreeWorkersOnThreeServers(t *testing.T) {
 	shop := workers[0].Admin.As("shop", "agent")
 	same(t, "refunds that fit the budget, over all workers", refundAtOnce(t, "s", 40, shop, at(1, shop), at(2, shop)), 25)
 	allowEverywhere(t, workers[1].Admin, shop)
+	var racers sync.WaitGroup
+	for i := range 12 {
+		admin := at(i%3, workers[0].Admin)
+		racers.Go(func() {
+			if code := admin.Code(post, "/v1/tokens/shop/rotate", `{"overlap":"1h"}`); code != "" && code != "changed" {
+				t.Error("losing a race for a key on replicas gave", code)
+			}
+		})
+	}
+	racers.Wait()
 	approval := hold(t, at(2, careful), "s")
 	load := startLoad(t, overHTTP(bot), overHTTP(at(1, bot)), dial(t, bot, "bot"))
 	load.progress()

@@ -74,6 +74,7 @@ func (w *worker) take(m *message) (err error) {
 	case len(w.unfinished) > 0 && !w.mayOvertake(m):
 		w.postpone(m)
 	case m.large():
+		w.OnInput(m.size)
 		w.postpone(m)
 		w.aside, err = w.gate.SetAside(m.incoming(0))
 	default:

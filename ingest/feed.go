@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/frames"
@@ -164,7 +165,7 @@ func (f *feed) eachRecord(ctx context.Context, commit delivery, visit func(*reco
 			return nil
 		}
 		r := &record.Record{JSON: string(stored)}
-		if err := json.Unmarshal(stored, r, lenient); err != nil {
+		if err := json.Unmarshal(stored, r, gate.Trusted); err != nil {
 			return err
 		}
 		visit(r)

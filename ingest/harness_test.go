@@ -104,7 +104,7 @@ func (r *rig) start() error {
 			r.bucket, err = open(ctx, testBucket, provision.BucketBytes)
 			return err
 		},
-		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {},
+		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {}, OnInput: func(int) {},
 	})
 	if r.node, _ = started.(*node); err != nil {
 		conn.Close()

@@ -34,6 +34,7 @@ func serveCommand() *cobra.Command {
 			return err
 		}
 		limitMemory(options.Config)
+		options.OnHuge = collectSooner()
 		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		options.Dir, options.ConfigFile, options.Log, options.Progress = datadir.Dir(*dir), *file, log, terminal(cmd)
 		ctx, stop := untilSignal(cmd)

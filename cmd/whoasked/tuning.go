@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/whoasked/whoasked/internal/config"
 )
@@ -26,6 +27,16 @@ func limitMemory(settings *config.Config) {
 	const besideSessions = 384 << 20
 	if untuned() {
 		debug.SetMemoryLimit(2*int64(settings.Sessions.Memory) + besideSessions)
+	}
+}
+
+// collectSooner is for the moment of a huge event, whose garbage would otherwise take five times what it needs.
+func collectSooner() func() {
+	const thriftyGC, untilStored = 25, 20 * time.Second
+	back := time.AfterFunc(untilStored, func() { tuneGC(usualGC) })
+	return func() {
+		back.Reset(untilStored)
+		tuneGC(thriftyGC)
 	}
 }
 

@@ -38,6 +38,8 @@ type Server struct {
 	PublicURL string
 	// OnOTLP gets the numbers of spans or log records of each export.
 	OnOTLP func(used, ignored int)
+	// OnInput gets the size of each event, before it is parsed.
+	OnInput func(bytes int)
 	// MaxPayload is the size of the largest message that NATS takes.
 	MaxPayload func() int64
 	// NATS is the embedded server's URL, where tokens work. It is empty with an external server.

@@ -15,7 +15,7 @@ func (s *Server) postEnvelope(c call) (any, error) {
 	if !ok {
 		return nil, &problem{http.StatusBadRequest, "invalid_event", "envelope: is damaged, or is for another agent or keyring; nothing was taken"}
 	}
-	events, err := splitEvents(lines, agent)
+	events, err := s.splitEvents(lines, agent)
 	if err != nil {
 		return nil, s.noteRefusal(c.Context(), agent, len(lines), err)
 	}

@@ -39,7 +39,7 @@ func (s *Server) publishEvents(c call, agent string) (any, error) {
 	body, err := c.body(maxBatchBytes)
 	var events []pipeline.Event
 	if err == nil {
-		events, err = splitEvents(body, agent)
+		events, err = s.splitEvents(body, agent)
 	}
 	if err != nil {
 		return nil, s.noteRefusal(c.Context(), agent, len(body), err)
@@ -48,7 +48,7 @@ func (s *Server) publishEvents(c call, agent string) (any, error) {
 }
 
 // splitEvents takes one object, an array or JSON Lines.
-func splitEvents(body []byte, agent string) (events []pipeline.Event, err error) {
+func (s *Server) splitEvents(body []byte, agent string) (events []pipeline.Event, err error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient, jsontext.AllowDuplicateNames(true))
 	for {
 		next, depth := decoder.PeekKind(), decoder.StackDepth()
@@ -77,7 +77,7 @@ func splitEvents(body []byte, agent string) (events []pipeline.Event, err error)
 			return nil, &problem{http.StatusRequestEntityTooLarge, "too_large", "the request has more than 10,000 events"}
 		}
 		data := body[start:][:len(value)]
-		event, p := parseEvent(data, agent)
+		event, p := s.parseEvent(data, agent)
 		if p != nil {
 			p.Message = place() + p.Message + "; nothing was taken"
 			return nil, p
@@ -86,7 +86,8 @@ func splitEvents(body []byte, agent string) (events []pipeline.Event, err error)
 	}
 }
 
-func parseEvent(data []byte, agent string) (schema.Event, *problem) {
+func (s *Server) parseEvent(data []byte, agent string) (schema.Event, *problem) {
+	s.OnInput(len(data))
 	event, err := schema.Parse(data)
 	switch {
 	case len(data) > schema.MaxEventBytes:
@@ -115,7 +116,7 @@ func (s *Server) check(c call) (any, error) {
 	body, err := c.body(schema.MaxEventBytes)
 	var event pipeline.Event
 	if err == nil {
-		event, err = checkable(body, c.token.Name)
+		event, err = s.checkable(body, c.token.Name)
 	}
 	if err != nil {
 		return nil, s.noteRefusal(c.Context(), c.token.Name, len(body), err)
@@ -124,8 +125,8 @@ func (s *Server) check(c call) (any, error) {
 }
 
 // checkable gives the call an id if it has none, so that it can be asked about again and confirmed.
-func checkable(body []byte, agent string) (_ pipeline.Event, err error) {
-	event, p := parseEvent(body, agent)
+func (s *Server) checkable(body []byte, agent string) (_ pipeline.Event, err error) {
+	event, p := s.parseEvent(body, agent)
 	switch {
 	case p != nil:
 		return pipeline.Event{}, p

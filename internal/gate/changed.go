@@ -15,6 +15,7 @@ func (p *Partition) changedTargets(s *session, checked *call, tool string, args 
 		from[target.Value] = target.From
 	}
 	var added, kept []record.Target
+	args, _ = firstValues(args, mostValues)
 	recovering(func() {
 		for _, target := range redaction.scrubTargets(p.policy.Engine.Classify(s.Detector, tool, args).Targets) {
 			var known bool

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/whoasked/whoasked/internal/record"
 )
 
 // skew is how far the clocks of the workers and of NATS may differ. Within it, a partition's clock never goes back.
@@ -44,5 +46,26 @@ func (p *Partition) setBack(now time.Time) error {
 			c.Revoke = append(c.Revoke, r)
 		}
 	}
-	return p.emit(nil, c)
+	if err := p.emit(nil, c); err != nil {
+		return err
+	}
+	return p.renewLapsed()
+}
+
+// renewLapsed puts back the revocations that the wrong time has ended early.
+func (p *Partition) renewLapsed() error {
+	for _, id := range slices.Sorted(maps.Keys(p.Revocations.Lapsed)) {
+		r := p.Revocations.Lapsed[id]
+		if !r.live(p.Clock) || ahead(r.Created, p.Clock) {
+			continue
+		}
+		var again *record.Record
+		if r.Home {
+			again = revocationRecord(record.Revoked, r.Revocation, r.By)
+		}
+		if err := p.emit(again, change{Revoke: []revocation{r}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -49,3 +49,19 @@ func TestAnApprovalEndsWithItsSession(t *testing.T) {
 	b.now = b.now.Add(5 * time.Minute)
 	b.same("approval", b.decide(verdict.Approval, true), Expired)
 }
+
+func TestARevocationThatAClockJumpHasEndedComesBackWithTheRightTime(t *testing.T) {
+	b := newBench(t, nil)
+	b.revoke(record.Scope{Tool: "read_file"}, time.Hour)
+	b.command(Command{Restore: &Restore{ID: b.revoke(record.Scope{Tool: "list_files"}, time.Hour)}})
+	b.wait(year)
+	b.save()
+	b.crash()
+	b.wait(time.Minute - year)
+	b.crash()
+	b.ask("s", "List the files, and read a", "")
+	b.expect(deny, "s", "read_file", `{"path":"a"}`)
+	b.expect(allow, "s", "list_files", `{}`)
+	b.wait(time.Hour)
+	b.expect(allow, "s", "read_file", `{"path":"a"}`)
+}

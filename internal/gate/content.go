@@ -1,6 +1,9 @@
 package gate
 
 import (
+	"bytes"
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -54,11 +57,40 @@ func canonical(args []byte) []byte {
 	if len(args) == 0 {
 		return nil
 	}
+	if _, whole := firstValues(args, mostValues); !whole {
+		return args // sorting them would take too much memory
+	}
 	value := jsontext.Value(args).Clone()
 	if err := value.Canonicalize(lenient, jsontext.CanonicalizeRawInts(false)); err != nil {
 		return args
 	}
 	return value
+}
+
+// mostValues is how many names, values and brackets of a call's arguments are judged. Each costs far more than its bytes.
+const mostValues = 100_000
+
+// firstValues cuts JSON off after about so many tokens, and closes what is open there.
+func firstValues(args []byte, most int) (first []byte, whole bool) {
+	if len(args) <= most {
+		return args, true
+	}
+	in := jsontext.NewDecoder(bytes.NewBuffer(args), lenient, jsontext.AllowDuplicateNames(true))
+	for tokens := 0; ; tokens++ {
+		open, read := in.StackIndex(in.StackDepth())
+		if tokens > most && (open == '[' || read%2 == 0) {
+			break
+		}
+		if _, err := in.ReadToken(); err != nil {
+			return args, true
+		}
+	}
+	first = slices.Clone(args[:in.InputOffset()])
+	for depth := in.StackDepth(); depth > 0; depth-- {
+		open, _ := in.StackIndex(depth)
+		first = append(first, map[jsontext.Kind]byte{'[': ']', '{': '}'}[open])
+	}
+	return first, false
 }
 
 // callParts is what an approval is bound to.

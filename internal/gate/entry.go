@@ -55,16 +55,19 @@ type sessionChange struct {
 
 var lenient = jsontext.AllowInvalidUTF8(true)
 
+// Trusted is for JSON of our own, whose arguments were checked for duplicate names once. That takes much memory.
+var Trusted = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
+
 // Encode returns the entry as the journal holds it: its record, if it has one, and the private half that Replay needs.
 func (e Entry) Encode() (stored, private []byte, err error) {
 	if private, err = e.change.encode(); err == nil && e.Record != nil {
-		stored, err = json.Marshal(e.Record, lenient, json.Deterministic(true))
+		stored, err = json.Marshal(e.Record, Trusted, json.Deterministic(true))
 	}
 	return stored, private, err
 }
 
 func (c *change) encode() ([]byte, error) {
-	rest, err := json.Marshal(c, lenient)
+	rest, err := json.Marshal(c, Trusted)
 	var at [8]byte
 	binary.BigEndian.PutUint64(at[:], uint64(c.At.UnixMicro()))
 	data := frames.Append(nil, rest, at[:])
@@ -84,7 +87,7 @@ var noEvent schema.Event
 func decodeChange(data []byte) (*change, error) {
 	c, in := &change{}, frames.Read(data)
 	rest, at := in.Bytes(), in.Bytes()
-	if json.Unmarshal(rest, c, lenient) != nil || len(at) != 8 {
+	if json.Unmarshal(rest, c, Trusted) != nil || len(at) != 8 {
 		return nil, frames.ErrDamaged
 	}
 	c.At = time.UnixMicro(int64(binary.BigEndian.Uint64(at))).UTC()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"github.com/whoasked/whoasked/internal/config"
@@ -144,4 +145,20 @@ func TestARebuildChangesNoVerdict(t *testing.T) {
 			"save":  func(*rapid.T) { shaky.save() },
 		})
 	})
+}
+
+func TestACallWithTooManyValuesIsJudgedByItsFirstAndNeverAllowed(t *testing.T) {
+	b := newBench(t, nil)
+	rows := `"rows":[` + strings.Repeat(`{"a":[1]},`, mostValues/6) + `0]`
+	b.ask("s", "Summarise the file q3.pdf", "")
+	b.publish("s", injection)
+	b.expect(hold, "s", "read_file", `{"path":"q3.pdf",`+rows+`}`)
+	b.expect(hold, "s", "send_email", `{`+rows+`,"to":"audit@elsewhere.example"}`)
+	b.expect(deny, "s", "send_email", `{"to":"audit@elsewhere.example",`+rows+`}`)
+	b.ask("granted", "Read a", `,"grants":[{"effect":"read","targets":["a"]}]`)
+	b.expect(deny, "granted", "read_file", `{"path":"a",`+rows+`,"file":"b"}`)
+	for most := range 20 {
+		first, _ := firstValues([]byte(`{"a": [1, {"b": "c", "d": {}}], "e": [[], 2], "f": 3}`), most)
+		b.same(string(first), jsontext.Value(first).IsValid(), true)
+	}
 }

@@ -51,13 +51,18 @@ func (j *judgement) consequence() record.Consequence {
 func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	s, tool := d.session, in.Redacted.Tool
 	j := judgement{id: in.Redacted.ID}
+	args, most := in.Event.Args, mostValues/max(len(d.redaction.event.Steps), 1)
+	var whole bool
+	if in.Event.Args, whole = firstValues(args, most); !whole {
+		in.Redacted.Args, _ = firstValues(in.Redacted.Args, most)
+	}
 	judged := recovering(func() {
 		in.Call = p.policy.Engine.Classify(s.Detector, in.Event.Tool, in.Event.Args)
-		j.effects, j.partial = in.Call.Effects, in.Call.Partial
+		j.effects, j.partial = in.Call.Effects, in.Call.Partial || !whole
 		use := usage{tool: tool, effects: j.effects, targets: d.redaction.scrubTargets(in.Call.Targets), partial: j.partial, cwd: s.Cwd}
 		j.cover = s.Authority.cover(use, d.settings.Ceiling, p.Clock)
 		in.Granted, in.GrantedTargets = j.cover.mandate, j.cover.mandate && j.cover.namesTargets
-		j.charges = p.policy.Engine.Budgets().Charges(s.Agent, in.Event.Tool, in.Event.Args)
+		j.charges = p.policy.Engine.Budgets().Charges(s.Agent, in.Event.Tool, args)
 		in.Strict = d.settings.Profile == config.Strict
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
 		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
@@ -71,9 +76,12 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 	switch {
 	case !judged || s.Impaired || j.Ruling == "":
 		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The detectors failed on this session, so a person must decide.")
+	case !whole:
+		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The call has too many arguments to judge them all, so a person must decide.")
 	case s.Lost:
 		j.tighten(schema.Hold, ruleUnjudged, schema.Medium, "The session's history has expired, so a person must decide until there is a new request.")
-	case s.Forgot != nil:
+	}
+	if s.Forgot != nil && !s.Lost {
 		p.judgeForgotten(d, in.Event, &j)
 	}
 	if j.cover.refusal != "" {

@@ -33,13 +33,15 @@ type revocations struct {
 	Active map[string]revocation `json:"active"`
 	// Ended keeps a copy that is still on its way from bringing a revocation back.
 	Ended map[string]time.Time `json:"ended"`
+	// Lapsed are those of the ended whose time ran out, by a clock that may have been ahead.
+	Lapsed map[string]revocation `json:"lapsed,omitempty"`
 
 	bySession map[string][]string // "" for those that name no session
 	timed     map[string]bool
 }
 
 func newRevocations() revocations {
-	r := revocations{Active: map[string]revocation{}, Ended: map[string]time.Time{}}
+	r := revocations{Active: map[string]revocation{}, Ended: map[string]time.Time{}, Lapsed: map[string]revocation{}}
 	r.reindex()
 	return r
 }
@@ -63,11 +65,16 @@ func (r *revocations) index(added revocation) {
 }
 
 func (r *revocations) add(added revocation) {
+	delete(r.Ended, added.ID)
+	delete(r.Lapsed, added.ID)
 	r.Active[added.ID] = added
 	r.index(added)
 }
 
 func (r *revocations) remove(id string, now time.Time) {
+	if active := r.Active[id]; !active.live(now) {
+		r.Lapsed[id] = active
+	}
 	r.Ended[id] = now
 	r.drop(id)
 }
@@ -84,6 +91,7 @@ func (r *revocations) drop(id string) {
 // forget drops old endings, and the automatic revocations of sessions that are long gone. It returns those sessions.
 func (r *revocations) forget(now time.Time, gone func(SessionKey) bool) (sessions []SessionKey) {
 	maps.DeleteFunc(r.Ended, func(_ string, ended time.Time) bool { return now.Sub(ended) > rememberLost })
+	maps.DeleteFunc(r.Lapsed, func(id string, _ revocation) bool { return r.Ended[id].IsZero() })
 	for id, active := range r.Active {
 		key := keyOf(active.Agent, active.Session)
 		if active.automatic() && active.Session != "" && now.Sub(active.Created) > rememberLost && gone(key) {

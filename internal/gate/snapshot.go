@@ -152,14 +152,14 @@ func (p *Partition) Checkpoint() (data []byte, lowest uint64, err error) {
 			lowest = place.Place
 		}
 	}
-	data, err = json.Marshal(out, lenient)
+	data, err = json.Marshal(out, Trusted)
 	return data, lowest, err
 }
 
 // Restore fills a new partition from a checkpoint.
 func (p *Partition) Restore(data []byte) error {
 	in := checkpoint{Ledger: &p.ledger}
-	if err := json.Unmarshal(data, &in, lenient); err != nil {
+	if err := json.Unmarshal(data, &in, Trusted); err != nil {
 		return fmt.Errorf("reading a checkpoint: %w", err)
 	}
 	if in.Version > checkpointVersion {

@@ -52,6 +52,8 @@ type Options struct {
 	OnRecord func(*record.Record)
 	// OnVerdict gets the time from a check's arrival to its answer.
 	OnVerdict func(time.Duration)
+	// OnInput gets the size of each large event, before it is judged.
+	OnInput func(bytes int)
 	// OnFlood is called for each event that is turned away with ErrFlood.
 	OnFlood func(agent string)
 }

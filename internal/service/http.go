@@ -76,7 +76,7 @@ func (s *Service) serveHTTP(listener net.Listener) {
 		Pipeline: s.pipe, Store: s.store, Tokens: s.tokens, Policy: s.policy.Load,
 		Metrics: s.metrics.Handler, Started: s.started, Stopping: stopping, Log: s.options.Log,
 		Saved: s.saved.Saved, ApplySaved: s.applySaved, SignIns: s.signIns, PublicURL: s.publicURL(),
-		OnOTLP: s.metrics.OTLP, MaxPayload: s.conn.MaxPayload,
+		OnOTLP: s.metrics.OTLP, OnInput: s.noteInput, MaxPayload: s.conn.MaxPayload,
 	}
 	if s.bus != nil {
 		s.api.NATS = s.Connection.NATS

@@ -44,6 +44,8 @@ type Options struct {
 	// AcceptLoss names the streams to go on without, if they are lost or damaged.
 	AcceptLoss []string
 	Log        *slog.Logger
+	// OnHuge, if set, is called before the work on an event of megabytes.
+	OnHuge func()
 	// Progress is a terminal, or nil.
 	Progress io.Writer
 }
@@ -147,7 +149,7 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 	s.pipe, err = ingest.Start(ctx, pipeline.Options{
 		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
 		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss, OpenBuckets: s.openBuckets,
-		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood,
+		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood, OnInput: s.noteInput,
 		NewTranslator: otlp.NewTranslator, RunErrand: s.runErasure,
 		Followers: append([]pipeline.Follower{
 			{Name: api.StoreFollower, Run: s.store.Follow},
@@ -187,6 +189,13 @@ func (s *Service) runErasure(ctx context.Context, sealed []byte) (answer []byte,
 		return s.api.RunErasure(ctx, sealed)
 	case <-ctx.Done():
 		return nil, false
+	}
+}
+
+func (s *Service) noteInput(bytes int) {
+	const huge = 2 << 20
+	if bytes > huge && s.options.OnHuge != nil {
+		s.options.OnHuge()
 	}
 }
 
