@@ -38,8 +38,11 @@ func copilotEntry(command string, timeout time.Duration, gates bool) any {
 	return struct {
 		Type    string `json:"type"`
 		Command string `json:"command"`
-		Timeout int64  `json:"timeoutSec"`
-	}{"command", command, int64(timeout / time.Second)}
+		// A policy's hook is read only from these.
+		Bash       string `json:"bash"`
+		PowerShell string `json:"powershell"`
+		Timeout    int64  `json:"timeoutSec"`
+	}{"command", command, command, command, int64(timeout / time.Second)}
 }
 
 func copilotResult(_ string, value jsontext.Value) (string, schema.Outcome) {
