@@ -326,7 +326,7 @@ func testBadHookInput(w world) {
 	c.wantDenial(c.hook(c.before, c.mailTo(partner), object{"session_id": nil}), "session_id")
 	c.wantDenial(c.hook(c.before, object{"tool_use_id": "t"}), "tool: is required")
 	c.wantDenial(c.hook(c.before, c.call("t", "Write", object{"content": strings.Repeat("x", 9<<20)})), "8 MiB")
-	if got := finish(c.command("hook", c.name), "\uFEFF"+c.input(c.prompt, object{"prompt": "Hello"})+"\r\n"); got != (outcome{}) {
+	if got := finish(c.command("hook", c.name), "\uFEFF\uFEFF"+c.input(c.prompt, object{"prompt": "Hello"})+"\r\n"); got != (outcome{}) {
 		w.Errorf("with a byte-order mark: %+v", got)
 	}
 	c.user = w.newUser("WHOASKED_URL="+w.admin.HTTP, "WHOASKED_TOKEN="+w.admin.Token)

@@ -167,5 +167,5 @@ func Shorten(name string, limit int) string {
 	return strings.ToValidUTF8(name[:limit-17], "") + "~" + Digest(name)
 }
 
-// TrimBOM drops the byte-order mark that Windows programs write.
-func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+// TrimBOM drops the byte-order marks that Windows programs write.
+func TrimBOM(data []byte) []byte { return bytes.TrimLeft(data, "\uFEFF") }

@@ -30,7 +30,7 @@ func (f *claudeCode) read(v value) bool {
 func (*claudeCode) finish() {}
 
 func isClaudeCode(o convert.Object, kind string) bool {
-	return kind != "" && (o.Has("sessionId") || o.Has("session_id") && o.Has("uuid") || o.Has("leafUuid") ||
+	return kind != "" && (o.Has("sessionId") || o.Has("session_id") && (o.Has("uuid") || o.Has("subtype")) || o.Has("leafUuid") ||
 		kind == "file-history-snapshot" || (kind == "user" || kind == "assistant") && o.Has("message"))
 }
 
@@ -39,8 +39,14 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 	if o.Has("uuid") && o["parentUuid"].Kind() == 'n' { // a fork copies these lines, and names no session
 		f.note(o.Text("uuid"))
 	}
+	if kind == "system" && o.Text("subtype") == "init" { // stream-json names the folder only here
+		f.session(o.Text("session_id")).cwd = o.Text("cwd")
+	}
 	if !slices.Contains([]string{"user", "assistant", "attachment"}, kind) {
-		return
+		if !holdsCall.Match(o.Object("message")["content"]) {
+			return
+		}
+		kind = "assistant"
 	}
 	c := f.session(o.Text("sessionId", "session_id"))
 	c.begin(o.Text("uuid"), o.Time("timestamp"))
@@ -61,7 +67,7 @@ func (f *claudeCode) entry(o convert.Object, kind string) {
 		c.userText = as(convert.KindSummary)
 	case notHuman(o), notHuman(attachment), cmp.Or(attachment.Text("commandMode"), "prompt") != "prompt":
 		c.userText = as(convert.KindNotification)
-	case o.Is("isMeta"), attachment.Is("isMeta"), o.Is("isSynthetic"), o.Has("toolUseResult"):
+	case o.Is("isMeta"), attachment.Is("isMeta"), o.Is("isSynthetic"), o.Has("toolUseResult"), o.Has("tool_use_result"):
 		c.userText = as(convert.KindClient)
 	case subagent:
 		c.userText = byModel

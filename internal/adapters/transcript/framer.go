@@ -48,6 +48,8 @@ func (f *framer) next() (frame, error) {
 		switch c := f.pending[0]; {
 		case c == ' ', c == '\t', c == '\r', c == '\n', c == ',':
 			f.consume(1)
+		case c == 0: // a crash leaves these where a write was lost
+			f.pending = f.pending[1:]
 		case c == '[' && f.opensList():
 			f.lists++
 			f.listLine = f.line
@@ -145,8 +147,9 @@ func (f *framer) resume() {
 
 func (f *framer) skipLine() {
 	for f.need(1) {
-		if i := bytes.IndexByte(f.pending, '\n'); i >= 0 {
+		if i := bytes.IndexAny(f.pending, "\n\x00"); i >= 0 { // a whole line may follow the NULs
 			f.consume(i + 1)
+			f.column = 0
 			return
 		}
 		f.consume(len(f.pending))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"path/filepath"
+	"regexp"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 	"github.com/whoasked/whoasked/schema"
@@ -46,7 +47,14 @@ func Read(paths []string, stdin io.Reader, progress func(bytesRead int64)) iter.
 // maxOpeningErrors keeps a file of another kind from giving an error for every line.
 const maxOpeningErrors = 10
 
-var errUnknown = errors.New("not an event, or a line of a transcript in a known format")
+var (
+	errUnknown = errors.New("not an event, or a line of a transcript in a known format")
+	// errUnknownKind is no error if the file turns out to be of a format that adds kinds of lines.
+	errUnknownKind = fmt.Errorf("%w", errUnknown)
+	errUnreadCall  = errors.New("a line of an unknown kind seems to hold a tool call, which was not judged")
+)
+
+var holdsCall = regexp.MustCompile(`"type": ?"(\w*tool_use|function_call|\w*tool_call)"|"(toolCalls|tool_calls|toolRequests)": ?\[\s*\{`)
 
 // file is the state of reading one input.
 type file struct {
@@ -56,9 +64,10 @@ type file struct {
 	yield   func(Item) bool
 	stopped bool
 
-	line, values int  // the place of the current value
-	known        bool // some value had a known format
-	tolerant     bool // the format adds line types with each version
+	line, values int   // the place of the current value
+	known        bool  // some value had a known format
+	tolerant     bool  // the format adds line types with each version
+	undecided    []int // lines of unknown kinds, before the format is known
 	errors       int
 	formats      []format
 
@@ -99,12 +108,19 @@ func (f *file) read(r io.Reader) error {
 		case next.problem == nil:
 			next.problem = f.translate(next)
 		}
-		if next.problem == nil {
+		switch {
+		case next.problem == nil:
 			f.known = true
-		} else if f.foundBeside() && !f.known && errors.Is(next.problem, errUnknown) {
+		case f.foundBeside() && !f.known && errors.Is(next.problem, errUnknown):
 			return nil
-		} else {
+		case errors.Is(next.problem, errUnknownKind) && !f.known && len(f.undecided) < maxOpeningErrors:
+			f.undecided = append(f.undecided, f.line)
+		default:
+			f.decide()
 			f.fail(next.problem)
+		}
+		if f.known {
+			f.decide()
 		}
 	}
 	return nil
@@ -114,7 +130,7 @@ func (f *file) read(r io.Reader) error {
 func (f *file) translate(next frame) error {
 	o := convert.AsObject(bytes.Clone(next.data)) // the framer reuses its buffer
 	v := value{o, next, o.Text("type")}
-	if isEvent(v) {
+	if isEvent(v) && (!f.tolerant || v.Has("session")) {
 		return f.event(v.data)
 	}
 	for _, format := range f.formats {
@@ -123,15 +139,31 @@ func (f *file) translate(next frame) error {
 		}
 	}
 	switch {
-	case f.tolerant && v.kind != "":
-		return nil
-	case v.Has("session"):
+	case v.Has("session") && (!f.tolerant || v.kind == ""):
 		return f.event(v.data)
+	case holdsCall.Match(v.data) && f.tolerant:
+		return errUnreadCall
+	case f.tolerant:
+		return nil
+	case v.kind != "" && !holdsCall.Match(v.data):
+		return errUnknownKind
 	}
 	return errUnknown
 }
 
+// decide reports the opening lines of unknown kinds, unless the format has explained them.
+func (f *file) decide() {
+	current := f.line
+	for _, f.line = range f.undecided {
+		if !f.tolerant {
+			f.fail(errUnknown)
+		}
+	}
+	f.line, f.undecided = current, nil
+}
+
 func (f *file) finish() {
+	f.decide()
 	for _, format := range f.formats {
 		format.finish()
 	}

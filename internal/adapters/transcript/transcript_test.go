@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -201,5 +202,38 @@ func TestMemoryDoesNotGrowWithAnArray(t *testing.T) {
 	}
 	if grown := heap[1] - heap[0]; grown > 4<<20 {
 		t.Errorf("the heap grew by %d bytes", grown)
+	}
+}
+
+func TestNULsAndNewKindsOfLinesChangeNothing(t *testing.T) {
+	const novel = `{"type":"novel","detail":{"a":1}}` + "\n"
+	for path, text := range samples(t) {
+		saved := map[string]string{"NULs": "\x00\x00" + strings.ReplaceAll(text, "\n", "\n\x00\x00\x00"), "two marks": "\ufeff\ufeff" + text}
+		if regexp.MustCompile(`claude|codex|copilot|gemini`).MatchString(path) {
+			saved["new kinds"] = novel + strings.ReplaceAll(text, "\n", "\n"+novel+`{"$push":1}`+"\n"+`{"type":"plan","steps":3}`+"\n")
+		}
+		for name, changed := range saved {
+			if got := describe(readText(changed)); got != describe(readText(text)) {
+				t.Errorf("%s, %s:\n%s", path, name, got)
+			}
+		}
+	}
+}
+
+func TestStreamJSON(t *testing.T) {
+	const call = `"message":{"content":[{"type":"tool_use","id":"ID","name":"Bash","input":{}}]}`
+	line := func(kind, id string) string {
+		return `{"type":"` + kind + `","session_id":"s","uuid":"u` + id + `","parent_tool_use_id":null,` + strings.Replace(call, "ID", id, 1) + "}\n"
+	}
+	got := describe(readText(`{"type":"rate_limit_event"}` + "\n" + `{"type":"system","subtype":"init","session_id":"s","cwd":"/repo"}` + "\n" +
+		`{"type":"user","session_id":"s","message":{"content":"Go"}}` + "\n" + line("assistant", "a") + `{"type":"assis` + "\x00\x00" + line("novel", "b") +
+		`{"type":"other",` + call + "}\n" + `{"type":"result","subtype":"success","session_id":"s","result":"Done."}`))
+	want := `s request /repo "Go"
+s action a Bash {}
+error standard input:5: not valid JSON
+s action b Bash {}
+error standard input:6: ` + errUnreadCall.Error() + "\n"
+	if got != want {
+		t.Errorf("got:\n%s", got)
 	}
 }
