@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"sort"
 	"strings"
 	"sync"
 
@@ -49,15 +50,25 @@ func (j *job) settle(text string, from int, open bool) string {
 }
 
 func (j *job) pass(text string, from int, open bool) string {
-	masked, holes := mask(text)
-	spans := find.Spans(masked, open, j)
-	for len(spans) > 0 && spans[0].End <= from {
+	seen := uncolour(text, escapeSpellings[:])
+	masked, holes := mask(seen.text)
+	spans := around(seen.text, find.Spans(masked, open, j), holes)
+	first := sort.Search(len(seen.text), func(i int) bool { return seen.original(i) >= from })
+	for len(spans) > 0 && spans[0].End <= first {
 		spans = spans[1:]
 	}
-	if len(spans) > 0 {
-		spans[0].Start = max(spans[0].Start, from)
+	if len(spans) == 0 {
+		return text
 	}
-	return replace(text, around(text, spans, holes), j.hide)
+	spans[0].Start = max(spans[0].Start, first)
+	if j.byValue == nil {
+		j.byValue, j.secrets = make(map[string]string, len(spans)), make([]Secret, 0, len(spans))
+	}
+	redacted := seen.replace(text, spans, j.hide)
+	if strings.Contains(redacted[from:], escape) {
+		return redacted[:from] + disarm(redacted[from:])
+	}
+	return redacted
 }
 
 // hide returns the placeholder of a value, which is the same each time.
@@ -154,6 +165,11 @@ func around(text string, spans, holes []find.Span) []find.Span {
 }
 
 func replace(text string, spans []find.Span, placeholder func(kind, value string) string) string {
+	return plain{text: text}.replace(text, spans, placeholder)
+}
+
+// replace puts placeholders into the coloured text, for spans of the plain one.
+func (p plain) replace(text string, spans []find.Span, placeholder func(kind, value string) string) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -161,9 +177,9 @@ func replace(text string, spans []find.Span, placeholder func(kind, value string
 	out.Grow(len(text) + 48*len(spans))
 	done := 0
 	for _, span := range spans {
-		out.WriteString(text[done:span.Start])
-		out.WriteString(placeholder(span.Kind, text[span.Start:span.End]))
-		done = span.End
+		out.WriteString(text[done:p.original(span.Start)])
+		out.WriteString(placeholder(span.Kind, p.text[span.Start:span.End]))
+		done = p.original(span.End-1) + 1
 	}
 	out.WriteString(text[done:])
 	return out.String()

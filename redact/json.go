@@ -38,14 +38,18 @@ func (r *Redactor) JSON(data []byte, known *Known) ([]byte, []Secret, error) {
 func (j *job) field(name, text string) string {
 	role := find.Ordinary
 	if name != "" {
-		role = find.RoleOf(name)
+		role = find.RoleOf(uncolour(name, escapeSpellings[:]).text)
 	}
 	start := 0
 	if role == find.HoldsAuth {
 		start = find.SchemeLen(text)
 	}
 	value := text[start:]
-	if role == find.Ordinary || role == find.Maybe && !find.Generated(name, value) || value == "" || find.Reference(value) || j.Exempt(value) {
+	if strings.EqualFold(name, "cookies") && strings.Contains(text, "=") {
+		const header = "Cookie: "
+		return j.pass(header+text, len(header), false)[len(header):]
+	}
+	if role == find.Ordinary || role == find.Maybe && !find.Generated(name, value) || find.NoValue(value) || j.Exempt(value) {
 		return j.pass(text, 0, false)
 	}
 	// A known format names the kind better than the key does.
@@ -68,6 +72,10 @@ type level struct {
 // nameFor is the name that the next value of this level stands under.
 func (l *level) nameFor() string {
 	switch {
+	case l.object && strings.EqualFold(l.name, "cookies") && find.DescribesCookie(l.key):
+		return ""
+	case l.object && l.name != "" && (find.Describes(l.key) || strings.Contains(l.name, "/")): // a schema, a package or a route
+		return l.key
 	case l.name != "" && (!l.object || find.RoleOf(l.name) > find.Maybe):
 		if l.object && find.RoleOf(l.key) > find.Maybe {
 			return l.key

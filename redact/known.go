@@ -98,7 +98,7 @@ func distinctive(value string) bool {
 
 var (
 	delimiter = shape.Of("\"'`=:,;()[]{}<>/@|*&?!.\\#" + string(shape.Mask))
-	wordEnd   = delimiter.With(" \t\r\n")
+	wordEnd   = delimiter.With(" \t\r\n\x00")
 	nonSpace  = func() *shape.Class {
 		class := new(shape.Class)
 		for c := range class {

@@ -32,7 +32,8 @@ func (r *Redactor) Part(text, carry string, known *Known) (redacted string, secr
 // context that they had at the end of this one.
 func carryOf(redacted string, secrets []Secret) string {
 	// JSON would change a broken character, and a rebuilt session must get the same carry.
-	tail := strings.Clone(redacted[max(0, len(redacted)-maxCarry):])
+	tail := uncolour(redacted[max(0, len(redacted)-4*maxCarry):], escapeSpellings[:]).text
+	tail = strings.Clone(tail[max(0, len(tail)-maxCarry):])
 	if !utf8.ValidString(tail) {
 		tail = strings.ToValidUTF8(tail, "?")
 	}

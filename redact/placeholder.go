@@ -4,7 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
+	"encoding/hex"
 	"hash"
 	"slices"
 	"strconv"
@@ -28,7 +28,9 @@ type id struct {
 }
 
 func format(kind string, fingerprint uint64, length int) string {
-	return fmt.Sprintf("%s%s:%016x:%d]", opening, kind, fingerprint, length)
+	text := append(append(append(make([]byte, 0, maxPlaceholder), opening...), kind...), ':')
+	text = append(hex.AppendEncode(text, binary.BigEndian.AppendUint64(make([]byte, 0, 8), fingerprint)), ':')
+	return string(append(strconv.AppendInt(text, int64(length), 10), ']'))
 }
 
 // parse reads the placeholder that text starts with, and returns its size or 0.
@@ -59,6 +61,13 @@ func kindOf(placeholder string) string {
 
 // mask blanks out the placeholders in text, keeping every offset, and says where they are.
 func mask(text string) (masked string, holes []find.Span) {
+	most := strings.Count(text, opening)
+	if most == 0 {
+		return text, nil
+	}
+	holes = make([]find.Span, 0, most)
+	var out strings.Builder
+	out.Grow(len(text))
 	for i := 0; ; i++ {
 		n := strings.IndexByte(text[i:], '[')
 		if n < 0 {
@@ -67,11 +76,15 @@ func mask(text string) (masked string, holes []find.Span) {
 		i += n
 		if _, size := parse(text[i:]); size > 0 {
 			holes = append(holes, find.Span{Start: i, End: i + size})
+			out.WriteString(text[out.Len():i])
+			out.WriteString(blanks[:size])
 		}
 	}
-	blank := func(_, placeholder string) string { return strings.Repeat(string(shape.Mask), len(placeholder)) }
-	return replace(text, holes, blank), holes
+	out.WriteString(text[out.Len():])
+	return out.String(), holes
 }
+
+var blanks = strings.Repeat(string(shape.Mask), maxPlaceholder)
 
 // A key makes fingerprints: the first 64 bits of HMAC-SHA-256.
 type key struct{ macs sync.Pool }

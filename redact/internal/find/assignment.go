@@ -38,7 +38,7 @@ func (s *scan) named(at, keywordEnd int) int {
 	if how == unlinked && (!shape.Blank.At(text, end) || !mayLeadProse(name)) {
 		return end
 	}
-	role := RoleOf(name)
+	role := s.roleOf(name)
 	if role == Maybe && strings.EqualFold(name, "key") && start > 1 && text[start-1] == ' ' {
 		role = max(role, RoleOf(text[shape.Letter.Back(text, start-1, start-16):end])) // "API key"
 	}
@@ -63,7 +63,10 @@ func (s *scan) named(at, keywordEnd int) int {
 		}
 	}
 	v := s.valueAt(from)
-	if s.holdsSecret(name, role, how, v) {
+	if how == tight && (start == 0 || text[start-1] == 0) && text[from-1] == '=' {
+		v = s.variableAt(from, v)
+	}
+	if s.holdsSecret(name, role, how, v) && (how != spaced || !s.assignsVariable(start, v)) {
 		s.add(v.start, v.end, role.Kind())
 		return v.end
 	}
@@ -140,17 +143,19 @@ func (s *scan) holdsSecret(name string, role Role, how link, v value) bool {
 	text := s.text[v.start:v.end]
 	setting := how == tight && (!shape.Lower.Any(name) || name[0] == '-')
 	switch {
-	case text == "" || how == compared && !v.quoted:
+	case text == "" || shape.Masked(text) || how == compared && !v.quoted:
 		return false
 	case role == Maybe:
 		return Generated(name, strings.ReplaceAll(text, string(shape.Mask), "")) || s.cut(v.end) && shape.Random(text, 8) && !shape.Hex.All(text[:8])
+	case !setting && (isType(text) || isVersion(text)):
+		return false
 	case standIn(text) || !v.quoted && code(text) && (!setting || strings.ContainsAny(text, "([")):
 		return false
 	case v.quoted && s.text[v.start-1] == '`' && strings.Contains(text, " "):
 		return false
 	case shape.Address(text) && (role != HoldsPassword || !strings.Contains(text, "@")):
 		return false
-	case strings.HasSuffix(name, "PWD") && strings.ContainsAny(text, `/\`) && shape.Wordy(text):
+	case strings.HasSuffix(name, "PWD") && strings.ContainsAny(text, `/\`) && (shape.Wordy(text) || text[0] == '/' && list(" PWD OLDPWD ").has(name)):
 		return false
 	}
 	// A parser's token and a story's secret go by these names too.

@@ -13,11 +13,13 @@ type program struct {
 	flags    []string
 	attached bool // only -pSECRET: with a space, the next word is something else
 	pair     bool // user:password
+	cookies  bool // name=value; name=value
 	once     bool // later flags belong to the command that it runs
 }
 
 var programs = []program{
 	{names: []string{"curl"}, flags: []string{"-u", "-U", "-su", "--user", "--proxy-user"}, pair: true},
+	{names: []string{"curl"}, flags: []string{"-b", "--cookie"}, cookies: true},
 	{names: []string{"mysql", "mariadb"}, flags: []string{"-p"}, attached: true},
 	{names: []string{"sshpass"}, flags: []string{"-p"}, once: true},
 	{names: []string{" login -", "docker login", "mongosh", "mongodump", "mongorestore"}, flags: []string{"-p"}},
@@ -64,6 +66,9 @@ func (p program) flag(s *scan, i int) int {
 	}
 	if p.attached && start > end || start == end && len(p.flags[at]) > 2 {
 		return i
+	}
+	if p.cookies {
+		return max(end, s.cookies("cookie", start))
 	}
 	v := s.valueAt(start)
 	if p.pair {

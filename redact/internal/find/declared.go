@@ -48,7 +48,7 @@ func (s *scan) declaration(at, end int) int {
 func (s *scan) label(start, end int) {
 	before := joint.Back(s.text, start, start-16)
 	key := s.text[shape.Letter.Back(s.text, before, before-5):before]
-	if (strings.EqualFold(key, "name") || strings.EqualFold(key, "key")) && strings.Contains(s.text[before:start], ":") && RoleOf(s.text[start:end]) > Maybe {
+	if (strings.EqualFold(key, "name") || strings.EqualFold(key, "key")) && strings.Contains(s.text[before:start], ":") && s.roleOf(s.text[start:end]) > Maybe {
 		s.needOutline(start)
 		s.escapedLine(end)
 	}
@@ -70,7 +70,8 @@ func (s *scan) declared() {
 // A judge hides what the objects and lists of one outline declare.
 type judge struct {
 	*scan
-	header []Role // of the latest list that named columns
+	header   []Role // of the latest list that named columns
+	pairRole latest[Role]
 }
 
 // Keeps reports whether a key plays a part in a declaration.
@@ -78,6 +79,9 @@ func (*judge) Keeps(key string) bool { return keptKeys()[key] }
 
 var keptKeys = sync.OnceValue(func() map[string]bool {
 	keys := map[string]bool{"name": true, "key": true, "apiversion": true} // the repeat of apiVersion shows where the next manifest starts
+	for key := range strings.FieldsSeq(string(fieldKeys + contentKeys + cookieKeys)) {
+		keys[key] = true
+	}
 	for _, d := range declarations {
 		for key := range strings.FieldsSeq(string(d.keys + d.secret)) {
 			keys[key] = true
@@ -88,6 +92,8 @@ var keptKeys = sync.OnceValue(func() map[string]bool {
 
 // Object hides the fields that another field declares.
 func (j *judge) Object(fields []outline.Field) {
+	j.formField(fields)
+	j.cookie(fields)
 	for _, declaring := range fields {
 		if len(declaring.Scalars) != 1 {
 			continue
@@ -117,8 +123,10 @@ func (j *judge) Object(fields []outline.Field) {
 func (j *judge) hidePair(name string, fields []outline.Field) {
 	for _, field := range fields {
 		if field.Key == "value" && len(field.Scalars) == 1 && !field.Scalars[0].Expression && shape.Name.All(name) {
-			role := columnRole(name)
-			j.hideCell(field.Scalars[0], role, !code(field.Scalars[0].In(j.text)))
+			if shape.Masked(field.Scalars[0].In(j.text)) {
+				continue
+			}
+			j.hideCell(field.Scalars[0], j.pairRole.of(name, columnRole), !code(field.Scalars[0].In(j.text)))
 		}
 	}
 }
@@ -129,7 +137,9 @@ func (j *judge) hideAll(scalars []outline.Scalar) {
 			continue
 		}
 		scalars[i].End = scalar.Start // an enclosing object need not judge it again
-		if value := scalar.In(j.text); !scalar.Expression || !code(value) && !shape.Plain(value) {
+		if scalar.Many {
+			j.addSurrounded(scalar.Start, scalar.End, Secret)
+		} else if value := scalar.In(j.text); !scalar.Expression || !code(value) && !shape.Plain(value) {
 			j.hideDeclared(scalar.Start, scalar.End, Secret)
 		}
 	}

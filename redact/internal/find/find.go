@@ -5,6 +5,7 @@ package find
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/whoasked/whoasked/redact/internal/formats"
@@ -66,13 +67,20 @@ var load = sync.OnceValue(func() *index {
 		x.kinds[rule.Kind] = true
 		add(func(s *scan, at, end int) int {
 			return rule.Try(s.text, at, end, s.open, func(start, end int) {
-				s.spans = append(s.spans, Span{start, end, rule.Kind, rank})
+				s.push(Span{start, end, rule.Kind, rank})
 			})
 		}, rule.Keywords...)
 	}
 	add((*scan).named, nameKeywords...)
 	add((*scan).foreignProse, passwordKeywords()...)
 	add((*scan).declaration, declarationKeywords...)
+	add((*scan).fieldLabel, fieldKeywords()...)
+	add((*scan).typed, typingCalls...)
+	add((*scan).snapshotField, "textbox ", "spinbutton ")
+	add((*scan).inputElement, "<input")
+	add((*scan).cookieKey, strings.Fields(string(cookieKeys))...)
+	add((*scan).jarLine, jarKeywords...)
+	add((*scan).printedCookie, "<cookie ", "set-cookie3: ")
 	add((*scan).literal, "--from-literal")
 	add((*scan).userinfo, "://")
 	add((*scan).goDSN, "@tcp(")
@@ -117,6 +125,8 @@ type scan struct {
 	tableEnd     int   // of the lines that were read as a table
 	typedEnd     int   // of the last line that was read as a typed row
 	escapedLines []Span
+	nameRole     latest[Role]
+	labelKind    latest[string]
 }
 
 var scans = sync.Pool{New: func() any { return new(scan) }}
@@ -165,12 +175,20 @@ func search(text string, open bool, caller Caller, depth int) []Span {
 
 func (s *scan) add(start, end int, kind string) {
 	if start < end {
-		s.spans = append(s.spans, Span{start, end, kind, contextRank})
+		s.push(Span{start, end, kind, contextRank})
 	}
 }
 
+// push doubles a long list, which append would copy again and again.
+func (s *scan) push(span Span) {
+	if len(s.spans) == cap(s.spans) {
+		s.spans = slices.Grow(s.spans, len(s.spans))
+	}
+	s.spans = append(s.spans, span)
+}
+
 func (s *scan) addSurrounded(start, end int, kind string) {
-	s.spans = append(s.spans, Span{start, end, kind, surroundingsRank})
+	s.push(Span{start, end, kind, surroundingsRank})
 }
 
 // cut reports whether the end of the text may have cut short what ends at end.

@@ -144,9 +144,7 @@ func (s *scan) cookies(header string, i int) int {
 		}
 		start := quoteAt(text, sign+1)
 		end := cookieStop.Until(text, start)
-		name, value := strings.ToLower(text[i:sign]), text[start:end]
-		session := strings.Contains(name, "sess") || strings.HasSuffix(name, "sid") || RoleOf(name) != Ordinary
-		if !standIn(value) && !list(" path domain ").has(name) && (session || !shape.Plain(value) && (len(value) >= 6 || s.cut(end))) {
+		if name := text[i:sign]; !list(" path domain ").has(strings.ToLower(name)) && s.secretCookie(name, start, end) {
 			s.add(start, end, Cookie)
 		}
 		if start > sign+1 {

@@ -74,6 +74,8 @@ func (s *scan) foreignProse(at, end int) int {
 	}
 	if closed := emphasis.Skip(text, quoteAt(text, i)); strings.HasPrefix(text[closed:], ":") {
 		i = closed
+	} else if quoted := quoteAt(text, i); quoted > i && !shape.Blank.At(text, quoted) && !shape.Letter.At(text, quoted) {
+		return end // the word is a string in a program
 	}
 	for words := 0; words < 10; words++ {
 		if i = skipBlanks(text, i); linked && words > 0 && shape.Space.At(text, i) {

@@ -129,7 +129,7 @@ func roleOfEnding(rest, last string) (role Role, decided bool) {
 		return Maybe, true
 	case last == "authorization":
 		return HoldsAuth, true
-	case last == "cookie":
+	case last == "cookie" || last == "cookies":
 		return HoldsCookies, true
 	case list(" auth cred creds credential credentials secrets sig signature api access ").has(last) || ends("sessid") || last == "keys" && secretKeys.has(before()):
 		return Maybe, true
@@ -171,3 +171,18 @@ func isCallID(value string) bool {
 	prefix, _, found := strings.Cut(value, "_")
 	return found && list(" toolu srvtoolu call msg req ").has(prefix)
 }
+
+// latest remembers one answer about a name, since a long text repeats its names.
+type latest[T any] struct {
+	name   string
+	answer T
+}
+
+func (l *latest[T]) of(name string, ask func(string) T) T {
+	if name != l.name || name == "" {
+		l.name, l.answer = name, ask(name)
+	}
+	return l.answer
+}
+
+func (s *scan) roleOf(name string) Role { return s.nameRole.of(name, RoleOf) }

@@ -104,7 +104,7 @@ var (
 // chosen reports whether a bare word looks like a password rather than a part of the sentence.
 func chosen(word string) bool {
 	switch {
-	case len(word) < 5 || standIn(word) || code(word) || shape.Address(word) || shape.UUID(word):
+	case len(word) < 5 || isType(word) || standIn(word) || code(word) || shape.Address(word) || shape.UUID(word):
 		return false
 	case sentences.All(word):
 		return shape.Random(strings.TrimRight(word, "!"), 10)

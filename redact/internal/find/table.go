@@ -17,7 +17,7 @@ const (
 func (s *scan) column(start, end int) {
 	separator, isCell := outline.SeparatorAround(s.text, start, end)
 	inMarkup := strings.HasPrefix(s.text[end:], "</")
-	if !isCell && !inMarkup || start < s.tableEnd || RoleOf(s.text[start:end]) == Ordinary {
+	if !isCell && !inMarkup || start < s.tableEnd || s.roleOf(s.text[start:end]) == Ordinary {
 		return
 	}
 	if inMarkup {
@@ -155,7 +155,7 @@ func (s *scan) startsTable(cells []outline.Scalar, next int) bool {
 func (s *scan) hideCell(cell outline.Scalar, role Role, certain bool) {
 	value := cell.In(s.text)
 	switch {
-	case role == Ordinary || value == "":
+	case role == Ordinary || value == "" || shape.Masked(value):
 	case role == Maybe && (!shape.Random(value, 12) || shape.UUID(value) || isCallID(value)):
 	case !certain && (strings.Contains(value, " ") || !chosen(value) || role != HoldsPassword && shape.Wordy(value)):
 	case describes(value) || role != HoldsPassword && strings.Contains(value, " ") && shape.Wordy(value):

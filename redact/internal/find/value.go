@@ -32,7 +32,7 @@ func lineEnd(text string, i int) bool {
 	if j := backslash.Skip(shape.Clip(text, i, 8), i); j > i {
 		return j < len(text) && (text[j] == 'n' || text[j] == 'r')
 	}
-	return i >= len(text) || text[i] == '\n' || text[i] == '\r'
+	return i >= len(text) || text[i] == '\n' || text[i] == '\r' || text[i] == 0
 }
 
 // valueAt reads the value that starts at i.
@@ -73,6 +73,15 @@ func (s *scan) valueAt(i int) value {
 	return s.bareAt(start)
 }
 
+// variableAt reads a value that a NUL ends, as in /proc/PID/environ. If there is none on this line, it returns the value as it was read.
+func (s *scan) variableAt(i int, read value) value {
+	rest := shape.Clip(s.text, i, maxQuoted)[i:]
+	if end := strings.IndexAny(rest, "\x00\n"); end >= 0 && rest[end] == 0 && !read.quoted {
+		return value{i, i + end, true}
+	}
+	return read
+}
+
 // quoted leaves out the escaped line break that often ends a key.
 func (s *scan) quoted(start, end int) value {
 	if text, found := strings.CutSuffix(s.text[start:end], `\n`); found {
@@ -108,7 +117,7 @@ func endsBare(text string, i int) bool {
 	case '<':
 		return strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "br")
 	case '\\':
-		return !shape.Alnum.At(rest, 0) || strings.IndexByte("nrt", rest[0]) >= 0
+		return !shape.Alnum.At(rest, 0) || strings.IndexByte("nrt", rest[0]) >= 0 || strings.HasPrefix(rest, "u0000") || strings.HasPrefix(rest, "x00")
 	case '&', ';', ',', '|':
 		word := shape.Name.Skip(rest, 0)
 		if word == 0 {
@@ -140,6 +149,9 @@ const (
 // standIn reports whether value takes the place of a secret without being one:
 // a reference, a command, a mask or a sentence.
 func standIn(value string) bool {
+	if shape.Masked(value) {
+		return true
+	}
 	if !shape.Alnum.Any(value) && !strings.ContainsFunc(value, func(r rune) bool { return r > 0x7f && r != '•' && r != '…' }) {
 		return len(value) < 6 || strings.Trim(value, "*.•…-_ "+string(shape.Mask)) == ""
 	}

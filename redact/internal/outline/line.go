@@ -126,7 +126,7 @@ func (r *reader) tokens(i, end, column int) int {
 			if next = wordStop.Until(text, i+1); r.pending {
 				next = valueStop.Until(text, i+1)
 			}
-			r.scalar(Scalar{i, next, expression})
+			r.scalar(Scalar{Start: i, End: next, Expression: expression})
 			i = next
 		}
 	}
@@ -181,7 +181,7 @@ func (r *reader) restOfLine(i, end, column int, expression bool) int {
 		value, expression = value[:len(value)-1], true
 	}
 	if value == "" || len(value) > 3 || value[0] != '|' && value[0] != '>' {
-		r.scalar(Scalar{i, i + len(value), expression})
+		r.scalar(Scalar{Start: i, End: i + len(value), Expression: expression})
 		r.nested(i, i+len(value))
 		return end + 1
 	}

@@ -15,6 +15,8 @@ type Scalar struct {
 	Start, End int
 	// Expression says that it stands bare after "=" or before a comma, where it may be code.
 	Expression bool
+	// Many says that it runs over all values of a field from the 65,536th on.
+	Many bool
 }
 
 // In returns the value.
@@ -40,7 +42,7 @@ type Visitor interface {
 const (
 	maxDepth   = 128
 	maxNesting = 3       // of documents within scalars
-	maxScalars = 1 << 18 // that are kept at one time
+	maxScalars = 1 << 16 // that are told apart in one field
 	maxKey     = 24
 )
 
@@ -64,6 +66,7 @@ type reader struct {
 
 	frames  []frame
 	fields  []field
+	object  []Field  // reused for each visit
 	scalars []Scalar // of kept fields
 	cells   []Scalar // of open lists
 	table   int      // the depth of the frame that holds a header, or 0
@@ -169,11 +172,11 @@ func (r *reader) endObject() {
 	r.endField()
 	top := r.top()
 	if own := r.fields[top.fields:]; len(own) > 1 {
-		fields := make([]Field, len(own))
-		for i, f := range own {
-			fields[i] = Field{f.key, r.scalars[f.from:f.to]}
+		r.object = r.object[:0]
+		for _, f := range own {
+			r.object = append(r.object, Field{f.key, r.scalars[f.from:f.to]})
 		}
-		r.visitor.Object(fields)
+		r.visitor.Object(r.object)
 	}
 	if r.fields = r.fields[:top.fields]; !top.kept {
 		r.scalars = r.scalars[:r.firstUnused()]
@@ -218,7 +221,12 @@ func (r *reader) scalar(s Scalar) {
 }
 
 func (r *reader) keep(s Scalar) {
-	if top := r.top(); (top.kept || top.inField) && len(r.scalars) < maxScalars {
+	switch top := r.top(); {
+	case !top.kept && !top.inField:
+	case len(r.fields) > 0 && len(r.scalars)-r.fields[len(r.fields)-1].from >= maxScalars:
+		last := &r.scalars[len(r.scalars)-1]
+		last.End, last.Many = s.End, true
+	default:
 		r.scalars = append(r.scalars, s)
 	}
 }

@@ -20,8 +20,8 @@ var (
 	Name   = Of(alnums + "_.-")
 	Base64 = Of(alnums + "+/")
 	Token  = Of(alnums + "+/=_.~%-")
-	Blank  = Of(" \t")
-	Space  = Of(" \t\r\n")
+	Blank  = Of(" \t\x00") // NUL parts the arguments and variables of a process
+	Space  = Of(" \t\r\n\x00")
 	Quote  = Of("\"'`")
 )
 
@@ -101,3 +101,8 @@ func Clip(text string, i, n int) string { return text[:min(len(text), i+n)] }
 func Glued(text string, i int) bool {
 	return Alnum.At(text, i-1) && (i < 2 || text[i-2] != '\\') && (i < 3 || text[i-3] != '%')
 }
+
+var masks = Of(string(Mask))
+
+// Masked reports whether text is nothing but placeholders.
+func Masked(text string) bool { return masks.All(text) }
