@@ -119,6 +119,10 @@ func (a *authority) answer(rw http.ResponseWriter, r *http.Request) bool {
 			reply(http.StatusBadRequest, object{"error": "invalid_grant"})
 			break
 		}
+		if r.FormValue("resource") != self+"/mcp" {
+			reply(http.StatusBadRequest, object{"error": "invalid_target"})
+			break
+		}
 		access := rand.Text()
 		a.refresh, a.access["Bearer "+access] = rand.Text(), true
 		reply(http.StatusOK, object{"access_token": access, "token_type": "Bearer", "refresh_token": a.refresh, "expires_in": 1})

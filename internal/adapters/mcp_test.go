@@ -142,6 +142,7 @@ func testMCP(w world) {
 	}
 	for name, test := range map[string]func(world){
 		"changes": testProxyNoticesChanges, "oauth": testProxySignsIn, "tasks and blobs": testProxyReadsTasksAndBlobs, "trial": testProxyOnTrial,
+		"expired session": testProxyInitialisesAgain, "no sessions": testProxyWithoutSessions,
 	} {
 		w.run(name, func(w world) {
 			w.Parallel()

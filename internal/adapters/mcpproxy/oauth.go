@@ -37,6 +37,7 @@ type OAuth struct {
 	signingIn sync.Mutex
 	flow      *auth.AuthorizationCodeHandler
 	callback  string // the flow's host and port
+	resource  string // what the flow has asked for
 }
 
 // TokenSource implements auth.OAuthHandler.
@@ -93,7 +94,7 @@ func (o *OAuth) prepare() error {
 	config := &auth.AuthorizationCodeHandlerConfig{
 		RedirectURL: "http://" + o.callback + "/callback", AuthorizationCodeFetcher: o.askPerson, RequestRefreshToken: true,
 		NewTokenSource: func(_ context.Context, config *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-			tokens := &savedTokens{file: o.File, Config: *config, Latest: token}
+			tokens := &savedTokens{file: o.File, Config: *config, Latest: token, Resource: o.resource}
 			o.tokens.Store(tokens)
 			return tokens, tokens.save()
 		},
@@ -116,6 +117,7 @@ func (o *OAuth) askPerson(ctx context.Context, args *auth.AuthorizationArgs) (*a
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 		return nil, fmt.Errorf("the server's page for signing in is no web address: %q", args.URL)
 	}
+	o.resource = page.Query().Get("resource")
 	listener, err := net.Listen("tcp", o.callback)
 	if err != nil {
 		return nil, err

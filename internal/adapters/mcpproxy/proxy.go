@@ -57,7 +57,6 @@ type proxy struct {
 	client, server mcp.Connection
 	web            *Web // nil unless the server is at a URL
 	working        sync.WaitGroup
-	listening      sync.Once
 	// writing is held from the end of an exchange until its answer is out.
 	writing sync.Mutex
 
@@ -159,9 +158,6 @@ func (p *proxy) toServer(ctx context.Context, message jsonrpc.Message) {
 		}
 		if !gated || p.guard.OnTrial() { // a tool call without an id could not be refused
 			_ = p.server.Write(ctx, message) // a broken connection shows in the next read
-		}
-		if ok && request.Method == "notifications/initialized" && p.web != nil {
-			p.listening.Do(func() { p.working.Go(func() { p.web.listen(ctx, p.server.SessionID(), p.toClient) }) })
 		}
 		return
 	}

@@ -1,7 +1,9 @@
 package mcpproxy
 
 import (
+	"cmp"
 	"context"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -9,12 +11,15 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 )
 
 // savedTokens is an oauth2.TokenSource that keeps each new token, and how to refresh it, in a file. It is a stored format.
 type savedTokens struct {
 	Config oauth2.Config `json:"config"`
 	Latest *oauth2.Token `json:"token"`
+	// Resource is the server that the tokens are for, which each refresh must name again.
+	Resource string `json:"resource,omitzero"`
 
 	file string
 	mu   sync.Mutex
@@ -45,13 +50,33 @@ func (s *savedTokens) Token() (*oauth2.Token, error) {
 	}
 	// A refresh token often works only once, and another proxy may have used it.
 	if saved := loadTokens(s.file); saved != nil {
-		s.Config, s.Latest = saved.Config, saved.Latest
+		s.Config, s.Latest, s.Resource = saved.Config, saved.Latest, saved.Resource
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), serviceTimeout)
 	defer cancel()
-	if fresh, err := s.Config.TokenSource(ctx, s.Latest).Token(); err == nil {
+	if fresh, err := s.refresh(ctx); err == nil {
 		s.Latest = fresh
 		return fresh, s.save()
 	}
 	return s.Latest, nil
+}
+
+// refresh borrows the one grant to which the library lets parameters be added.
+func (s *savedTokens) refresh(ctx context.Context) (*oauth2.Token, error) {
+	if s.Latest.Valid() || s.Latest.RefreshToken == "" {
+		return s.Latest, nil
+	}
+	params := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Latest.RefreshToken}}
+	if s.Resource != "" {
+		params.Set("resource", s.Resource)
+	}
+	grant := clientcredentials.Config{
+		ClientID: s.Config.ClientID, ClientSecret: s.Config.ClientSecret, EndpointParams: params,
+		TokenURL: s.Config.Endpoint.TokenURL, AuthStyle: s.Config.Endpoint.AuthStyle,
+	}
+	fresh, err := grant.Token(ctx)
+	if err == nil {
+		fresh.RefreshToken = cmp.Or(fresh.RefreshToken, s.Latest.RefreshToken)
+	}
+	return fresh, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
@@ -30,6 +31,19 @@ type Web struct {
 
 // Connect implements mcp.Transport.
 func (w *Web) Connect(ctx context.Context) (mcp.Connection, error) {
+	c := &webConnection{web: w, incoming: make(chan jsonrpc.Message)}
+	c.ctx, c.stop = context.WithCancel(ctx)
+	return c, nil
+}
+
+// initialised reports whether the two ends use a revision that has sessions.
+func (w *Web) initialised() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.version != ""
+}
+
+func (w *Web) dial(ctx context.Context) (mcp.Connection, error) {
 	transport := &mcp.StreamableClientTransport{Endpoint: w.URL, HTTPClient: &http.Client{Transport: w}}
 	if w.OAuth != nil {
 		transport.OAuthHandler = w.OAuth
@@ -50,7 +64,12 @@ func (w *Web) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set(versionHeader, w.version)
 	}
 	w.mu.Unlock()
-	return http.DefaultTransport.RoundTrip(request)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "" {
+		response.Body.Close()
+		response.Body = http.NoBody // with an error in the body, the SDK would not see that the session is gone
+	}
+	return response, err
 }
 
 func (w *Web) learn(method string, result convert.Object) {
@@ -73,8 +92,11 @@ func (w *Web) learn(method string, result convert.Object) {
 	}
 }
 
-// withHeaders repeats in headers the arguments that a tool's schema marks with x-mcp-header.
+// withHeaders repeats in headers a task's id, and the arguments that a tool's schema marks with x-mcp-header.
 func (w *Web) withHeaders(ctx context.Context, e *exchange) context.Context {
+	if w != nil && strings.HasPrefix(e.method, "tasks/") && e.params.Has("taskId") && !w.initialised() {
+		return context.WithValue(ctx, headersKey{}, http.Header{"Mcp-Name": {headerValue(e.params.Text("taskId"))}})
+	}
 	if w == nil || e.method != callTool {
 		return ctx
 	}
@@ -93,11 +115,15 @@ func mirror(header http.Header, schema, args convert.Object) {
 		case args[name].Kind() == '{':
 			mirror(header, property, args.Object(name))
 		case mark != "":
-			text := convert.Flatten(args[name])
-			if text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-				text = "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
-			}
-			header.Set("Mcp-Param-"+mark, text)
+			header.Set("Mcp-Param-"+mark, headerValue(convert.Flatten(args[name])))
 		}
 	}
+}
+
+func headerValue(text string) string {
+	unprintable := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	if unprintable || text != strings.TrimSpace(text) || strings.HasPrefix(text, "=?base64?") {
+		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
+	}
+	return text
 }
