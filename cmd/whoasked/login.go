@@ -88,7 +88,7 @@ func loginCommand() *cobra.Command {
 	return cmd
 }
 
-// deviceFlow waits for the person. The service refuses its ticket after ten minutes.
+// deviceFlow waits for the person, also through an outage, for the ten minutes that its ticket lasts.
 func deviceFlow(cmd *cobra.Command, service remote.Service, wish any) (got granted, err error) {
 	post := func(path string, in, out any) error {
 		ctx, cancel := context.WithTimeout(cmd.Context(), 30*time.Second)
@@ -105,13 +105,16 @@ func deviceFlow(cmd *cobra.Command, service remote.Service, wish any) (got grant
 		return got, err
 	}
 	tell(cmd, "Open %s on any device, and confirm the code %s.", prompt.URL, prompt.Code)
+	giveUp := time.Now().Add(10 * time.Minute)
 	for pause := time.Duration(max(prompt.Interval, 1)) * time.Second; ; {
 		time.Sleep(pause)
 		got = granted{}
-		if err := post("/v1/sign-in/poll", map[string]string{"ticket": prompt.Ticket}, &got); err != nil || got.Waiting == "" {
+		switch err := post("/v1/sign-in/poll", map[string]string{"ticket": prompt.Ticket}, &got); {
+		case err != nil && !remote.Lasting(err) && time.Now().Before(giveUp) && cmd.Context().Err() == nil:
+			tell(cmd, "Still waiting: %s.", err)
+		case err != nil || got.Waiting == "":
 			return got, err
-		}
-		if got.Waiting == "slow_down" {
+		case got.Waiting == "slow_down":
 			pause += 5 * time.Second
 		}
 	}

@@ -102,7 +102,7 @@ func withLine(err error) error {
 func (c *Config) paths() []*string {
 	paths := []*string{
 		&c.Keyring, &c.Redaction.LiteralsFile, &c.TLS.CertFile, &c.TLS.KeyFile,
-		&c.NATS.PasswordFile, &c.NATS.CredentialsFile, &c.ClickHouse.PasswordFile, &c.SignIn.SecretFile,
+		&c.NATS.PasswordFile, &c.NATS.CredentialsFile, &c.ClickHouse.PasswordFile, &c.SignIn.SecretFile, &c.SignIn.Device.SecretFile,
 	}
 	for _, tls := range []*ClientTLS{&c.NATS.TLS, &c.ClickHouse.TLS, &c.SignIn.TLS} {
 		paths = append(paths, &tls.CAFile, &tls.CertFile, &tls.KeyFile)

@@ -12,12 +12,14 @@ import (
 
 // SignIn names the company's OpenID Connect provider. An empty issuer turns signing in off.
 type SignIn struct {
-	Issuer     string    `yaml:"issuer"`
-	ClientID   string    `yaml:"client_id"`
-	SecretFile string    `yaml:"secret_file"`
-	SecretEnv  string    `yaml:"secret_env"`
-	TLS        ClientTLS `yaml:"tls"`
-	Scopes     []string  `yaml:"scopes"`
+	Issuer     string `yaml:"issuer"`
+	ClientID   string `yaml:"client_id"`
+	SecretFile string `yaml:"secret_file"`
+	SecretEnv  string `yaml:"secret_env"`
+	// Device is the client for 'whoasked login', if the provider wants one of its own for that.
+	Device DeviceClient `yaml:"device"`
+	TLS    ClientTLS    `yaml:"tls"`
+	Scopes []string     `yaml:"scopes"`
 	// Consent has the provider ask for consent, without which some give no refresh token.
 	Consent     bool   `yaml:"consent"`
 	NameClaim   string `yaml:"name_claim"`
@@ -29,11 +31,20 @@ type SignIn struct {
 	Recheck Duration `yaml:"recheck"`
 }
 
+// DeviceClient is a second client at the provider.
+type DeviceClient struct {
+	ClientID   string `yaml:"client_id"`
+	SecretFile string `yaml:"secret_file"`
+	SecretEnv  string `yaml:"secret_env"`
+}
+
 // Group says what the members of one of the provider's groups may do. Its JSON is part of the stored policy.
 type Group struct {
 	Name   string   `yaml:"name" json:"name"`
 	Role   string   `yaml:"role" json:"role,omitzero"`
 	Agents []string `yaml:"agents" json:"agents,omitempty"`
+	// Members are in the group by name, whatever the provider says of groups.
+	Members []string `yaml:"members" json:"members,omitempty"`
 	// Enrol lets them get tokens for their own machines' agents.
 	Enrol bool `yaml:"enrol" json:"enrol,omitzero"`
 }
@@ -50,6 +61,8 @@ func (c *Config) checkSignIn() error {
 		return errors.New("sign_in.issuer must be an https URL, or an http one on loopback")
 	case s.ClientID == "":
 		return errors.New("sign_in.client_id is missing")
+	case s.Device.ClientID == "" && s.Device != DeviceClient{}:
+		return errors.New("sign_in.device.client_id is missing")
 	case !slices.Contains(s.Scopes, "openid"):
 		return errors.New("sign_in.scopes must have openid")
 	case len(c.Groups) == 0:

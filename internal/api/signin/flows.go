@@ -51,10 +51,19 @@ type visit struct {
 func (p *Provider) Start(ctx context.Context, returnTo, restore string) (page, ticket string, err error) {
 	v := visit{rand.Text(), rand.Text(), oauth2.GenerateVerifier(), returnTo, restore, time.Now()}
 	options := []oauth2.AuthCodeOption{oidc.Nonce(v.Nonce), oauth2.S256ChallengeOption(v.Verifier), oauth2.SetAuthURLParam("redirect_uri", returnTo)}
-	if restore != "" {
-		options = append(options, oauth2.SetAuthURLParam("prompt", "login"), oauth2.SetAuthURLParam("max_age", "0"))
-	} else if p.settings.Consent {
-		options = append(options, oauth2.SetAuthURLParam("prompt", "consent"))
+	add := func(name, value string) { options = append(options, oauth2.SetAuthURLParam(name, value)) }
+	switch {
+	case restore != "" && p.isGoogle():
+		add("max_age", "0")
+		add("claims", `{"id_token":{"auth_time":{"essential":true}}}`)
+	case restore != "":
+		add("max_age", "0")
+		add("prompt", "login")
+	case p.isGoogle(): // it gives a refresh token only so
+		add("access_type", "offline")
+		add("prompt", "consent")
+	case p.settings.Consent:
+		add("prompt", "consent")
 	}
 	err = p.ask(ctx, func(_ context.Context, at *endpoints) (err error) {
 		page = at.oauth.AuthCodeURL(v.State, options...)
@@ -86,7 +95,7 @@ func (p *Provider) Finish(ctx context.Context, back Return) (who Person, restore
 	err = p.ask(ctx, func(ctx context.Context, at *endpoints) error {
 		granted, err := at.oauth.Exchange(ctx, back.Code, oauth2.VerifierOption(v.Verifier), oauth2.SetAuthURLParam("redirect_uri", v.ReturnTo))
 		if err == nil {
-			who, err = p.identify(ctx, at, granted, v.Nonce)
+			who, err = p.identify(ctx, at, at.oauth, granted, v.Nonce)
 		}
 		return err
 	})
@@ -129,8 +138,8 @@ type Prompt struct {
 }
 
 type device struct {
-	Code string
-	Wish Wish
+	Code, Verifier string
+	Wish           Wish
 }
 
 // StartDevice begins the device flow. The service runs it, so that the client's secret stays here.
@@ -140,15 +149,21 @@ func (p *Provider) StartDevice(ctx context.Context, wish Wish) (prompt Prompt, e
 			return refusal("the provider has no device flow")
 		}
 		var options []oauth2.AuthCodeOption
-		if p.secret != "" {
-			options = append(options, oauth2.SetAuthURLParam("client_secret", p.secret))
+		if at.device.ClientSecret != "" {
+			options = append(options, oauth2.SetAuthURLParam("client_secret", at.device.ClientSecret))
 		}
-		answer, err := at.oauth.DeviceAuth(ctx, options...)
+		// Keycloak wants PKCE here too. Google documents none.
+		var verifier string
+		if !p.isGoogle() {
+			verifier = oauth2.GenerateVerifier()
+			options = append(options, oauth2.S256ChallengeOption(verifier))
+		}
+		answer, err := at.device.DeviceAuth(ctx, options...)
 		if err != nil {
 			return err
 		}
 		prompt = Prompt{URL: cmp.Or(answer.VerificationURIComplete, answer.VerificationURI), Code: answer.UserCode, Interval: cmp.Or(answer.Interval, 5)}
-		prompt.Ticket, err = seal(p, "device", ticketLife, device{answer.DeviceCode, wish})
+		prompt.Ticket, err = seal(p, "device", ticketLife, device{answer.DeviceCode, verifier, wish})
 		return err
 	})
 	return prompt, err
@@ -162,14 +177,19 @@ func (p *Provider) PollDevice(ctx context.Context, ticket string) (who Person, w
 	}
 	err = p.ask(ctx, func(ctx context.Context, at *endpoints) error {
 		// DeviceAccessToken would go on polling, in a request that a proxy may cut.
-		granted, err := at.oauth.Exchange(ctx, "",
-			oauth2.SetAuthURLParam("grant_type", "urn:ietf:params:oauth:grant-type:device_code"), oauth2.SetAuthURLParam("device_code", d.Code))
+		options := []oauth2.AuthCodeOption{
+			oauth2.SetAuthURLParam("grant_type", "urn:ietf:params:oauth:grant-type:device_code"), oauth2.SetAuthURLParam("device_code", d.Code),
+		}
+		if d.Verifier != "" {
+			options = append(options, oauth2.VerifierOption(d.Verifier))
+		}
+		granted, err := at.asDevice(func(client oauth2.Config) (*oauth2.Token, error) { return client.Exchange(ctx, "", options...) })
 		if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (answer.ErrorCode == "authorization_pending" || answer.ErrorCode == "slow_down") {
 			waiting = answer.ErrorCode
 			return nil
 		}
 		if err == nil {
-			who, err = p.identify(ctx, at, granted, "")
+			who, err = p.identify(ctx, at, at.device, granted, "")
 		}
 		return err
 	})

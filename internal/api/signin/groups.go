@@ -9,7 +9,10 @@ import (
 
 // In returns those of the groups that the person is in.
 func (p Person) In(groups []config.Group) []config.Group {
-	return slices.DeleteFunc(slices.Clone(groups), func(g config.Group) bool { return !slices.Contains(p.Groups, g.Name) })
+	return slices.DeleteFunc(slices.Clone(groups), func(g config.Group) bool {
+		listed := slices.ContainsFunc(g.Members, tokens.Token{Owner: p.Name}.BelongsTo)
+		return !listed && !slices.Contains(p.Groups, g.Name)
+	})
 }
 
 // rights returns the highest role of some groups, up to a ceiling, for the agents of only those groups that give it.

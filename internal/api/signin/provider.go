@@ -18,13 +18,15 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 
-	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/keyring"
 )
 
 // ErrRefused means that trying again would not help, as opposed to a provider that is down.
 var ErrRefused = errors.New("the sign-in was refused")
+
+// errClient is a refusal of whoasked itself. It says nothing about the person, whose sign-in works again once an admin has mended it.
+var errClient = fmt.Errorf("%w: the provider does not accept this service's client, so tell an admin", ErrRefused)
 
 func refusal(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
@@ -33,28 +35,18 @@ func refusal(format string, args ...any) error {
 // providerTimeout bounds all that one step asks of the provider.
 const providerTimeout = 10 * time.Second
 
-// Person is whom the provider vouches for.
-type Person struct {
-	Subject string   `json:"subject"`
-	Name    string   `json:"name"`
-	Groups  []string `json:"groups"`
-
-	refreshToken  string
-	authenticated time.Time
-}
-
 // Provider is safe for concurrent use.
 type Provider struct {
-	settings config.SignIn
-	secret   string
-	keys     *keyring.Keyring
-	client   *http.Client
-	found    atomic.Pointer[endpoints]
+	settings             config.SignIn
+	secret, deviceSecret string
+	keys                 *keyring.Keyring
+	client               *http.Client
+	found                atomic.Pointer[endpoints]
 }
 
 type endpoints struct {
 	*oidc.Provider
-	oauth oauth2.Config
+	oauth, device oauth2.Config
 }
 
 // NewProvider does not call it, so that the service starts while the provider is down.
@@ -63,11 +55,16 @@ func NewProvider(settings config.SignIn, keys *keyring.Keyring) (*Provider, erro
 	if err != nil {
 		return nil, fmt.Errorf("sign_in: %w", err)
 	}
+	deviceSecret, err := config.Secret(settings.Device.SecretFile, settings.Device.SecretEnv)
+	if err != nil {
+		return nil, fmt.Errorf("sign_in.device: %w", err)
+	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if transport.TLSClientConfig, err = settings.TLS.Load(); err != nil {
 		return nil, fmt.Errorf("sign_in.tls: %w", err)
 	}
-	return &Provider{settings: settings, secret: secret, keys: keys, client: &http.Client{Transport: transport, Timeout: providerTimeout}}, nil
+	client := &http.Client{Transport: transport, Timeout: providerTimeout}
+	return &Provider{settings: settings, secret: secret, deviceSecret: deviceSecret, keys: keys, client: client}, nil
 }
 
 // ask runs one step against the provider, and sorts its error.
@@ -82,13 +79,18 @@ func (p *Provider) ask(ctx context.Context, step func(context.Context, *endpoint
 		return err
 	}
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return fmt.Errorf("the sign-in provider cannot be used: %w", err)
-	case slices.Contains([]string{"invalid_grant", "access_denied", "expired_token"}, answer.ErrorCode):
-		return refusal("the provider says %s", answer.ErrorCode)
 	}
-	return fmt.Errorf("the sign-in provider answered %s", strings.TrimSpace(answer.Response.Status+" "+answer.ErrorCode))
+	said := strings.TrimSuffix(fmt.Sprintf("%s: %.300s", answer.ErrorCode, answer.ErrorDescription), ": ")
+	busy := answer.Response.StatusCode >= http.StatusInternalServerError || answer.Response.StatusCode == http.StatusTooManyRequests
+	switch {
+	case busy, slices.Contains([]string{"", "server_error", "temporarily_unavailable"}, answer.ErrorCode):
+		return fmt.Errorf("the sign-in provider answered %s", strings.TrimSpace(answer.Response.Status+" "+said))
+	case slices.Contains([]string{"invalid_client", "unauthorized_client"}, answer.ErrorCode):
+		return fmt.Errorf("%w: %s", errClient, said)
+	}
+	return refusal("the provider says %s", said)
 }
 
 func (p *Provider) discover(ctx context.Context) (*endpoints, error) {
@@ -105,95 +107,71 @@ func (p *Provider) discover(ctx context.Context) (*endpoints, error) {
 	if err := provider.Claims(&takes); err != nil {
 		return nil, err
 	}
-	// Left to guess, the library would send a code that was refused a second time.
-	endpoint := provider.Endpoint()
-	if endpoint.AuthStyle = oauth2.AuthStyleInHeader; p.secret == "" || takes.Methods != nil && !slices.Contains(takes.Methods, "client_secret_basic") {
-		endpoint.AuthStyle = oauth2.AuthStyleInParams
+	scopes := p.settings.Scopes
+	if p.isGoogle() {
+		scopes = slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return scope == "groups" || scope == "offline_access" })
 	}
-	at := &endpoints{provider, oauth2.Config{ClientID: p.settings.ClientID, ClientSecret: p.secret, Endpoint: endpoint, Scopes: p.settings.Scopes}}
+	client := func(id, secret string) oauth2.Config {
+		// Left to guess, the library would send a code that was refused a second time.
+		endpoint := provider.Endpoint()
+		endpoint.AuthStyle = oauth2.AuthStyleInHeader
+		if secret == "" || takes.Methods != nil && !slices.Contains(takes.Methods, "client_secret_basic") {
+			endpoint.AuthStyle = oauth2.AuthStyleInParams
+		}
+		return oauth2.Config{ClientID: id, ClientSecret: secret, Endpoint: endpoint, Scopes: scopes}
+	}
+	at := &endpoints{Provider: provider, oauth: client(p.settings.ClientID, p.secret)}
+	if at.device = at.oauth; p.settings.Device.ClientID != "" {
+		at.device = client(p.settings.Device.ClientID, p.deviceSecret)
+	}
 	p.found.Store(at)
 	return at, nil
 }
 
-// identify checks the ID token of a new sign-in.
-func (p *Provider) identify(ctx context.Context, at *endpoints, granted *oauth2.Token, nonce string) (Person, error) {
-	id, err := p.verify(ctx, at, granted)
-	switch {
-	case err != nil:
-		return Person{}, err
-	case id == nil:
-		return Person{}, refusal("the provider gave no ID token")
-	case id.Nonce != nonce:
-		return Person{}, refusal("the ID token was made for another sign-in")
-	}
-	return p.describe(ctx, at, granted, id, id.Subject)
+// isGoogle reports whether the provider has Google's ways. It has no groups, but names a person's company in hd.
+func (p *Provider) isGoogle() bool {
+	return p.settings.Issuer == "https://accounts.google.com" || p.settings.GroupsClaim == "hd"
 }
 
-// verify returns nil if there is no ID token, which a refresh need not bring.
-func (p *Provider) verify(ctx context.Context, at *endpoints, granted *oauth2.Token) (*oidc.IDToken, error) {
-	raw, _ := granted.Extra("id_token").(string)
-	if raw == "" {
-		return nil, nil
+func (p *Provider) groupsClaim() string {
+	if p.isGoogle() {
+		return "hd"
 	}
-	id, err := at.Verifier(&oidc.Config{ClientID: p.settings.ClientID}).Verify(ctx, raw)
-	if err != nil {
-		return nil, refusal("%s", err)
-	}
-	return id, nil
+	return p.settings.GroupsClaim
 }
 
-// describe reads the ID token's claims, and asks the provider for those that it lacks.
-func (p *Provider) describe(ctx context.Context, at *endpoints, granted *oauth2.Token, id *oidc.IDToken, subject string) (Person, error) {
-	const another = "the provider answered about another person"
-	claims := map[string]any{}
-	if id != nil && (id.Subject != subject || id.Claims(&claims) != nil) {
-		return Person{}, refusal(another)
+// asDevice asks for a token with the device flow's client. Entra ID takes that client for a public one, and refuses its secret.
+func (at *endpoints) asDevice(ask func(oauth2.Config) (*oauth2.Token, error)) (*oauth2.Token, error) {
+	granted, err := ask(at.device)
+	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok && answer.ErrorCode == "invalid_client" && at.device.ClientSecret != "" {
+		public := at.device
+		public.ClientSecret, public.Endpoint.AuthStyle = "", oauth2.AuthStyleInParams
+		return ask(public)
 	}
-	authenticated, _ := claims["auth_time"].(float64)
-	if (claims[p.settings.NameClaim] == nil || claims[p.settings.GroupsClaim] == nil) && at.UserInfoEndpoint() != "" {
-		info, err := at.UserInfo(ctx, oauth2.StaticTokenSource(granted))
-		if err != nil {
-			return Person{}, err
-		}
-		if info.Subject != subject || info.Claims(&claims) != nil {
-			return Person{}, refusal(another)
-		}
-	}
-	name, _ := claims[p.settings.NameClaim].(string)
-	switch verified := claims["email_verified"]; {
-	case !tokens.ValidOwner(name):
-		return Person{}, refusal("the provider gave no usable claim %q; check sign_in.scopes and sign_in.name_claim", p.settings.NameClaim)
-	case p.settings.NameClaim == "email" && (verified == false || verified == "false"):
-		return Person{}, refusal("the provider has not verified the address %s", name)
-	}
-	return Person{subject, name, texts(claims[p.settings.GroupsClaim]), granted.RefreshToken, time.Unix(int64(authenticated), 0)}, nil
-}
-
-// texts reads a list, which some providers give as a plain string when it has one member.
-func texts(claim any) (all []string) {
-	list, ok := claim.([]any)
-	if !ok {
-		list = []any{claim}
-	}
-	for _, value := range list {
-		if text, ok := value.(string); ok {
-			all = append(all, text)
-		}
-	}
-	return all
+	return granted, err
 }
 
 // refresh asks what holds for a person now. The refresh token that it returns counts even with an error, since the old one may be spent.
-func (p *Provider) refresh(ctx context.Context, subject, refreshToken string) (now Person, next string, err error) {
-	err = p.ask(ctx, func(ctx context.Context, at *endpoints) error {
-		granted, err := at.oauth.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
+func (p *Provider) refresh(ctx context.Context, before Person, where, refreshToken string) (now Person, next string, err error) {
+	err = p.ask(ctx, func(ctx context.Context, at *endpoints) (err error) {
+		renew := func(client oauth2.Config) (*oauth2.Token, error) {
+			return client.TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
+		}
+		var granted *oauth2.Token
+		client := at.device
+		if where == Console {
+			client = at.oauth
+			granted, err = renew(client)
+		} else {
+			granted, err = at.asDevice(renew)
+		}
 		if err != nil {
 			return err
 		}
 		next = granted.RefreshToken
-		id, err := p.verify(ctx, at, granted)
+		id, err := verify(ctx, at, client, granted)
 		if err == nil {
-			now, err = p.describe(ctx, at, granted, id, subject)
+			now, err = p.describe(ctx, at, granted, id, before)
 		}
 		return err
 	})

@@ -137,9 +137,9 @@ func (s *Sessions) recheck(ctx context.Context, key string, in session, revision
 	if revision, err = s.save(ctx, key, in, revision); err != nil {
 		return err
 	}
-	who, next, trouble := s.refresh(ctx, in.Person.Subject, string(refreshToken))
+	who, next, trouble := s.refresh(ctx, in.Person, in.Where, string(refreshToken))
 	switch {
-	case errors.Is(trouble, ErrRefused) || trouble == nil && who.Name != in.Person.Name:
+	case errors.Is(trouble, ErrRefused) && !errors.Is(trouble, errClient) || trouble == nil && who.Name != in.Person.Name:
 		in.Expires = in.Checking
 	case trouble == nil:
 		in.Person, in.Checked = who, in.Checking

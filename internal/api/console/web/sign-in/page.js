@@ -38,7 +38,8 @@ async function comeBack() {
   sessionStorage.removeItem(visitKey);
   history.replaceState(null, "", location.pathname);
   if (!ticket) throw new Error("this sign-in was not started in this tab");
-  if (query.has("error")) throw new Error(`the provider says ${query.get("error")}`);
+  const trouble = [query.get("error"), query.get("error_description")].filter(Boolean).join(": ");
+  if (query.has("error")) throw new Error(`the provider says ${trouble}`);
   const answer = await step("finish", { ticket, state: query.get("state"), code: query.get("code"), iss: query.get("iss") });
   if (answer.revocation) return offerRestore(answer.revocation, answer.ticket);
   keepCredential(answer.sign_in.token, false);
