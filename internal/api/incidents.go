@@ -112,7 +112,8 @@ func (s *Server) addCalls(ctx context.Context, incidents []*incident) error {
 			since = i.Opened
 		}
 	}
-	waiting, cancel := context.WithTimeout(ctx, storeTimeout)
+	const perIncident = time.Millisecond
+	waiting, cancel := context.WithTimeout(ctx, storeTimeout+time.Duration(len(incidents))*perIncident)
 	defer cancel()
 	var calls map[string][]record.Hit
 	err := s.Pipeline.Sync(waiting, StoreFollower)

@@ -58,6 +58,8 @@ type tool struct {
 	targets map[string]int
 	// waiting is the host's habit of waiting for a verdict, and narrowing that of naming the targets in grants.
 	waiting, narrowing habit
+	// untargeted says that a call has named no target, so that no list of targets could have let it run.
+	untargeted bool
 }
 
 // habit tells a host that has changed its ways from one that only sometimes does right. It is kept once it
@@ -187,6 +189,7 @@ func (a *agent) replayCall(u use, step record.Step, read []way, grants []schema.
 	for _, target := range step.Targets {
 		t.targets[target]++
 	}
+	t.untargeted = t.untargeted || len(step.Targets) == 0
 	t.waiting.note(step.Mode != schema.Reported)
 	t.narrowing.note(reachOf(grants, u) != anywhere)
 	if u.effect.Sensitive() {

@@ -56,6 +56,16 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+func TestGrantsAreAdvisedOnlyWhereTheyCanWork(t *testing.T) {
+	for want, targets := range map[string][]string{"Have the host give each request grants": {"job-1"}, "No grant closes this path": nil} {
+		call := record.Step{Agent: "a", Type: schema.Action, Tool: "run", Effects: []schema.Effect{schema.EffectExec}, Targets: targets}
+		activity := record.Activity{Reads: []record.Reads{reads("web", 1)}, Calls: []record.Calls{calls("run", schema.EffectExec)}, Recent: []record.Step{call}}
+		if got := build(config.Agent{}, activity, 1).Paths[0].Fix.Advice; !strings.HasPrefix(got, want) {
+			t.Errorf("with the targets %v: %s", targets, got)
+		}
+	}
+}
+
 func TestWhichPathsExistAndTheirOrder(t *testing.T) {
 	send := record.Step{Agent: "a", Session: "s", Type: schema.Action, Tool: "mail", Effects: []schema.Effect{schema.EffectSend}}
 	activity := record.Activity{

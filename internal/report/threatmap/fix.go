@@ -33,10 +33,14 @@ func (a *agent) fix(p Path) *Fix {
 	if !p.Open {
 		return nil
 	}
-	f, observed := &Fix{}, a.settings.Profile == config.Observe
+	f, t, observed := &Fix{}, a.tools[use{p.Tool, p.Effect}], a.settings.Profile == config.Observe
 	switch {
 	case !strictHolds(p.Effect):
 		f.Advice = "Have the host give each request grants for what its task needs, and no more."
+		if t.untargeted {
+			f.Advice = "No grant closes this path and lets a command without a target, such as npm test, run. " +
+				"Run the tool in a sandbox that has no network and no credentials, which this map cannot see."
+		}
 		if observed {
 			f.Advice, f.profile = "Leave the observe profile. "+f.Advice, config.Balanced
 		}
@@ -45,7 +49,7 @@ func (a *agent) fix(p Path) *Fix {
 	case a.settings.Profile != config.Strict:
 		f.Advice, f.profile = "Set profile: strict, so that a person approves each such call.", config.Strict
 	}
-	if a.tools[use{p.Tool, p.Effect}].unchecked() {
+	if t.unchecked() {
 		f.Advice = strings.TrimSpace("Have the host wait for the verdict before it runs this tool. " + f.Advice)
 	}
 	return f
