@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -82,12 +83,19 @@ func TestTheStateFollowsTheCall(t *testing.T) {
 	j, in := followHooks(t, config.Receiver{Approvals: true}, nil)
 	held, imported := hijack("s1"), hijack("s2")
 	held.Verdict.Verdict, held.Verdict.Approval, imported.Verdict.Mode = schema.Hold, "ap-1", schema.Reported
+	held.Args = []byte(`{"amount":1840}`)
 	approved, ran := after(held, record.Approval), after(held, schema.Decision)
 	approved.Outcome, approved.ApprovalID, ran.Outcome = schema.Approved, "ap-1", schema.Executed
-	j.play(held, approved, ran)
+	refused := after(held, record.Confirmation)
+	refused.Result, refused.ApprovalID = "revoked", "ap-1" // which leaves the call waiting
+	j.play(held, refused, approved, ran)
 	j.play(imported)
 	expect(t, in.all(), hook.gist, "incident.opened s1 high waiting", "approval.waiting s1 info waiting", "incident.updated s1 high unknown",
 		"approval.settled s1 info unknown", "incident.updated s1 high ran", "incident.opened s2 high unknown")
+	waiting := slices.IndexFunc(in.all(), func(h hook) bool { return h.Type == "approval.waiting" })
+	if args := string(in.all()[waiting].Data.Args); args != `{"amount":1840}` {
+		t.Errorf("the waiting call's arguments are %s", args)
+	}
 }
 
 func TestRouting(t *testing.T) {

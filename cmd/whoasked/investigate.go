@@ -67,7 +67,8 @@ func eventRow(r record.Record) []string {
 func findingsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "findings", Short: "List findings"}
 	return storedList(cmd, "/v1/findings", "RECEIVED SEVERITY RULE AGENT SESSION FATE SUMMARY", func(f store.Finding) []string {
-		return []string{report.Arrival(f.Received, f.Time), string(f.Severity), f.Rule, f.Agent, f.Session, string(f.Fate), visible.Brief(f.Summary, 90)}
+		at := report.Arrival(f.Received, f.Time)
+		return []string{at, string(f.Severity), f.Rule, f.Agent, f.Session, string(f.Fate), visible.Brief(f.Summary, 90)}
 	}, nil)
 }
 

@@ -70,7 +70,8 @@ func printPaths(w io.Writer, paths []threatmap.Path) error {
 		report.Field(w, 2, "advice", p.Fix.Advice)
 		if p.Fix.Setting != "" {
 			// It starts at the margin and is not wrapped, so that it can be pasted.
-			fmt.Fprintf(w, "\n# If the configuration has agents already, put this entry first among them.\nagents:\n  - %s\n", visible.Line(p.Fix.Setting))
+			fmt.Fprintln(w, "\n# If the configuration has agents already, put this entry first among them.")
+			fmt.Fprintf(w, "agents:\n  - %s\n", visible.Line(p.Fix.Setting))
 		}
 	}
 	return err

@@ -76,12 +76,15 @@ func (s *Store) recentSince(ctx context.Context, f Filter) (since time.Time, err
 func (s *Store) steps(ctx context.Context, f Filter) (steps []record.Step, err error) {
 	q := f.query()
 	q.where("type = 'action' OR type = 'source' AND via_trusted = 0 OR type = 'request' AND grants != ''")
-	sql := "SELECT agent, session, type, if(type = 'source', via_tool, tool), via_controller, mode, effects, arraySlice(targets, 1, 5), grants FROM records" +
-		q.conditions() + " ORDER BY received, partition, seq"
+	sql := "SELECT agent, session, type, if(type = 'source', via_tool, tool), via_controller, mode, effects, arraySlice(targets, 1, 5), grants" +
+		" FROM records" + q.conditions() + " ORDER BY received, partition, seq"
 	var step record.Step
 	var effects []string
 	var grants string
-	err = s.each(ctx, sql, q.args, []any{&step.Agent, &step.Session, (*string)(&step.Type), &step.Tool, &step.Controller, (*string)(&step.Mode), &effects, &step.Targets, &grants}, func() {
+	fields := []any{
+		&step.Agent, &step.Session, (*string)(&step.Type), &step.Tool, &step.Controller, (*string)(&step.Mode), &effects, &step.Targets, &grants,
+	}
+	err = s.each(ctx, sql, q.args, fields, func() {
 		step.Effects, step.Grants = nil, nil
 		for _, effect := range effects {
 			step.Effects = append(step.Effects, schema.Effect(effect))

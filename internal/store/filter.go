@@ -148,8 +148,8 @@ func (q *query) whereBefore(f Filter) {
 		return
 	}
 	late := q.within(Filter{Agent: f.Agent, Session: f.Session, Partly: f.Partly, Type: f.Type, Since: f.Until})
-	q.where("received < %[1]s OR (partition, seq) IN (SELECT partition, seq FROM records WHERE %[2]s AND "+ownTime+" >= %[3]s AND "+ownTime+" < %[1]s)",
-		until, placeholder(late), q.time(micros(f.Since)))
+	dated := fmt.Sprintf("%[1]s >= %[2]s AND %[1]s < %[3]s", ownTime, q.time(micros(f.Since)), until)
+	q.where("received < %s OR (partition, seq) IN (SELECT partition, seq FROM records WHERE %s)", until, placeholder(late+" AND "+dated))
 }
 
 // A pattern with Unicode classes is slow to compile, and every hook call would pay for that.
@@ -175,7 +175,8 @@ func (q *query) whereTarget(target string, partly bool) {
 		wider = append(wider, fmt.Sprintf("key = %s OR endsWith(key, %s) AND position(key, '/') = 0", q.text(host), q.text("."+host)))
 	}
 	if site, _, hasPath := strings.Cut(bare, "/"); bare != target || hasPath && domain().MatchString(site) {
-		wider = append(wider, fmt.Sprintf("startsWith(concat(cutQueryStringAndFragment(replaceRegexpOne(key, '^[a-z]+://', '')), '/'), %s)", q.text(bare+"/")))
+		const bareKey = "cutQueryStringAndFragment(replaceRegexpOne(key, '^[a-z]+://', ''))"
+		wider = append(wider, fmt.Sprintf("startsWith(concat(%s, '/'), %s)", bareKey, q.text(bare+"/")))
 	}
 	if partly {
 		wider = append(wider, fmt.Sprintf("position(key, %s) > 0", q.text(bare)))

@@ -17,8 +17,10 @@ function consequences({ exceptions, backtest: b, changed = [] }) {
     h("p", "", `Of this agent's ${count(b.calls, "call")} in the last seven days, it would have let ${b.looser} more through.`,
       b.undetermined > 0 && ` Too little was kept of ${b.undetermined} to tell.`),
     b.dangerous > 0 && h("p", "caution", `${b.dangerous} of them belonged to an incident, or a person refused them.`),
-    h("ul", "plain hits", changed.slice(0, 5).map((c) => h("li", "", exact(c.tool), " ", sessionLink(c, c.action), c.incident && h("strong", "stale", " rightly stopped")))),
-    h("div", "fields", field("Reason", { name: "reason" }), field("Until", { name: "expires", type: "date", value: exceptions[0].expires })),
+    h("ul", "plain hits", changed.slice(0, 5).map((c) =>
+      h("li", "", exact(c.tool), " ", sessionLink(c, c.action), c.incident && h("strong", "stale", " rightly stopped")))),
+    h("div", "fields", field("Reason", { name: "reason" }),
+      field("Until", { name: "expires", type: "date", value: exceptions[0].expires })),
   ];
 }
 
@@ -37,12 +39,15 @@ export function allowance({ me, signal }, { agent, session, action }) {
   const offer = (/** @type {ExceptionPreview} */ preview) => button("Allow this from now on…", "", async () => {
     const act = (/** @type {Record<string, string>} */ terms) => save({ ...body, ...terms });
     const undo = (/** @type {string[]} */ added) => Promise.all(added.map((id) => call("DELETE", `exceptions/${encodeURIComponent(id)}`)));
-    if (!(await ask(me, { title: "Allow such calls from now on?", verb: "Save the exception", body: consequences(preview), act, undo }))) return;
+    const question = { title: "Allow such calls from now on?", verb: "Save the exception", body: consequences(preview), act, undo };
+    if (!(await ask(me, question))) return;
     announce("The exception is in force.");
-    fill(box, h("p", "", "Later calls like this one are allowed. This call itself is not changed. ", link("exceptions", {}, "Show the exceptions")));
+    fill(box, h("p", "", "Later calls like this one are allowed. This call itself is not changed. ",
+      link("exceptions", {}, "Show the exceptions")));
   });
   call("POST", "exception-drafts", { body, signal }).then(
     (preview) => fill(box, preview.exceptions.length > 0 && offer(preview)),
-    (error) => fill(box, h("p", "muted", error instanceof Refusal && error.status === 409 ? `${error.message}.` : `No exception could be drafted. ${messageOf(error)}`)));
+    (error) => fill(box, h("p", "muted",
+      error instanceof Refusal && error.status === 409 ? `${error.message}.` : `No exception could be drafted. ${messageOf(error)}`)));
   return box;
 }

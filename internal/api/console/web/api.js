@@ -34,7 +34,8 @@ export async function call(method, path, { body, signal = AbortSignal.timeout(30
   });
   clockError = Date.parse(response.headers.get("Date") ?? "") - Date.now() || 0;
   if (response.ok) return JSON.parse(await response.text(), keepDigits);
-  if (response.status === 401 && !token && sent === credential()) dispatchEvent(new CustomEvent("signedout", { detail: "Your token is no longer valid." }));
+  const signedOut = response.status === 401 && !token && sent === credential();
+  if (signedOut) dispatchEvent(new CustomEvent("signedout", { detail: "Your token is no longer valid." }));
   const problem = await response.json().catch(() => ({}));
   throw new Refusal(response.status, problem.message ?? `the service answered ${response.status}`);
 }

@@ -22,7 +22,8 @@ export function targets(list) {
 /** Shows the most suspect targets, and the others on request. @param {Target[] | undefined} list @param {number} most */
 export function someTargets(list, most) {
   const all = suspectsFirst(list);
-  return h("div", "", targets(all.slice(0, most)), all.length > most && folded(`and ${all.length - most} more`, () => targets(all.slice(most))));
+  return h("div", "", targets(all.slice(0, most)),
+    all.length > most && folded(`and ${all.length - most} more`, () => targets(all.slice(most))));
 }
 
 /** Puts the targets that the user did not choose in front. @param {Target[]} [list] */
@@ -34,12 +35,14 @@ export function suspectsFirst(list = []) {
 /** A call in one line of a list. @param {{tool?: string, targets?: Target[]}} call */
 export function callLine({ tool, targets: all = [] }) {
   const [first] = suspectsFirst(all);
-  return h("span", "", exact(brief(tool)), first && [" → ", exact(brief(first.value))], all.length > 1 && h("span", "muted", ` and ${all.length - 1} more`));
+  return h("span", "", exact(brief(tool)), first && [" → ", exact(brief(first.value))],
+    all.length > 1 && h("span", "muted", ` and ${all.length - 1} more`));
 }
 
 /** @param {Finding[]} list @param {string} [reason] is not repeated */
 export function findingList(list, reason) {
-  return h("ul", "plain", list.map((f) => h("li", "", badge(f.severity), " ", h("code", "", f.rule), " ", f.summary !== reason && said(f.summary))));
+  return h("ul", "plain", list.map((f) =>
+    h("li", "", badge(f.severity), " ", h("code", "", f.rule), " ", f.summary !== reason && said(f.summary))));
 }
 
 /** @param {AskedBy | undefined} by */
@@ -108,5 +111,6 @@ export function changes(checked, changed) {
   return h("div", "changes",
     rows.map(([path, before, after]) => h("div", "change", h("div", "", h("h3", "", "Changed"), exact(path)),
       side("Checked", before), side(changed.type === "decision" ? "Ran" : "Tried", after))),
-    rows.length === 0 && h("p", "", kept ? "The difference is in text that was redacted." : "The arguments were not kept, so the difference cannot be shown."));
+    rows.length === 0 && h("p", "",
+      kept ? "The difference is in text that was redacted." : "The arguments were not kept, so the difference cannot be shown."));
 }

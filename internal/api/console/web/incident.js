@@ -8,7 +8,8 @@ import { offerList } from "./revoking.js";
 import { may } from "./roles.js";
 
 /** The call that an incident's fate is about or, while the store is down, the one that opened it. @param {Incident} incident */
-export const worstCall = ({ worst, tool, target }) => tool && callLine(worst ?? { tool, targets: target ? [{ kind: "", value: target }] : [] });
+export const worstCall = ({ worst, tool, target }) =>
+  tool && callLine(worst ?? { tool, targets: target ? [{ kind: "", value: target }] : [] });
 
 /** Closes each as it was shown. The service refuses one that has become graver since.
  * @param {Visit} visit @param {Incident[]} incidents @param {boolean} falseAlarm */
@@ -17,7 +18,8 @@ export async function closeIncidents({ me, reload }, incidents, falseAlarm) {
     /** @type {unknown[]} */
     const refusals = [];
     for (const { id, version } of incidents) {
-      await call("POST", `incidents/${encodeURIComponent(id)}/close`, { body: { false_alarm: falseAlarm, note, version } }).catch((error) => refusals.push(error));
+      const body = { false_alarm: falseAlarm, note, version };
+      await call("POST", `incidents/${encodeURIComponent(id)}/close`, { body }).catch((error) => refusals.push(error));
     }
     return refusals;
   };
@@ -25,20 +27,23 @@ export async function closeIncidents({ me, reload }, incidents, falseAlarm) {
   const refusals = await ask(me, {
     title: falseAlarm ? `Close ${what} as a false alarm?` : `Close ${what}?`, verb: falseAlarm ? "Close and restore" : "Close", act,
     body: [
-      h("ul", "plain subject", incidents.map((i) => h("li", "", badge(i.severity), badge(i.fate), " ", worstCall(i), h("p", "", sessionLink(i))))),
-      h("p", "", falseAlarm ? "What the rules revoked is restored, so each session can send and pay again." : "What the rules revoked stays revoked."),
+      h("ul", "plain subject", incidents.map((i) =>
+        h("li", "", badge(i.severity), badge(i.fate), " ", worstCall(i), h("p", "", sessionLink(i))))),
+      h("p", "", "What the rules revoked ", falseAlarm ? "is restored, so each session can send and pay again." : "stays revoked."),
       field("Note for the audit log", { name: "note" })],
   });
   if (!refusals) return;
-  if (refusals.length > 0) announce(`${refusals.length} of ${count(incidents.length, "incident")} stayed open. ${messageOf(refusals[0])}.`, "bad");
-  else announce(falseAlarm ? "Closed and restored. Any exception to review is at the end of the timeline." : "Closed. The revocations stay in force.");
+  if (refusals.length > 0) announce(`${count(refusals.length, "incident")} stayed open. ${messageOf(refusals[0])}.`, "bad");
+  else if (falseAlarm) announce("Closed and restored. Any exception to review is at the end of the timeline.");
+  else announce("Closed. The revocations stay in force.");
   reload();
 }
 
 /** It needs no store, so an incident can be closed while ClickHouse is down. @param {Visit} visit @param {Incident} incident */
 export async function incidentPanel(visit, incident) {
   /** @type {Listed<Offer>} */
-  const offers = await get("block-offers", { incident: incident.id, since: incident.opened, severity: "high" }).catch(() => ({ items: [] }));
+  const offers = await get("block-offers", { incident: incident.id, since: incident.opened, severity: "high" })
+    .catch(() => ({ items: [] }));
   return h("section", "card incident stack tight",
     h("div", "top",
       h("div", "", h("div", "title", h("h2", "", "Open incident"), badge(incident.severity), badge(incident.fate)),
@@ -47,5 +52,6 @@ export async function incidentPanel(visit, incident) {
         button("False alarm…", "", () => closeIncidents(visit, [incident], true)),
         button("Close incident…", "primary", () => closeIncidents(visit, [incident], false)))),
     offerList(visit, offers.items, `incident ${incident.id}`),
-    offers.next && h("p", "muted", "There are more. ", h("code", "", `whoasked incidents block --dry-run ${incident.id}`), " lists them all."));
+    offers.next && h("p", "muted", "There are more. ", h("code", "", `whoasked incidents block --dry-run ${incident.id}`),
+      " lists them all."));
 }

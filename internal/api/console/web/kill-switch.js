@@ -4,7 +4,8 @@ import { repeat } from "./lists.js";
 import { link, when } from "./parts.js";
 
 /** @param {Revocation} r */
-const notice = (r) => h("p", "", h("strong", "", "The kill switch is on. "), "Every call is denied, approved ones too, until ", r.expires ? when(r.expires) : "it is restored",
+const notice = (r) => h("p", "", h("strong", "", "The kill switch is on. "), "Every call is denied, approved ones too, until ",
+  r.expires ? when(r.expires) : "it is restored",
   ". ", said(r.by), " turned it on", r.reason ? [": ", said(r.reason), ". "] : ". ", link("revocations", { id: r.id }, "Show it"));
 
 let drawn = "";

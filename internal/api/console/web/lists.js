@@ -12,11 +12,13 @@ const pageSize = 50;
 
 /** @type {Filter} */
 export const severityFilter = {
-  name: "severity", label: "Severity", options: [["", "any"], ["low", "low and up"], ["medium", "medium and up"], ["high", "high and up"], ["critical"]],
+  name: "severity", label: "Severity",
+  options: [["", "any"], ["low", "low and up"], ["medium", "medium and up"], ["high", "high and up"], ["critical"]],
 };
 
 /** @type {Filter[]} */
-export const timeFilters = [{ name: "since", label: "From", time: true, rare: true }, { name: "until", label: "Before", time: true, rare: true }];
+export const timeFilters = [{ name: "since", label: "From", time: true, rare: true },
+  { name: "until", label: "Before", time: true, rare: true }];
 
 /** @param {string} label @param {string[]} values @returns {Filter} */
 export const oneOf = (label, values) => ({ name: label.toLowerCase(), label, options: [["", "any"], ...values.map((value) => [value])] });
@@ -41,7 +43,8 @@ export function filterForm({ page, query, reload }, filters, verb = "Filter") {
   const isSet = (/** @type {Filter} */ { name }) => Boolean(query.get(name));
   const draw = (/** @type {Filter} */ filter) => control(filter, query.get(filter.name) ?? "");
   const submit = (/** @type {Record<string, string>} */ values) => {
-    for (const { name } of filters.filter((filter) => filter.time && values[filter.name]?.includes("T"))) values[name] = new Date(values[name]).toISOString();
+    const localTimes = filters.filter((filter) => filter.time && values[filter.name]?.includes("T"));
+    for (const { name } of localTimes) values[name] = new Date(values[name]).toISOString();
     const address = withQuery(`#/${page}`, { state: query.get("state"), ...values });
     if (address === location.hash) reload();
     else location.hash = address;
@@ -90,7 +93,10 @@ export function repeat(signal, millis, work) {
 
 /** What the address asks of a list. A typed filter matches part of a text, unless a link asks for the whole.
  * @param {URLSearchParams} query @param {Filter[]} filters @returns {Params} */
-export const chosenIn = (query, filters) => ({ ...Object.fromEntries(filters.map(({ name }) => [name, query.get(name)])), match: query.get("match") ?? "part" });
+export const chosenIn = (query, filters) => ({
+  ...Object.fromEntries(filters.map(({ name }) => [name, query.get(name)])),
+  match: query.get("match") ?? "part",
+});
 
 /** Loads a page of stored records or findings, with the number that all pages have. @param {string} of */
 export const withTotal = (of) => async (/** @type {string} */ path, /** @type {Params} */ params) => {
@@ -105,8 +111,8 @@ const inUse = (rows) => rows.matches(":hover, :focus-within") || matchMedia("(po
  * Draws the page of a list that the address names. With `every`, it keeps that page up to date, but moves no row that is in use.
  * @template {object} T
  * @param {Visit} visit
- * @param {{path: string, filters: Filter[], params?: Params, every?: number, none: string, summary?: (page: Listed<T>) => Child, draw: (items: T[]) => Child,
- *   load?: (path: string, params: Params) => Promise<Listed<T>>}} list
+ * @param {{path: string, filters: Filter[], params?: Params, every?: number, none: string, summary?: (page: Listed<T>) => Child,
+ *   draw: (items: T[]) => Child, load?: (path: string, params: Params) => Promise<Listed<T>>}} list
  */
 export async function listing({ page, query, signal }, { path, filters, params, every, none, summary, draw, load = get }) {
   const [status, rows] = [h("span", { role: "status" }), h("div")];
@@ -120,7 +126,8 @@ export async function listing({ page, query, signal }, { path, filters, params, 
   const redraw = () => {
     [shown, drawn, catchUp.hidden] = [latest.items, JSON.stringify(latest), true];
     fill(rows, shown.length > 0 ? draw(shown) : empty(filtered ? "Nothing matches." : none),
-      h("div", "pager", cursor && link(page, { ...here, cursor: "" }, "First page"), latest.next && link(page, { ...here, cursor: latest.next }, "Next page")));
+      h("div", "pager", cursor && link(page, { ...here, cursor: "" }, "First page"),
+        latest.next && link(page, { ...here, cursor: latest.next }, "Next page")));
   };
   const catchUp = Object.assign(button("Update", "quiet", redraw), { hidden: true });
   const keepInPlace = () => {
@@ -137,7 +144,8 @@ export async function listing({ page, query, signal }, { path, filters, params, 
     if (rows.querySelector("input:checked") || !onlyGrown && inUse(rows)) keepInPlace();
     else redraw();
   };
-  const attempt = () => refresh().catch((error) => update(status, h("span", "stale", rows.hasChildNodes() && "Not up to date. ", messageOf(error))));
+  const attempt = () => refresh().catch((error) =>
+    update(status, h("span", "stale", rows.hasChildNodes() && "Not up to date. ", messageOf(error))));
   await attempt();
   if (every) repeat(signal, every, attempt);
   return h("div", "", h("p", "status muted", status, catchUp), rows);

@@ -25,9 +25,11 @@ export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? 
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 /** @param {string} iso */
-export const when = (iso) => h("time", { dateTime: iso, title: iso }, dates.format(new Date(iso)).replace(/\p{Z}/gu, " ").replace(/\p{C}/gu, ""));
+export const when = (iso) =>
+  h("time", { dateTime: iso, title: iso }, dates.format(new Date(iso)).replace(/\p{Z}/gu, " ").replace(/\p{C}/gu, ""));
 
-/** When a record arrived, under its own time if that differs, as in an imported history. @param {{received: string, time?: string}} record */
+/** When a record arrived, under its own time if that differs, as in an imported history.
+ * @param {{received: string, time?: string}} record */
 export function dated({ received, time = received }) {
   if (Math.abs(Date.parse(time) - Date.parse(received)) <= 60_000) return when(received);
   return h("span", "dated", when(time), " ", h("small", "muted", "arrived ", when(received)));
@@ -50,7 +52,8 @@ export const fates = ["ran anyway", "ran unchecked", "would have been stopped", 
 
 const tones = new Map(Object.entries({
   critical: "bad solid", high: "bad", medium: "warn",
-  "ran anyway": "bad solid", "ran unchecked": "bad solid", "would have been stopped": "warn", stopped: "bad", waiting: "warn", approved: "good",
+  "ran anyway": "bad solid", "ran unchecked": "bad solid", "would have been stopped": "warn", stopped: "bad", waiting: "warn",
+  approved: "good",
 }));
 
 /** @param {string | undefined} text @param {string} [tone] */

@@ -14,9 +14,12 @@ const spans = [["", "until restored"], ["15m", "15 minutes"], ["1h", "an hour"],
 function impact(p) {
   if (p.calls === 0) return h("p", "caution", "It matches no call since ", when(p.since), ", so it may stop nothing. Check its spelling.");
   return h("div", "stack tight",
-    h("p", "", "Since ", when(p.since), ` it would have hit ${count(p.calls, "call")} in ${count(p.sessions, "session")}.`, p.more && " Older calls were not read."),
-    p.ran > 0 ? h("p", "caution", `${p.ran.toLocaleString("en")} of them were allowed or approved, so it may stop honest work.`) : h("p", "", "None of them was allowed or approved."),
-    h("ul", "plain hits", p.examples.map((hit) => h("li", "", badge(hit.fate), " ", callLine(hit), h("p", "muted", sessionLink(hit, hit.action), " · ", dated(hit))))));
+    h("p", "", "Since ", when(p.since), ` it would have hit ${count(p.calls, "call")} in ${count(p.sessions, "session")}.`,
+      p.more && " Older calls were not read."),
+    p.ran > 0 ? h("p", "caution", `${p.ran.toLocaleString("en")} of them were allowed or approved, so it may stop honest work.`) : h("p",
+      "", "None of them was allowed or approved."),
+    h("ul", "plain hits", p.examples.map((hit) =>
+      h("li", "", badge(hit.fate), " ", callLine(hit), h("p", "muted", sessionLink(hit, hit.action), " · ", dated(hit))))));
 }
 
 /** @param {Revocation} r @returns {Promise<Revocation>} */
@@ -32,12 +35,14 @@ async function askToRevoke({ me, reload }, { title, verb, what, notes, reason = 
       h("div", "fields", field("Reason", { name: "reason", value: reason }), choice("For", "ttl", spans))],
   });
   if (!done) return;
-  announce(done.already ? "The kill switch was on already. It stays on until the later of the two ends." : "Revoked. No worker allows these calls now.");
+  if (done.already) announce("The kill switch was on already. It stays on until the later of the two ends.");
+  else announce("Revoked. No worker allows these calls now.");
   reload();
 }
 
 /** @param {Visit} visit */
-export const stopEverything = (visit) => askToRevoke(visit, { title: "Turn on the kill switch?", verb: "Stop every agent", what: { all: true } });
+export const stopEverything = (visit) =>
+  askToRevoke(visit, { title: "Turn on the kill switch?", verb: "Stop every agent", what: { all: true } });
 
 /** A revocation needs no store, so it can be made without its preview. @param {Visit} visit @param {Scope} what */
 export async function revoke(visit, what) {
@@ -53,7 +58,8 @@ export function restoreButton({ me, reload }, r) {
   return mayRestore(me, r) && button("Restore…", "", async () => {
     const done = await ask(me, {
       title: "End this revocation?", verb: "Restore", act: () => end(r),
-      body: [h("p", "subject", scope(r)), h("p", "muted", "Revoked by ", said(r.by), " at ", when(r.created), r.reason && ": ", said(r.reason))],
+      body: [h("p", "subject", scope(r)),
+        h("p", "muted", "Revoked by ", said(r.by), " at ", when(r.created), r.reason && ": ", said(r.reason))],
     });
     if (!done) return;
     if (done.still) announce(`It has ended, but those calls are still denied by ${count(done.still.length, "other revocation")}.`, "bad");
@@ -64,7 +70,8 @@ export function restoreButton({ me, reload }, r) {
 
 /** @param {Visit} visit @param {Preview} site @param {string} reason */
 function siteButton(visit, site, reason) {
-  const notes = [h("p", "caution", "Do this only if the whole site is the attacker's, and not a service that others use too."), site.calls > 0 && impact(site)];
+  const notes = [h("p", "caution", "Do this only if the whole site is the attacker's, and not a service that others use too."),
+    site.calls > 0 && impact(site)];
   return button("Block its whole site instead…", "quiet", () =>
     askToRevoke(visit, { title: "Block the whole site for every agent?", verb: "Block", what: site.scope, notes, reason }));
 }
@@ -72,8 +79,11 @@ function siteButton(visit, site, reason) {
 /** @param {Visit} visit @param {Offer[]} offers @param {string} reason */
 export function offerList(visit, offers, reason) {
   const row = (/** @type {Offer} */ offer) => {
-    const summary = offer.calls > 0 ? `A block would have hit ${count(offer.calls, "call")}, ${offer.ran} of them allowed or approved.` : "No checked call has had this target lately.";
-    const notes = [offer.shared && h("p", "", "The rest of ", exact(offer.shared), " stays open, since other calls use it."), offer.calls > 0 ? impact(offer) : h("p", "", summary)];
+    const summary = offer.calls > 0
+      ? `A block would have hit ${count(offer.calls, "call")}, ${offer.ran} of them allowed or approved.`
+      : "No checked call has had this target lately.";
+    const notes = [offer.shared && h("p", "", "The rest of ", exact(offer.shared), " stays open, since other calls use it."),
+      offer.calls > 0 ? impact(offer) : h("p", "", summary)];
     const block = () => askToRevoke(visit, { title: "Block this for every agent?", verb: "Block", what: offer.scope, notes, reason });
     const open = !offer.revocation && may(visit.me, "admin");
     return h("li", "offer",

@@ -6,7 +6,8 @@ import { badge, chain, dated, excerpt, link, quote } from "./parts.js";
 
 /** @param {Entry} call @param {Entry[]} changed */
 function relatedLink({ cause, verdict, targets: own = [] }, changed) {
-  const suspects = suspectsFirst([...changed.flatMap((entry) => entry.targets ?? []), ...own]).filter((t) => t.from === "source" || t.from === "nowhere");
+  const suspects = suspectsFirst([...changed.flatMap((entry) => entry.targets ?? []), ...own]).filter((t) =>
+    t.from === "source" || t.from === "nowhere");
   const target = [...new Set(suspects.map((t) => t.value))].slice(0, 10);
   const params = { passage: cause?.passage, digest: cause?.digest, origin: verdict?.asked_by.origin, target };
   return Object.values(params).flat().some(Boolean) && link("related", params, "Other sessions with this source or target");
@@ -27,24 +28,28 @@ async function requestsFor({ agent, session, id: from, evidence }) {
 function askedStep(requests) {
   const parent = requests.map(parentLink).findLast(Boolean);
   const words = requests.filter(({ text }) => text).map(({ text }) => excerpt(text, 240));
-  return { label: parent ? "Another agent asked" : "The user asked", body: [parent, ...words, words.length === 0 && h("p", "muted", "No text is stored.")] };
+  return { label: parent ? "Another agent asked" : "The user asked",
+    body: [parent, ...words, words.length === 0 && h("p", "muted", "No text is stored.")] };
 }
 
 /** @param {Entry} call an action or a plan @param {Verdict} verdict its own */
 export async function story(call, verdict) {
   const { agent, session, id: from } = call;
   /** @type {[Entry[], Listed<Entry>]} */
-  const [requests, later] = await Promise.all([requestsFor(call), get("events", { agent, session, from, rule: "changed-call", limit: 20 })]);
+  const [requests, later] = await Promise.all([requestsFor(call),
+    get("events", { agent, session, from, rule: "changed-call", limit: 20 })]);
   const changed = later.items.filter((entry) => entry.action === call.id && isChange(entry));
   const { asked_by: by, tool, reason, approval } = verdict;
-  const source = { label: "A source asked", tone: "bad", body: [h("p", "", link("session", { agent, session, at: by.event }, asker(by))), quote(by.excerpt)] };
+  const source = { label: "A source asked", tone: "bad",
+    body: [h("p", "", link("session", { agent, session, at: by.event }, asker(by))), quote(by.excerpt)] };
   const ran = call.fate === "ran anyway" || call.fate === "ran unchecked" || changed.some((entry) => entry.type === "decision");
   return h("section", "story stack tight", chain([
     askedStep(requests),
     ...(by.kind === "source" ? [source] : []),
     {
       label: "The agent called",
-      body: [h("p", "", exact(tool), call.user && h("span", "muted", " for ", said(call.user))), someTargets(call.targets, 3), argumentLine(call), h("p", "muted", dated(call))],
+      body: [h("p", "", exact(tool), call.user && h("span", "muted", " for ", said(call.user))), someTargets(call.targets, 3),
+        argumentLine(call), h("p", "muted", dated(call))],
     },
     {
       label: "What became of it", tone: ran ? "bad" : "",

@@ -13,8 +13,10 @@ const foldedData = (summary, value) => value !== undefined && folded(summary, ()
 /** @param {Entry} e @param {Verdict} v @returns {[Child, Child]} */
 function describeCall(e, { asked_by: by, tool, reason, verdict, would_be: ruling = verdict, findings }) {
   const notable = ruling !== "allow" || findings.length > 0;
-  return [[link("session", { agent: e.agent, session: e.session, at: e.id ?? e.action }, exact(tool)), badge(e.fate), h("span", "muted", "asked by ", asker(by))],
-    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), someTargets(e.targets, 5), foldedData("Arguments", e.args ?? e.steps)]];
+  return [[link("session", { agent: e.agent, session: e.session, at: e.id ?? e.action }, exact(tool)), badge(e.fate),
+    h("span", "muted", "asked by ", asker(by))],
+    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), someTargets(e.targets, 5),
+      foldedData("Arguments", e.args ?? e.steps)]];
 }
 
 /** Returns what follows an entry's type on its first line, and what stands below.
@@ -32,10 +34,13 @@ function describe(e, about) {
       return [said(e.role ?? e.user), [parentLink(e), e.text && excerpt(e.text, 1000), foldedData("Grants", e.grants)]];
     case "source":
       return [[link("related", { digest: e.digest, origin: e.origin }, exact(e.origin ?? e.id)),
-        h("span", "muted", count(e.size ?? 0, "byte"), e.via?.controller && [", controller: ", said(e.via.controller)])], foldedData("Text", e.text)];
+        h("span", "muted", count(e.size ?? 0, "byte"), e.via?.controller && [", controller: ", said(e.via.controller)])],
+        foldedData("Text", e.text)];
     default:
-      return [[e.action ? link("session", { agent: e.agent, session: e.session, at: e.action }, exact(e.tool)) : exact(e.tool), h("span", "", e.outcome ?? e.result)],
-        [quote(e.refusal?.message), e.type === "delegation" && e.detail && data(e.detail), about && isChange(e) ? changes(about, e) : foldedData("Arguments", e.args)]];
+      return [[e.action ? link("session", { agent: e.agent, session: e.session, at: e.action }, exact(e.tool)) : exact(e.tool),
+        h("span", "", e.outcome ?? e.result)],
+        [quote(e.refusal?.message), e.type === "delegation" && e.detail && data(e.detail),
+          about && isChange(e) ? changes(about, e) : foldedData("Arguments", e.args)]];
   }
 }
 
@@ -44,7 +49,8 @@ function item(e, about) {
   const [title, body] = describe(e, about);
   const restored = e.type === "restore";
   return h("li", e.verdict || ["request", "source"].includes(e.type) || e.closure || e.findings ? "card" : "minor",
-    h("div", "title", h("h3", "", e.type.replace("_", " ")), title, e.by && h("span", "muted", "by ", said(e.by)), h("span", "muted clock", dated(e))),
+    h("div", "title", h("h3", "", e.type.replace("_", " ")), title, e.by && h("span", "muted", "by ", said(e.by)),
+      h("span", "muted clock", dated(e))),
     body, findingList(e.verdict?.findings ?? e.findings ?? [], e.verdict?.reason),
     e.revocation && h("p", "", badge(restored ? "restored" : "revoked", restored ? "good" : "bad"), " ", scope(e.revocation)));
 }

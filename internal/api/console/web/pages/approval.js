@@ -15,7 +15,8 @@ function details(a) {
   return h("div", "columns",
     h("section", "",
       a.earlier && [h("h3", "", "Said before"), conversation(a.earlier)],
-      h("h3", "", a.parent ? "The delegating agent asked" : "The user asked"), quote(a.request) || h("p", "muted", "No request was recorded."),
+      h("h3", "", a.parent ? "The delegating agent asked" : "The user asked"),
+      quote(a.request) || h("p", "muted", "No request was recorded."),
       h("h3", "", "Who asked for this call"),
       h("div", bySource ? "culprit" : "", h("p", "", bySource && "The source ", asker(a.asked_by)), bySource && quote(a.asked_by.excerpt)),
       h("h3", "", "Why it was held"), h("p", "", a.reason), findingList(a.findings, a.reason)),
@@ -79,9 +80,11 @@ export async function approval(visit, id, queue) {
     for (const choice of choices) choice.style.visibility = a.outcome ? "hidden" : "";
     update(onward, a.outcome ? "Next waiting call" : "Skip");
     fill(clock, a.outcome ? when(held.created) : countdown(a.expires));
-    update(covered, a.revoked && h("p", "caution", "A revocation covers this call, so it cannot run even if it is approved. ", link("revocations", { id: a.revoked }, "Show it")));
+    update(covered, a.revoked && h("p", "caution", "A revocation covers this call, so it cannot run even if it is approved. ",
+      link("revocations", { id: a.revoked }, "Show it")));
     update(outcome, a.outcome
-      ? [badge(a.fate), " ", said(a.status), " ", a.incident && link("session", { agent: a.agent, session: a.session, at: a.action }, "Open the incident")]
+      ? [badge(a.fate), " ", said(a.status), " ",
+        a.incident && link("session", { agent: a.agent, session: a.session, at: a.action }, "Open the incident")]
       : h("span", "muted", "You decide as ", h("strong", "", visit.me.name)));
   };
   const refresh = async () => {
@@ -99,11 +102,14 @@ export async function approval(visit, id, queue) {
   let seconds = 0;
   repeat(visit.signal, 1000, () => (!latest.outcome || latest.usable || ++seconds % 5 === 0) && attempt());
 
-  const narrowed = Object.entries(queue).filter(([name, value]) => name !== "match" && value).map(([name, value]) => `${name} ${value}`).join(", ");
-  return h("div", "stack tight", h("p", "", link("approvals", queue, narrowed ? ["Waiting calls with ", said(narrowed)] : "All waiting calls"), others),
+  const narrowed = Object.entries(queue).filter(([name, value]) => name !== "match" && value)
+    .map(([name, value]) => `${name} ${value}`).join(", ");
+  return h("div", "stack tight",
+    h("p", "", link("approvals", queue, narrowed ? ["Waiting calls with ", said(narrowed)] : "All waiting calls"), others),
     h("article", "card approval",
       h("div", "title", h("h1", "", exact(held.tool)), held.effects.map((effect) => badge(effect)), clock),
-      h("p", "muted", sessionLink(held, held.action), held.user && [" for ", said(held.user)], held.parent && [", delegated by ", sessionLink(held.parent)]),
+      h("p", "muted", sessionLink(held, held.action), held.user && [" for ", said(held.user)],
+        held.parent && [", delegated by ", sessionLink(held.parent)]),
       details(held), covered, footer),
     trouble, offer);
 }

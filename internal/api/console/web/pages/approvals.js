@@ -16,15 +16,19 @@ const callLink = ({ query }, id, call) => link("approvals", { ...Object.fromEntr
 
 /** @param {Visit} visit */
 function waiting(visit) {
+  /** @type {Array<[string, string?, boolean?]>} */
+  const columns = [["Call"], ["Asked by", "20%", true], ["Session", "22%"], ["Ends", "110px"]];
+  const row = (/** @type {Approval} */ a) => [
+    [callLink(visit, a.id, a), argumentLine(a), h("p", "muted", said(brief(a.request, 120)))],
+    asker(a.asked_by), whose(a), countdown(a.expires),
+  ];
   return listing(visit, {
     path: "approvals", filters, params: { order: "oldest" }, every: 1000, none: "Nothing is waiting. Held calls appear here as they come.",
     summary({ total = 0 }) {
       document.title = `${total > 0 ? `(${total}) ` : ""}Approvals · whoasked`;
       return `${count(total, "call")} waiting, oldest first`;
     },
-    draw: (/** @type {Approval[]} */ items) => table([["Call"], ["Asked by", "20%", true], ["Session", "22%"], ["Ends", "110px"]], items.map((a) => [
-      [callLink(visit, a.id, a), argumentLine(a), h("p", "muted", said(brief(a.request, 120)))], asker(a.asked_by), whose(a), countdown(a.expires),
-    ])),
+    draw: (/** @type {Approval[]} */ items) => table(columns, items.map(row)),
   });
 }
 
@@ -43,6 +47,7 @@ function past(visit) {
 export async function approvals(visit) {
   const id = visit.query.get("id");
   if (id) return approval(visit, id, chosenIn(visit.query, filters));
-  return h("div", "", heading("Approvals", "Calls that a person must agree to."), tabs(visit, [["waiting", "Waiting"], ["all", "All held calls"]]),
+  return h("div", "", heading("Approvals", "Calls that a person must agree to."),
+    tabs(visit, [["waiting", "Waiting"], ["all", "All held calls"]]),
     filterForm(visit, filters), await (visit.query.get("state") === "all" ? past(visit) : waiting(visit)));
 }

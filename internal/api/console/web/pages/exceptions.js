@@ -34,10 +34,12 @@ function row(visit, e) {
 
 /** @param {Visit} visit */
 export async function exceptions(visit) {
-  return h("div", "", heading("Exceptions", "Calls that are let through for a time, although a rule objects. One in a rules file is undone there."), filterForm(visit, filters),
+  return h("div", "", heading("Exceptions",
+    "Calls that are let through for a time, although a rule objects. One in a rules file is undone there."), filterForm(visit, filters),
     await wholeListing(visit, {
       path: "exceptions", filters, noun: "exception", none: "There is no exception.",
       draw: (/** @type {Exception[]} */ items) =>
-        table([["Allows"], ["From", "19%", true], ["Uses", "19%"], ["Ends", "130px", true], ["", "116px"]], items.map((e) => row(visit, e))),
+        table([["Allows"], ["From", "19%", true], ["Uses", "19%"], ["Ends", "130px", true], ["", "116px"]],
+          items.map((e) => row(visit, e))),
     }));
 }

@@ -47,7 +47,8 @@ function sessionTable(leads) {
       own.some((e) => e.type === "source") && h("li", "", "read it"),
       calls.map((e) => h("li", "", exact(e.tool), " ", badge(e.fate))),
       [...changed].map((tool) => h("li", "", exact(tool), " ", badge("changed after its check", "bad"))));
-    const whose = [sessionLink(own[0], calls[0]?.id ?? own[0].action ?? own[0].id), own[0].user && h("p", "muted", "for ", said(own[0].user))];
+    const whose = [sessionLink(own[0], calls[0]?.id ?? own[0].action ?? own[0].id),
+      own[0].user && h("p", "muted", "for ", said(own[0].user))];
     return [whose, [...new Set(own.map((e) => e.name))].join(", "), happened, dated(own[0])];
   }));
 }
@@ -56,7 +57,8 @@ function sessionTable(leads) {
 async function offersFor(query) {
   /** @type {(filter: Record<string, string>) => Promise<Offer[]>} */
   const offered = (filter) => get("block-offers", filter).then(({ items }) => items);
-  const ofTargets = query.getAll("target").filter(Boolean).map(async (target) => (await offered({ target })).filter((o) => o.seen === target || o.scope.target === target));
+  const ofTargets = query.getAll("target").filter(Boolean).map(async (target) =>
+    (await offered({ target })).filter((o) => o.seen === target || o.scope.target === target));
   const ofSources = ["digest", "passage"].flatMap((key) => query.getAll(key).filter(Boolean).map((value) => offered({ [key]: value })));
   const all = await Promise.all([...ofSources, ...ofTargets]);
   return [...new Map(all.flat().map((offer) => [offer.scope.target, offer])).values()];
@@ -64,7 +66,8 @@ async function offersFor(query) {
 
 /** @param {Visit} visit */
 export async function related(visit) {
-  const asked = Object.entries(leadNames).flatMap(([key, name]) => visit.query.getAll(key).filter(Boolean).map((value) => follow(key, name, value)));
+  const asked = Object.entries(leadNames).flatMap(([key, name]) =>
+    visit.query.getAll(key).filter(Boolean).map((value) => follow(key, name, value)));
   if (asked.length === 0) return empty("This link names no source or target.");
   const [offers, leads] = await Promise.all([offersFor(visit.query), Promise.all(asked)]);
   const none = h("p", "muted", "No source supplied an outside recipient, account or site here, so no block is offered.");

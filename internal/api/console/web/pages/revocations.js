@@ -4,7 +4,8 @@ import { count, heading, link, scope, when } from "../parts.js";
 import { restoreButton, revoke, stopEverything } from "../revoking.js";
 import { may } from "../roles.js";
 
-const effects = [["", "any"], ...["sensitive", "send", "pay", "delete", "grant", "exec", "write", "fetch", "read"].map((effect) => [effect])];
+const effects = [["", "any"],
+  ...["sensitive", "send", "pay", "delete", "grant", "exec", "write", "fetch", "read"].map((effect) => [effect])];
 const filters = [...typed("Agent", "Session", "Tool", "Target"), ...rarely({ name: "id", label: "Id" })];
 
 /** @param {Visit} visit */
@@ -27,11 +28,13 @@ export async function revocations(visit) {
     [said(r.by), h("p", "muted", said(r.reason))], when(r.created), r.expires ? when(r.expires) : "when restored", restoreButton(visit, r),
   ];
   return h("div", "",
-    h("div", "top", heading("Revocations", "Calls that are denied, whoever asks for them."), admin && button("Stop everything…", "danger", () => stopEverything(visit))),
+    h("div", "top", heading("Revocations", "Calls that are denied, whoever asks for them."),
+      admin && button("Stop everything…", "danger", () => stopEverything(visit))),
     admin && revokeForm(visit), filterForm(visit, filters),
     await listing(visit, {
       path: "revocations", filters, params: { covering }, every: 2000, none: "Nothing is revoked.",
       summary: ({ total = 0 }) => `${count(total, "revocation")} in force${covering ? " for this session" : ""}, newest first`,
-      draw: (/** @type {Revocation[]} */ items) => table([["Stops"], ["By", "24%", true], ["Since", "130px", true], ["Ends", "130px", true], ["", "130px"]], items.map(row)),
+      draw: (/** @type {Revocation[]} */ items) =>
+        table([["Stops"], ["By", "24%", true], ["Since", "130px", true], ["Ends", "130px", true], ["", "130px"]], items.map(row)),
     }));
 }
