@@ -57,10 +57,8 @@ function settle() {
 function drawHeader(me, name) {
   const offered = pages.filter((page) => page.listed?.(me) ?? true);
   const current = name ? pages.find((page) => page.name === name) : offered[0];
-  fill(find("nav"), offered.map((page) =>
-    Object.assign(link(page.name, {}, page.title), { ariaCurrent: page === current ? "page" : null })));
-  fill(find("#account"), h("span", "", h("strong", "", me.name), me.name !== me.role && h("span", "muted", ` (${me.role})`)),
-    button("Sign out", "quiet", signOut));
+  fill(find("nav"), offered.map((page) => Object.assign(link(page.name, {}, page.title), { ariaCurrent: page === current ? "page" : null })));
+  fill(find("#account"), h("span", "", h("strong", "", me.name), me.name !== me.role && h("span", "muted", ` (${me.role})`)), button("Sign out", "quiet", signOut));
   document.title = `${current?.title ?? "Not found"} · whoasked`;
   return current;
 }
