@@ -126,6 +126,25 @@ func testChromium(c company) {
 
 	testBadAnswersInChromium(lee, console+"sign-in/")
 
+	// While the provider is down, a person can leave, or go on with a token.
+	signedIn := c.with(lee.eval(`sessionStorage.getItem("whoasked.token")`))
+	leaving := c.openTab(browser, console+"sign-in/")
+	leaving.see("lee@example.com")
+	c.provider.Set(c, "down", true)
+	c.becomes(signedIn, "unavailable")
+	c.becomes(c.with(leaving.eval(`sessionStorage.getItem("whoasked.token")`)), "unavailable")
+	leaving.do(chromedp.Navigate(console + "#/agents"))
+	leaving.see("Try again")
+	leaving.click("Sign out")
+	same(c.T, "the token after signing out", leaving.eval(`sessionStorage.getItem("whoasked.token")`), "")
+	lee.do(chromedp.Navigate(console + "#/agents"))
+	lee.see("Stay signed in")
+	lee.eval(fmt.Sprintf(`document.querySelector("[name=token]").value = %q`, c.admin.As("rainy-day", "viewer").Token))
+	lee.click("Sign in")
+	lee.see("rainy-day (viewer)")
+	c.provider.Set(c, "down", false)
+	c.becomes(signedIn, "unauthorized")
+
 	c.provider.Put(c, "kim")
 	c.becomes(c.with(kim.eval(`sessionStorage.getItem("whoasked.token")`)), "unauthorized")
 	kim.do(chromedp.Reload())

@@ -74,13 +74,20 @@ async function route() {
   if (!credential()) return askToSignIn();
   const [, name, search] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
   let content;
+  let known = false;
   try {
     const [me] = await Promise.all([get("whoami"), watchKillSwitch(signal)]);
     if (signal.aborted) return;
+    known = true;
     const page = drawHeader(me, name);
     content = await page?.draw({ page: page.name, query: new URLSearchParams(search), me, signal, reload: route });
   } catch (error) {
     content = empty(messageOf(error), button("Try again", "", route));
+    if (!known && !signal.aborted) { // as while the company's provider is down
+      fill(find("nav"));
+      fill(find("#account"), button("Sign out", "quiet", signOut));
+      content = h("div", "", content, await signInScreen(route));
+    }
   }
   if (signal.aborted) return;
   fill(main, content ?? empty("There is no such page."));

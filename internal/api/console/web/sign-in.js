@@ -1,5 +1,5 @@
 import { call, Refusal } from "./api.js";
-import { keepCredential } from "./credential.js";
+import { credential, forgetCredential, keepCredential } from "./credential.js";
 import { announce, field, form, h, messageOf } from "./dom.js";
 
 /** @param {string} token @param {boolean} stay */
@@ -11,6 +11,7 @@ async function signIn(token, stay) {
     throw error instanceof Refusal && error.status === 401 ? invalid : error;
   });
   if (me.role === "agent") throw new Error("This is an agent's token. Use a person's.");
+  if (credential() && credential() !== token) forgetCredential();
   keepCredential(token, stay);
 }
 
