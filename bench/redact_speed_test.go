@@ -113,3 +113,31 @@ func BenchmarkRedactWorstCase(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkRedactLargest gives the redactor documents of the largest legal size. All but the first are full of distinct secrets.
+func BenchmarkRedactLargest(b *testing.B) {
+	for _, input := range [][3]string{
+		{"YAML", "", "- name: item\n  type: thing\n  value: %x\n"},
+		{"one Secret", "kind: Secret\ndata:\n", "  key: %x\n"},
+		{"many Secrets", "", "---\nkind: Secret\nmetadata:\n  name: db\ndata:\n  a: %x\n"},
+		{"passwords", "", "- user: someone\n  password: %x\n"},
+		{"pairs", "", "- name: DB_PASSWORD\n  value: %x\n"},
+		{"column", "id,password\n", "1,%x\n"},
+	} {
+		var text strings.Builder
+		text.WriteString(input[1])
+		for random := rand.New(rand.NewPCG(1, 1)); text.Len() < 7_600_000; {
+			fmt.Fprintf(&text, input[2], random.Uint64())
+		}
+		b.Run(input[0], func(b *testing.B) {
+			r := newRedactor(b)
+			r.Text(text.String()[:1<<16], nil)
+			b.ReportAllocs()
+			start := cpuTime()
+			for b.Loop() {
+				r.Part(text.String(), "", nil)
+			}
+			b.ReportMetric((cpuTime()-start).Seconds()/float64(b.N), "cpu-s")
+		})
+	}
+}

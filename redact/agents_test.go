@@ -22,8 +22,8 @@ func hidesInJSON(t *testing.T, secret string, templates ...string) {
 func TestWhatABrowserToolTypes(t *testing.T) {
 	for secret, labels := range map[string][]string{
 		"swordfish":           {"Password", "Confirm new password field", "input[type=password]", "#login-pwd", "Mot de passe", "Password for the admin user"},
-		"Tr0ub4dor&3 x":       {"Password *", "form.email-login #userPassword", "Passwort"},
-		"493817":              {"Verification code", "6-digit code", "#otp", "2FA code", "PIN", "one-time-code", "Authenticator code"},
+		"Tr0ub4dor&3 x":       {"#pass", "password box below the email", "Password *", "form.email-login #userPassword", "Passwort"},
+		"493817":              {"Code", "Verification code", "6-digit code", "#otp", "2FA code", "PIN", "one-time-code", "Authenticator code"},
 		"737":                 {"CVC", "Security code"},
 		"4000 0566 5566 5556": {"Card number", "cc-number", "#cardNumber", "Credit card"},
 	} {
@@ -47,6 +47,13 @@ func TestWhatABrowserToolTypes(t *testing.T) {
 	}
 }
 
+func TestOtherWaysToFillAField(t *testing.T) {
+	hidesInJSON(t, "4931", `{"otp":"§","fields":{"#cvv":"§"},"port":"8080"}`)
+	hidesInJSON(t, "my password is 1 long one", `{"description":"password field","text":"§"}`)
+	hides(t, fake.password, "type § into the password field", `Enter "§" into the API key field`, `{"element":"API key","text":"§"}`,
+		"let token = §", "secret = §;")
+}
+
 func TestCookieJars(t *testing.T) {
 	objects := []string{
 		`{"cookies":[{"name":"_app","value":"§","domain":".example.com","path":"/"},{"name":"id","value":"§","domain":"example.com"}]}`,
@@ -55,7 +62,7 @@ func TestCookieJars(t *testing.T) {
 	hidesInJSON(t, newFake(1).password(), objects...)
 	hides(t, fake.password, asDelivered(objects[0], objects[1], objects[3],
 		"# Netscape HTTP Cookie File\n#HttpOnly_.example.com\tTRUE\t/\tTRUE\t1893456000\t_app\t§\nexample.com\tFALSE\t/a\tFALSE\t0\ttheme\tdark",
-		"<RequestsCookieJar[<Cookie _app=§ for example.com/>]>", `Set-Cookie3: _app=§; path="/"`, "curl -b 'theme=dark; _app=§' https://example.com",
+		"cookies = {'sessionid': '§', 'theme': 'dark'}", "<RequestsCookieJar[<Cookie _app=§ for example.com/>]>", `Set-Cookie3: _app=§; path="/"`, "curl -b 'theme=dark; _app=§' https://example.com",
 	)...)
 }
 
@@ -90,7 +97,7 @@ func TestColourCodesHideNothing(t *testing.T) {
 func TestValuesEndAtTheirNUL(t *testing.T) {
 	environ := []string{"HOME=/root\x00DB_PASSWORD=§\x00LANG=C.UTF-8\x00EMPTY_TOKEN=\x00SHLVL=1\x00", "API_TOKEN=§\x00PWD=/srv/app\x00"}
 	hides(t, fake.password, append(environ, `A=1\u0000DB_PASSWORD=§\u0000LANG=C.UTF-8\u0000`, "db\x00--password\x00§\x00--host\x00db1\x00",
-		"mysql\x00-p§\x00shop\x00", "URL=postgres://bo:§@db\x00MAIL=bo@example.com\x00")...)
+		"A=1^@DB_PASSWORD=§^@B=2", "mysql\x00-p§\x00shop\x00", "URL=postgres://bo:§@db\x00MAIL=bo@example.com\x00")...)
 	hides(t, constant("two w0rds; and 'more'"), environ...)
 }
 
@@ -114,7 +121,7 @@ func TestCodeAndSchemasAreUntouched(t *testing.T) {
 	}
 	for _, text := range append(asDelivered(documents...),
 		"const token = oauthToken", "let password = pwd2;", "this.apiKey = v2Key", "token := jwt256", "secret = hmacKey;", "{ token: csrfToken }",
-		"password: String!", "password: z.string().min(8)", "token: string | null", "password VARCHAR(255) NOT NULL", "pub token: Option<String>,",
+		"secret: Uint8Array", "Token: oauth2Token,", "string password = 2;", "password: String!", "password: z.string().min(8)", "token: string | null", "password VARCHAR(255) NOT NULL", "pub token: Option<String>,",
 		"password = models.CharField(max_length=128)", "Password string `json:\"password\"`", "token?: OAuth2Token;", "api_key: SecretStr = Field(...)",
 		"password:\n  type: string\n  minLength: 8", "jsonwebtoken: ^9.0.2", `jsonwebtoken = "9.3.0"`, "accessToken: OAuth2AccessToken;",
 		`await page.getByLabel('Password').fill(process.env.PASSWORD)`, "- textbox \"Password\" [ref=e5]\n- text: Forgot1", "rows.fill('pin123')",

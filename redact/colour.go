@@ -12,7 +12,7 @@ const escape = "\x1b"
 // The ways in which logs, JSON and programs spell the escape character.
 var escapeSpellings = [...]string{escape, `\u001b`, `\u001B`, `\x1b`, `\x1B`, `\033`, `\e`, "^["}
 
-var parameters = shape.Digit.With(";:")
+var parameters = shape.Digit.With(";:?")
 
 // A gap is where a colour code was taken out: at that place of the plain text, total bytes are missing so far.
 type gap struct{ at, total int }
@@ -23,7 +23,7 @@ type plain struct {
 	gaps []gap
 }
 
-// uncolour takes out the codes that begin with one of the spellings.
+// uncolour takes out the codes that begin with one of the spellings, and set a colour or a mode or clear a line.
 func uncolour(text string, spellings []string) plain {
 	var out strings.Builder
 	var gaps []gap
@@ -45,7 +45,7 @@ func uncolour(text string, spellings []string) plain {
 		}
 		i += n
 		last := parameters.Skip(shape.Clip(text, i, 64), i+1)
-		if last == len(text) || text[last] != 'm' && text[last] != 'K' {
+		if last == len(text) || strings.IndexByte("mKhl", text[last]) < 0 {
 			continue
 		}
 		for _, spelling := range spellings {

@@ -40,6 +40,9 @@ func (j *job) field(name, text string) string {
 	if name != "" {
 		role = find.RoleOf(uncolour(name, escapeSpellings[:]).text)
 	}
+	if role == find.Ordinary && find.ShortCode(name, text) {
+		role = find.HoldsSecret
+	}
 	start := 0
 	if role == find.HoldsAuth {
 		start = find.SchemeLen(text)

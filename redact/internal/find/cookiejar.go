@@ -76,3 +76,24 @@ func (s *scan) printedCookie(_, end int) int { return s.cookies("set-cookie", en
 func DescribesCookie(key string) bool {
 	return list(" name domain path url expires expiry expirationDate sameSite size priority storeId ").has(key)
 }
+
+// cookieMap finds the values in {"name": "value", …}, from after its brace.
+func (s *scan) cookieMap(i int) int {
+	for {
+		name, quoted := s.quotedAt(betweenCookies.Skip(shape.Clip(s.text, i, 64), i))
+		if !quoted {
+			return i
+		}
+		i = quoteAt(s.text, name.end)
+		v, quoted := s.quotedAt(betweenCookies.Skip(shape.Clip(s.text, i, 4), i))
+		if !quoted {
+			return i
+		}
+		if key := s.text[name.start:name.end]; !DescribesCookie(key) && s.secretCookie(key, v.start, v.end) {
+			s.add(v.start, v.end, Cookie)
+		}
+		i = max(i, quoteAt(s.text, v.end))
+	}
+}
+
+var betweenCookies = shape.Space.With(":,")

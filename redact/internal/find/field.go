@@ -11,8 +11,8 @@ import (
 
 const (
 	// The keys under which a browser tool names a form's field, and those under which it has the field's content.
-	fieldKeys   list = " element selector locator xpath css target field field_name fieldname label aria-label placeholder autocomplete name type id "
-	contentKeys list = " text value input keys "
+	fieldKeys   list = " element selector locator xpath css target field field_name fieldname label aria-label placeholder autocomplete name type id description "
+	contentKeys list = " text value values input keys "
 
 	codeWords list = " pin otp totp mfa fa cvv cvc csc cardnumber ccnumber "
 	// Words before "code" and before "number".
@@ -22,15 +22,23 @@ const (
 	otherFields list = " email mail username search hint question reset holder expiry strength length policy button checkbox link "
 )
 
+var inLabel = shape.Name.With(" ")
+
+// someCode is the kind of a field that is called only "code".
+const someCode = "code"
+
 // One of these is in every label that fieldKind accepts.
 func fieldKeywords() []string {
-	return append(passwordKeywords(), "passw", "passc", "passp", "pwd", "pin", "otp", "2fa", "mfa", "cvv", "cvc", "csc", "code", "card", "cc-n", "ccn")
+	return append(passwordKeywords(), "pass", "pwd", "api key", "api token", "access token", "pin", "otp", "2fa", "mfa", "cvv", "cvc", "csc", "code", "card", "cc-n", "ccn")
 }
 
 // fieldKind says what a form's field holds, by its label or selector: Password, Secret for a code, card or key, or "".
 // The last word that tells decides, as a selector names the field last.
 func fieldKind(label string) string {
-	label, _, _ = strings.Cut(label[max(0, len(label)-160):], " for ")
+	label = label[max(0, len(label)-160):]
+	for _, aside := range [...]string{" for ", " below ", " under ", " after ", " next to ", " on the ", " sent "} {
+		label, _, _ = strings.Cut(label, aside)
+	}
 	for rest := label; rest != ""; {
 		if namesPassword(strings.TrimRightFunc(rest, isNoLetter)) {
 			return Password
@@ -41,12 +49,14 @@ func fieldKind(label string) string {
 		switch role, _ := roleOfEnding(rest, word); {
 		case otherFields.has(word):
 			return ""
-		case role == HoldsPassword:
+		case role == HoldsPassword, word == "pass" && !strings.HasSuffix(rest, " "): // #pass, but no boarding pass
 			return Password
 		case codeWords.has(word), word == "code" && codeKinds.has(before), list(" number num no ").has(word) && cardKinds.has(before):
 			return Secret
 		case word == "card" && list(" credit debit ").has(before), role == HoldsSecret && (secretKeys.has(before) || before == "client"):
 			return Secret
+		case word == "code" && list(" the enter your ").has(before), word == "code" && !inLabel.At(rest, len(rest)-1):
+			return someCode
 		}
 	}
 	return ""
@@ -58,14 +68,48 @@ func isNoLetter(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsMark(r)
 func (s *scan) hideContent(kind string, start, end int) {
 	content := s.text[start:end]
 	isCode := len(content) >= 3 && !shape.Letter.Any(content) || len(content) >= 6 && !shape.Plain(content)
-	if kind == Password && !isType(content) && !strings.EqualFold(content, Password) || kind == Secret && isCode {
+	switch {
+	case kind == someCode && len(content) >= 6 && shape.Digit.All(content):
+		s.addSurrounded(start, end, Secret)
+	case kind == Password && passphrase(content):
+		s.addSurrounded(start, end, kind)
+	case kind == Password && !isType(content) && !strings.EqualFold(content, Password), kind == Secret && isCode:
 		s.hideDeclared(start, end, kind)
 	}
 }
 
+// passphrase reports whether several words in a password's field are no prompt, command or order.
+func passphrase(content string) bool {
+	if len(content) > 80 || !strings.Contains(content, " ") || strings.ContainsAny(content, "({<"+string(shape.Mask)) {
+		return false
+	}
+	prompt := shape.Plain(content) && strings.Contains(strings.ToLower(content), Password)
+	return !prompt && shape.Alnum.Any(content) && !slices.ContainsFunc(strings.Fields(content), shape.Address)
+}
+
+// ShortCode reports whether a key such as otp, pin or cvv holds one.
+func ShortCode(key, value string) bool {
+	return len(value) >= 3 && len(value) <= 8 && shape.Digit.All(value) && fieldKind(key) == Secret
+}
+
+// typedInto finds the text in an instruction such as "type … into the password field".
+func (s *scan) typedInto(at, end int) int {
+	floor := max(0, at-96)
+	before := strings.ToLower(s.text[floor:at])
+	verb := max(strings.LastIndex(before, "type "), strings.LastIndex(before, "nter "))
+	label, _, isField := strings.Cut(shape.Clip(s.text, end, 48)[end:], " field")
+	if verb < 0 || !isField || len(before) != at-floor {
+		return end
+	}
+	if v := s.valueAt(floor + verb + len("type ")); quoteAt(s.text, v.end) == at && (v.quoted || !shape.Plain(s.text[v.start:v.end])) {
+		s.hideContent(fieldKind(label), v.start, v.end)
+	}
+	return end
+}
+
 // fieldLabel notes a word that may label a field in an object, whose content can come before or after it.
 func (s *scan) fieldLabel(at, end int) int {
-	if end-at <= 4 && shape.Lower.At(s.text, end) && s.text[at]|0x20 != 'c' { // "pinned", but not "cardnumber"
+	if end-at == 3 && shape.Lower.At(s.text, end) && s.text[at]|0x20 != 'c' { // "pinned", but not "ccnumber"
 		return end
 	}
 	for i := at - 1; i > max(0, at-80) && s.text[i] != '\n'; i-- {

@@ -76,6 +76,7 @@ var load = sync.OnceValue(func() *index {
 	add((*scan).declaration, declarationKeywords...)
 	add((*scan).fieldLabel, fieldKeywords()...)
 	add((*scan).typed, typingCalls...)
+	add((*scan).typedInto, " into the ")
 	add((*scan).snapshotField, "textbox ", "spinbutton ")
 	add((*scan).inputElement, "<input")
 	add((*scan).cookieKey, strings.Fields(string(cookieKeys))...)

@@ -134,6 +134,9 @@ func (s *scan) credentials(from int) int {
 // cookies finds the values in a Cookie header. Names stay, and so do plain values such as theme=dark.
 func (s *scan) cookies(header string, i int) int {
 	text := s.text
+	if strings.HasPrefix(text[i:], "{") {
+		return s.cookieMap(i + 1)
+	}
 	for i = quoteAt(text, i); ; {
 		sign := shape.Name.Skip(text, i)
 		if sign == i || !strings.HasPrefix(text[sign:], "=") {

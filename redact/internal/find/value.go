@@ -16,7 +16,7 @@ const maxQuoted = 4096
 
 var (
 	backslash = shape.Of(`\`)
-	bareStop  = shape.Space.With("\"'`\\&;,|<$]")
+	bareStop  = shape.Space.With("\"'`\\&;,|<$]^")
 )
 
 // quoteAt returns the end of a quote at i, which JSON inside JSON will have escaped, or i.
@@ -116,8 +116,11 @@ func endsBare(text string, i int) bool {
 		return strings.HasPrefix(rest, "(http")
 	case '<':
 		return strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "br")
+	case '^': // as cat -v shows a NUL
+		return strings.HasPrefix(rest, "@") && startsVariable(rest[1:])
 	case '\\':
-		return !shape.Alnum.At(rest, 0) || strings.IndexByte("nrt", rest[0]) >= 0 || strings.HasPrefix(rest, "u0000") || strings.HasPrefix(rest, "x00")
+		nul := strings.HasPrefix(rest, "u0000") || strings.HasPrefix(rest, "x00") || strings.HasPrefix(rest, "0") && startsVariable(rest[1:])
+		return nul || !shape.Alnum.At(rest, 0) || strings.IndexByte("nrt", rest[0]) >= 0
 	case '&', ';', ',', '|':
 		word := shape.Name.Skip(rest, 0)
 		if word == 0 {
@@ -126,6 +129,11 @@ func endsBare(text string, i int) bool {
 		return word < len(rest) && (rest[word] == '=' || strings.IndexByte(" :;", rest[word]) >= 0 && shape.Lower.All(rest[:word]) && shape.Plain(rest[:word]))
 	}
 	return true
+}
+
+func startsVariable(text string) bool {
+	name := shape.Ident.Skip(text, 0)
+	return text == "" || name > 0 && !shape.Lower.Any(text[:name]) && strings.HasPrefix(text[name:], "=")
 }
 
 // Reference reports whether value only points to a secret: ${NAME}, {{ name }}, %NAME%.
