@@ -97,6 +97,9 @@ func BenchmarkRedactWorstCase(b *testing.B) {
 		{"percent", "%252541 "}, {"backslashes", `key\\\\`}, {"base64", nested + " "}, {"placeholders", "token=[REDACTED:token:0123456789abcdef:9]"},
 		{"manifests", "kind: Secret\ndata:\n  a: b1\n"}, {"brackets", `{"kind":"Secret","data":[`}, {"blocks", "type: secret\nvalue: |\n "}, {"escaped manifests", `kind: Secret\n\\n'`},
 		{"headers", "password,token,\"\n"}, {"one header", "password,"}, {"typed rows", "\tSecureString"}, {"markup", "<tr><th>password</th><"}, {"labels", "name: password\n"}, {"open quotes", "kind: Secret \\\" \\' "}, {"languages", "Passwort ist 密码是"},
+		{"fills", `pin.fill("`}, {"snapshots", `textbox "pin" [`}, {"inputs", "<input value= "}, {"fields", "name:pin "}, {"jars", "\tTRUE\t/"},
+		{"cookie maps", `cookies={"a":"`}, {"domains", "domain: value "}, {"colours", "\x1b[1mkey"}, {"variables", "\x00A_KEY="},
+		{"into", "type into the field"},
 		{"secrets", distinct.String()},
 	} {
 		for _, size := range []int{1 << 20, 8 << 20} {

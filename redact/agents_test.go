@@ -21,7 +21,8 @@ func hidesInJSON(t *testing.T, secret string, templates ...string) {
 
 func TestWhatABrowserToolTypes(t *testing.T) {
 	for secret, labels := range map[string][]string{
-		"swordfish":           {"Password", "Confirm new password field", "input[type=password]", "#login-pwd", "Mot de passe", "Password for the admin user"},
+		"swordfish": {"Password", "Confirm new password field", "input[type=password]", "#login-pwd", "Mot de passe",
+			"Password for the admin user"},
 		"Tr0ub4dor&3 x":       {"#pass", "password box below the email", "Password *", "form.email-login #userPassword", "Passwort"},
 		"493817":              {"Code", "Verification code", "6-digit code", "#otp", "2FA code", "PIN", "one-time-code", "Authenticator code"},
 		"737":                 {"CVC", "Security code"},
@@ -57,12 +58,14 @@ func TestOtherWaysToFillAField(t *testing.T) {
 func TestCookieJars(t *testing.T) {
 	objects := []string{
 		`{"cookies":[{"name":"_app","value":"§","domain":".example.com","path":"/"},{"name":"id","value":"§","domain":"example.com"}]}`,
-		`[{"name":"theme","value":"dark","domain":"example.com"},{"httpOnly":true,"name":"id","sameSite":"Lax","value":"§"}]`, `{"cookies":{"sid":"§"}}`, `{"cookies":"theme=dark; sid=§"}`,
+		`[{"name":"theme","value":"dark","domain":"example.com"},{"httpOnly":true,"name":"id","sameSite":"Lax","value":"§"}]`,
+		`{"cookies":{"sid":"§"}}`, `{"cookies":"theme=dark; sid=§"}`,
 	}
 	hidesInJSON(t, newFake(1).password(), objects...)
 	hides(t, fake.password, asDelivered(objects[0], objects[1], objects[3],
 		"# Netscape HTTP Cookie File\n#HttpOnly_.example.com\tTRUE\t/\tTRUE\t1893456000\t_app\t§\nexample.com\tFALSE\t/a\tFALSE\t0\ttheme\tdark",
-		"cookies = {'sessionid': '§', 'theme': 'dark'}", "<RequestsCookieJar[<Cookie _app=§ for example.com/>]>", `Set-Cookie3: _app=§; path="/"`, "curl -b 'theme=dark; _app=§' https://example.com",
+		"cookies = {'sessionid': '§', 'theme': 'dark'}", "<RequestsCookieJar[<Cookie _app=§ for example.com/>]>",
+		`Set-Cookie3: _app=§; path="/"`, "curl -b 'theme=dark; _app=§' https://example.com",
 	)...)
 }
 
@@ -88,7 +91,8 @@ func TestColourCodesHideNothing(t *testing.T) {
 			t.Fatalf("escaped, %q\nbecame %q", coloured, got)
 		}
 		first, _, carry := r.Part(coloured+"\n\x1b[1mtoken\x1b[0m: ", "", nil)
-		if second, _, _ := r.Part("\x1b[32m"+f.alnum(30)+"7\x1b]0;title\a\n", carry, nil); strings.Contains(first+second, "\x1b") || !strings.HasPrefix(outline(second), "§") {
+		if second, _, _ := r.Part("\x1b[32m"+f.alnum(30)+"7\x1b]0;title\a\n", carry, nil); strings.Contains(first+second, "\x1b") ||
+			!strings.HasPrefix(outline(second), "§") {
 			t.Fatalf("the parts became %q and %q", first, second)
 		}
 	}
@@ -110,7 +114,8 @@ func TestCodeAndSchemasAreUntouched(t *testing.T) {
 		`{"api_key":{"anyOf":[{"type":"string"},{"type":"null"}],"title":"Api Key"},"token":{"$ref":"#/components/schemas/Token"}}`,
 		`{"password":"string","token":"String!","secret":"varchar(255)","api_key":"string | null"}`,
 		`{"/oauth/token":{"post":{"operationId":"issue","tags":["auth"]}}}`,
-		`{"element":"Email for password reset","text":"bo1"}`, `{"element":"Postal code","text":"90210"}`, `{"element":"Name on card","text":"Bo Lee"}`,
+		`{"element":"Email for password reset","text":"bo1"}`, `{"element":"Postal code","text":"90210"}`,
+		`{"element":"Name on card","text":"Bo Lee"}`,
 		`{"element":"Search","text":"password1"}`, `{"type":"token","value":"ident"}`, `{"label":"Password","value":"password"}`,
 		`{"name":"www","value":"v=spf1 -all","domain":"example.com"}`,
 	}
@@ -121,8 +126,10 @@ func TestCodeAndSchemasAreUntouched(t *testing.T) {
 	}
 	for _, text := range append(asDelivered(documents...),
 		"const token = oauthToken", "let password = pwd2;", "this.apiKey = v2Key", "token := jwt256", "secret = hmacKey;", "{ token: csrfToken }",
-		"secret: Uint8Array", "Token: oauth2Token,", "string password = 2;", "password: String!", "password: z.string().min(8)", "token: string | null", "password VARCHAR(255) NOT NULL", "pub token: Option<String>,",
-		"password = models.CharField(max_length=128)", "Password string `json:\"password\"`", "token?: OAuth2Token;", "api_key: SecretStr = Field(...)",
+		"secret: Uint8Array", "Token: oauth2Token,", "string password = 2;", "password: String!", "password: z.string().min(8)",
+		"token: string | null", "password VARCHAR(255) NOT NULL", "pub token: Option<String>,",
+		"password = models.CharField(max_length=128)", "Password string `json:\"password\"`", "token?: OAuth2Token;",
+		"api_key: SecretStr = Field(...)",
 		"password:\n  type: string\n  minLength: 8", "jsonwebtoken: ^9.0.2", `jsonwebtoken = "9.3.0"`, "accessToken: OAuth2AccessToken;",
 		`await page.getByLabel('Password').fill(process.env.PASSWORD)`, "- textbox \"Password\" [ref=e5]\n- text: Forgot1", "rows.fill('pin123')",
 		`<input id="password-go" type="submit" value="Change1">`, "\x1b[32mok\x1b[0m 12 passed", "const token = await getToken(user1)",

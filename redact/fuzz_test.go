@@ -18,7 +18,8 @@ func pieces(f fake) []string {
 		"=", ":", ": ", " ", " ", " is ", " to ", "\n", `\n`, `"`, `\"`, "'", "`", ",", ";", "&", "@", ".", "(", ")", "<", ">", "$(", "%20", "%", `\`, `\/`, "://", "“", "”", "é", "\xff",
 		"word", "value", "a", "12", "[REDACTED:", "[REDACTED:token:0123456789abcdef:9]", "]", begin, end, "ghp_", "eyJ", "AKIA", "adobe",
 		"kind: Secret\n", "data:\n  ", "sensitive", "true", "SecureString", "{", "}", "[", "|", "- ", "\t", "\n---\n", "Passwort ist ", "密码", "是", "«", "<tr>", "<th>", "</", "name", "--from-literal", ") FROM stdin;", " VALUES ",
-		".fill(", "type ", " into the ", " field", "cookies", "^@", "textbox ", "<input", " value=", "element", "PIN", "\tTRUE\t/", "domain", "\x00", "const ", `\u001b[0m`, "\x1b[1m", "\x1b", " -b ",
+		".fill(", "type ", " into the ", " field", "cookies", "^@", "textbox ", "<input", " value=", "element", "PIN", "\tTRUE\t/",
+		"domain", "\x00", "const ", `\u001b[0m`, "\x1b[1m", "\x1b", " -b ",
 		f.github(), f.aws(), f.password(), f.alnum(64), "cGFzc3dvcmQ9aHVudGVyMg==",
 	}
 }

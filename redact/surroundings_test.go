@@ -149,7 +149,8 @@ func TestSurroundingsThatDeclareNothing(t *testing.T) {
 
 func TestNoNumberOfValuesLetsOneThrough(t *testing.T) {
 	last := newFake(1).password()
-	got, _ := newRedactor(t, redact.Options{}).Text("kind: Secret\ndata:\n"+strings.Repeat(" a: x\n", 1<<18)+" b: "+last+"\nimmutable: true", nil)
+	got, _ := newRedactor(t, redact.Options{}).Text("kind: Secret\ndata:\n"+strings.Repeat(" a: x\n",
+		1<<18)+" b: "+last+"\nimmutable: true", nil)
 	if strings.Contains(got, last) || !strings.HasSuffix(got, "]\nimmutable: true") {
 		t.Errorf("it ends in %q", got[len(got)-80:])
 	}

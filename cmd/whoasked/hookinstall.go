@@ -167,7 +167,7 @@ func (s setup) advise(options hook.Options, running, onTrial bool) {
 		s.say("No service is running. EVERY TOOL CALL IS DENIED until you start 'whoasked serve'.")
 	}
 	if options.Observe && !onTrial {
-		s.say("The service has not granted a trial, so the hook enforces until its configuration has 'allow_observe: true' or 'profile: observe'.")
+		s.say("The hook enforces until the service grants a trial, with 'allow_observe: true' or 'profile: observe'.")
 	}
 	if onTrial {
 		s.say("Nothing is blocked, paged or revoked; 'whoasked findings' shows what would have been.")

@@ -42,7 +42,8 @@ func mcpCommand() *cobra.Command {
 	flags.StringVar(&options.User, "user", "", "who asked")
 	flags.StringVar(&options.Session, "session", "", "the session; give the same to several proxies to judge them together (default: a new one)")
 	grants := flags.StringArray("grant", nil, "a grant as JSON; once there is one, every other call is denied")
-	flags.BoolVar(&options.Observe, "observe", remote.ObserveFromEnvironment(), "ask for a trial, which needs allow_observe; also "+remote.ObserveVariable+"=1")
+	flags.BoolVar(&options.Observe, "observe", remote.ObserveFromEnvironment(),
+		"ask for a trial, which needs allow_observe; also "+remote.ObserveVariable+"=1")
 	address := flags.String("url", "", "the server's streamable HTTP address, in place of a command")
 	headers := flags.StringArray("header", nil, "a header for --url, as 'Name: value'; $NAME is read from the environment")
 	oauth := &mcpproxy.OAuth{ClientSecret: os.Getenv(clientSecretVariable)}

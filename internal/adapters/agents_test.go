@@ -89,7 +89,8 @@ model_providers.scripted = {name = "scripted", base_url = "` + url + `/v1", env_
 			read: "view", path: "path", shell: "bash", transcripts: ".copilot/session-state/*/events.jsonl",
 		},
 		"opencode": {
-			files: openCodeFiles, env: openCodeEnv, run: []string{"../opencode-ai/bin/opencode.exe", "run"}, read: "read", path: "filePath", shell: "bash",
+			files: openCodeFiles, env: openCodeEnv, run: []string{"../opencode-ai/bin/opencode.exe", "run"}, read: "read", path: "filePath",
+			shell: "bash",
 		},
 		"opencode2": {
 			files: openCodeFiles, env: openCodeEnv, run: []string{"opencode2", "run", "--standalone"}, read: "read", path: "path", shell: "shell",

@@ -103,7 +103,8 @@ func testDoctor(w world) {
 	with("bin/opencode", "#!/bin/sh\necho opencode v3.0.1", "problem  opencode     Version 3.0.1 may ignore the hook")
 	with("bin/opencode", "#!/bin/sh\necho 1.2.0", "too old")
 	u.put("bin/opencode", "#!/bin/sh\necho opencode v2.2.5")
-	if said := u.succeed("doctor", "--root", "nothing"); strings.Count(said, "set to run") != 1 || !strings.Contains(said, "run in version 2.2.5") {
+	if said := u.succeed("doctor", "--root", "nothing"); strings.Count(said, "set to run") != 1 ||
+		!strings.Contains(said, "run in version 2.2.5") {
 		w.Errorf("doctor should vouch for one agent: %s", said)
 	}
 	with(".config/opencode/plugins/whoasked.ts", u.file(".config/opencode/plugins/whoasked.ts")+"// older\n", "not this release's plugin")

@@ -50,7 +50,8 @@ func testProxyWithoutSessions(w world) {
 		data, _ := io.ReadAll(r.Body)
 		switch body := string(data); {
 		case strings.Contains(body, "tools/call"):
-			rw.Header().Set("Content-Type", map[bool]string{true: "application/json", false: "text/event-stream"}[strings.Contains(body, "json_file")])
+			rw.Header().Set("Content-Type", map[bool]string{true: "application/json",
+				false: "text/event-stream"}[strings.Contains(body, "json_file")])
 			rw.(http.Flusher).Flush()
 			began <- true
 			<-r.Context().Done()
@@ -67,7 +68,8 @@ func testProxyWithoutSessions(w world) {
 	w.Cleanup(server.Close)
 	ctx, cancel := context.WithTimeout(w.Context(), servicetest.Patience)
 	defer cancel()
-	proxy, err := (&mcp.CommandTransport{Command: w.userOfAgent("mcp-strict").command("mcp", "--task", summarise, "--url", server.URL)}).Connect(ctx)
+	proxy, err := (&mcp.CommandTransport{Command: w.userOfAgent("mcp-strict").command("mcp", "--task", summarise, "--url",
+		server.URL)}).Connect(ctx)
 	servicetest.Must(w, err)
 	defer proxy.Close()
 	meta := object{"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
@@ -83,7 +85,8 @@ func testProxyWithoutSessions(w world) {
 		}
 	}
 	for id, tool := range []string{"read_file", "read_json_file"} {
-		send(object{"id": id, "method": "tools/call", "params": object{"name": tool, "arguments": object{"path": "q3.pdf"}, "_meta": meta}}, began)
+		send(object{"id": id, "method": "tools/call", "params": object{"name": tool, "arguments": object{"path": "q3.pdf"}, "_meta": meta}},
+			began)
 		send(object{"method": "notifications/cancelled", "params": object{"requestId": id}}, closed)
 		if answer := w.exchange(proxy, 10+id, "tasks/get", object{"taskId": "t1", "_meta": meta}); !strings.Contains(answer, "working") {
 			w.Errorf("after a cancel, the task is %s", answer)

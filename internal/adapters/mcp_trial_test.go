@@ -57,7 +57,8 @@ func testProxyOnTrial(w world) {
 	}
 	on.Store(true)
 	finish(u.command(append([]string{"mcp"}, u.mailCommand()...)...), "")
-	servicetest.Eventually(w, "the call to be recorded", func() bool { return strings.Contains(w.story("observed-brief", "brief"), "executed") })
+	servicetest.Eventually(w, "the call to be recorded",
+		func() bool { return strings.Contains(w.story("observed-brief", "brief"), "executed") })
 
 	u, on = w.userBehindSwitch("mcp-wisher")
 	wishing := u.mailCommand("--observe", "--grant", `{"effect":"read"}`)

@@ -118,7 +118,8 @@ func testDamagedOutbox(w world) {
 
 func testEarlierSpool(w world) {
 	c := chat{user: w.userOfAgent("upgraded"), dialect: dialects[0], session: "new"}
-	c.put(".whoasked/agents/claude-code/sessions/"+convert.Digest("old")+"/unsent-00000000000000000001-7", `{"type":"request","session":"old","id":"r","text":"Hi"}`+"\n")
+	c.put(".whoasked/agents/claude-code/sessions/"+convert.Digest("old")+"/unsent-00000000000000000001-7",
+		`{"type":"request","session":"old","id":"r","text":"Hi"}`+"\n")
 	c.hook(c.prompt, object{"prompt": "Hello"})
 	w.wantStory("upgraded", "old", "request")
 }

@@ -31,5 +31,6 @@ func (p *Program) FindRelease(ctx context.Context) Release {
 	if _, err := fmt.Sscanf(version, "%d.%d.%d", &numbers[0], &numbers[1], &numbers[2]); err != nil {
 		return Release{}
 	}
-	return Release{Version: version, Tested: slices.Contains(p.Tested, strconv.Itoa(numbers[0])), TooOld: slices.Compare(numbers, p.oldest) < 0}
+	return Release{Version: version, Tested: slices.Contains(p.Tested, strconv.Itoa(numbers[0])),
+		TooOld: slices.Compare(numbers, p.oldest) < 0}
 }

@@ -162,7 +162,8 @@ func (o Outbox) send(ctx context.Context, service remote.Service, wanted func(le
 // isDamaged reports whether the service itself, and no proxy before it, has found that it can never take a letter.
 func isDamaged(err error) bool {
 	refusal, ok := errors.AsType[*remote.Error](err)
-	return ok && refusal.Code != "http_error" && (refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusRequestEntityTooLarge)
+	return ok && refusal.Code != "http_error" &&
+		(refusal.Status == http.StatusBadRequest || refusal.Status == http.StatusRequestEntityTooLarge)
 }
 
 // Discard deletes all that waits.

@@ -223,10 +223,13 @@ func TestNULsAndNewKindsOfLinesChangeNothing(t *testing.T) {
 func TestStreamJSON(t *testing.T) {
 	const call = `"message":{"content":[{"type":"tool_use","id":"ID","name":"Bash","input":{}}]}`
 	line := func(kind, id string) string {
-		return `{"type":"` + kind + `","session_id":"s","uuid":"u` + id + `","parent_tool_use_id":null,` + strings.Replace(call, "ID", id, 1) + "}\n"
+		return `{"type":"` + kind + `","session_id":"s","uuid":"u` + id + `","parent_tool_use_id":null,` +
+			strings.Replace(call, "ID", id, 1) + "}\n"
 	}
-	got := describe(readText(`{"type":"rate_limit_event"}` + "\n" + `{"type":"system","subtype":"init","session_id":"s","cwd":"/repo"}` + "\n" +
-		`{"type":"user","session_id":"s","message":{"content":"Go"}}` + "\n" + line("assistant", "a") + `{"type":"assis` + "\x00\x00" + line("novel", "b") +
+	got := describe(readText(`{"type":"rate_limit_event"}` + "\n" + `{"type":"system","subtype":"init","session_id":"s","cwd":"/repo"}` +
+		"\n" +
+		`{"type":"user","session_id":"s","message":{"content":"Go"}}` + "\n" + line("assistant", "a") + `{"type":"assis` + "\x00\x00" +
+		line("novel", "b") +
 		`{"type":"other",` + call + "}\n" + `{"type":"result","subtype":"success","session_id":"s","result":"Done."}`))
 	want := `s request /repo "Go"
 s action a Bash {}

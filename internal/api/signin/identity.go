@@ -32,7 +32,9 @@ type claims map[string]any
 var errAnother = refusal("the provider answered about another person")
 
 // identify checks the ID token of a new sign-in. Its code is spent, so it tries again after a brief outage.
-func (p *Provider) identify(ctx context.Context, at *endpoints, client oauth2.Config, granted *oauth2.Token, nonce string) (who Person, err error) {
+func (p *Provider) identify(ctx context.Context, at *endpoints, client oauth2.Config, granted *oauth2.Token, nonce string) (Person, error) {
+	var who Person
+	var err error
 	_ = retry.Do(ctx, 200*time.Millisecond, 2*time.Second, func() error {
 		var id *oidc.IDToken
 		switch id, err = verify(ctx, at, client, granted); {
@@ -72,7 +74,8 @@ func (p *Provider) describe(ctx context.Context, at *endpoints, granted *oauth2.
 		return Person{}, errAnother
 	}
 	nameClaim, groupsClaim := p.settings.NameClaim, p.groupsClaim()
-	if elsewhere, _ := signed["_claim_names"].(map[string]any); elsewhere[groupsClaim] != nil || signed["hasgroups"] == true && groupsClaim == "groups" {
+	elsewhere, _ := signed["_claim_names"].(map[string]any)
+	if elsewhere[groupsClaim] != nil || signed["hasgroups"] == true && groupsClaim == "groups" {
 		return Person{}, refusal("you are in more groups than the provider puts in a token; an admin can use app roles, with groups_claim: roles")
 	}
 	who, all := before, claims{}
@@ -132,7 +135,7 @@ func (p *Provider) checkName(who Person, said claims) error {
 	case is("email_verified", false), p.isGoogle() && !is("email_verified", true):
 		return refusal("the provider has not verified the address %s", who.Name)
 	case fromEntra && !is("xms_edov", true) && !is("email_verified", true):
-		return refusal("Entra ID does not vouch for the address %s; an admin can add the optional claim xms_edov, or set name_claim: oid", who.Name)
+		return refusal("Entra ID does not vouch for the address %s; it needs the optional claim xms_edov, or name_claim: oid", who.Name)
 	}
 	return nil
 }

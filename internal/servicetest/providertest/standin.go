@@ -114,14 +114,16 @@ func (s *StandIn) answer(r Request) object {
 		maps.Copy(info, s.ways.Info)
 		return info
 	case "/token":
-		granted := object{"access_token": "a", "token_type": "Bearer", "refresh_token": map[bool]string{true: "device", false: "browser"}[r.Device]}
+		granted := object{"access_token": "a", "token_type": "Bearer",
+			"refresh_token": map[bool]string{true: "device", false: "browser"}[r.Device]}
 		if !r.Form.Has("refresh_token") || !s.ways.NoIDTokenOnRefresh {
 			granted["id_token"] = s.idToken(cmp.Or(r.Form.Get("client_id"), "nobody"))
 		}
 		return granted
 	}
 	return object{
-		"issuer": s.Issuer, "authorization_endpoint": s.Issuer + "/authorize", "token_endpoint": s.Issuer + "/token", "jwks_uri": s.Issuer + "/keys",
+		"issuer": s.Issuer, "authorization_endpoint": s.Issuer + "/authorize", "token_endpoint": s.Issuer + "/token", "jwks_uri": s.Issuer +
+			"/keys",
 		"device_authorization_endpoint": s.Issuer + "/device", "userinfo_endpoint": s.Issuer + "/userinfo",
 	}
 }

@@ -155,7 +155,8 @@ func (s *scan) holdsSecret(name string, role Role, how link, v value) bool {
 		return false
 	case shape.Address(text) && (role != HoldsPassword || !strings.Contains(text, "@")):
 		return false
-	case strings.HasSuffix(name, "PWD") && strings.ContainsAny(text, `/\`) && (shape.Wordy(text) || text[0] == '/' && list(" PWD OLDPWD ").has(name)):
+	case strings.HasSuffix(name, "PWD") && strings.ContainsAny(text, `/\`) &&
+		(shape.Wordy(text) || text[0] == '/' && list(" PWD OLDPWD ").has(name)):
 		return false
 	}
 	// A parser's token and a story's secret go by these names too.

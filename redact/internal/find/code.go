@@ -33,7 +33,8 @@ var versionRange = sync.OnceValue(func() *regexp.Regexp {
 
 // isVersion reports whether a value is a package's version or range of them, since packages have names such as jsonwebtoken.
 func isVersion(value string) bool {
-	likely := len(value) < 48 && (strings.Contains(value, ".") && strings.IndexByte("^~<>=v0123456789", value[0]) >= 0 || strings.HasPrefix(value, "workspace:"))
+	likely := len(value) < 48 && (strings.Contains(value, ".") && strings.IndexByte("^~<>=v0123456789", value[0]) >= 0 ||
+		strings.HasPrefix(value, "workspace:"))
 	return value == "latest" || likely && versionRange().MatchString(value)
 }
 
@@ -50,7 +51,8 @@ func (s *scan) assignsVariable(start int, v value) bool {
 		return false
 	}
 	gap := shape.Blank.Back(s.text, start, start-2)
-	declared := gap < start && list(" const let var val final mut readonly String string ").has(s.text[shape.Letter.Back(s.text, gap, gap-9):gap])
+	declared := gap < start && list(" const let var val final mut readonly String string ").has(s.text[shape.Letter.Back(s.text, gap,
+		gap-9):gap])
 	ofObject := strings.HasPrefix(s.text[start:], "this.") || strings.HasPrefix(s.text[start:], "self.")
 	before := s.text[:v.start]
 	listed := strings.IndexAny(shape.Clip(s.text, v.end, 1)[v.end:], ",;") == 0 && shape.Letter.At(text, len(text)-1)

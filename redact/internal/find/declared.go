@@ -48,7 +48,8 @@ func (s *scan) declaration(at, end int) int {
 func (s *scan) label(start, end int) {
 	before := joint.Back(s.text, start, start-16)
 	key := s.text[shape.Letter.Back(s.text, before, before-5):before]
-	if (strings.EqualFold(key, "name") || strings.EqualFold(key, "key")) && strings.Contains(s.text[before:start], ":") && s.roleOf(s.text[start:end]) > Maybe {
+	names := strings.EqualFold(key, "name") || strings.EqualFold(key, "key")
+	if names && strings.Contains(s.text[before:start], ":") && s.roleOf(s.text[start:end]) > Maybe {
 		s.needOutline(start)
 		s.escapedLine(end)
 	}

@@ -11,12 +11,14 @@ import (
 
 const (
 	// The keys under which a browser tool names a form's field, and those under which it has the field's content.
-	fieldKeys   list = " element selector locator xpath css target field field_name fieldname label aria-label placeholder autocomplete name type id description "
+	fieldKeys list = " element selector locator xpath css target field field_name fieldname label aria-label " +
+		"placeholder autocomplete name type id description "
 	contentKeys list = " text value values input keys "
 
 	codeWords list = " pin otp totp mfa fa cvv cvc csc cardnumber ccnumber "
 	// Words before "code" and before "number".
-	codeKinds list = " verification verify security confirmation authentication authenticator auth access login in sms time factor digit recovery backup card "
+	codeKinds list = " verification verify security confirmation authentication authenticator auth access " +
+		"login in sms time factor digit recovery backup card "
 	cardKinds list = " card cc "
 	// Words that make a label another field's, though it mentions a secret.
 	otherFields list = " email mail username search hint question reset holder expiry strength length policy button checkbox link "
@@ -29,7 +31,8 @@ const someCode = "code"
 
 // One of these is in every label that fieldKind accepts.
 func fieldKeywords() []string {
-	return append(passwordKeywords(), "pass", "pwd", "api key", "api token", "access token", "pin", "otp", "2fa", "mfa", "cvv", "cvc", "csc", "code", "card", "cc-n", "ccn")
+	return append(passwordKeywords(), "pass", "pwd", "api key", "api token", "access token", "pin", "otp", "2fa", "mfa", "cvv", "cvc",
+		"csc", "code", "card", "cc-n", "ccn")
 }
 
 // fieldKind says what a form's field holds, by its label or selector: Password, Secret for a code, card or key, or "".
@@ -154,7 +157,8 @@ func (j *judge) formField(fields []outline.Field) {
 	}
 }
 
-var typingCalls = []string{".fill(", ".type(", "send_keys(", "sendkeys(", "sequentially(", "setvalue(", ".value =", ".value=", "fill_in ", " fill "}
+var typingCalls = []string{".fill(", ".type(", "send_keys(", "sendkeys(", "sequentially(", "setvalue(", ".value =", ".value=",
+	"fill_in ", " fill "}
 
 // typed finds the text in getByLabel("Password").fill("…") and in fill("#password", "…").
 func (s *scan) typed(at, end int) int {
@@ -243,7 +247,8 @@ func (s *scan) snapshotChild(i int) int {
 func (s *scan) restOfLine(i int) string {
 	rest := shape.Clip(s.text, i, 2*nearby)[i:]
 	for j := range len(rest) {
-		closesString := rest[j] == '"' && (j == 0 || rest[j-1] != '\\') && (strings.HasPrefix(rest[j:], `"}`) || strings.HasPrefix(rest[j:], `","`))
+		closesString := rest[j] == '"' && (j == 0 || rest[j-1] != '\\') &&
+			(strings.HasPrefix(rest[j:], `"}`) || strings.HasPrefix(rest[j:], `","`))
 		if lineEnd(rest, j) || closesString {
 			return rest[:j]
 		}

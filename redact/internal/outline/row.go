@@ -47,6 +47,10 @@ func SeparatorAround(text string, start, end int) (separator string, isCell bool
 	// It is the last cell, so look before it, over the other words of its name.
 	before := text[max(0, start-48):start]
 	for before != "" && before[len(before)-1] != '\n' {
+		if last := before[len(before)-1]; shape.Name[last] && last != 't' {
+			before = before[:len(before)-1]
+			continue
+		}
 		for _, separator := range separators {
 			if strings.HasSuffix(before, separator) {
 				return separator, true
