@@ -72,7 +72,7 @@ func (s *Service) embedNATS(options []nats.Option) error {
 	}
 	if s.bus, err = embeddednats.Start(embeddednats.Options{
 		Dir: s.options.Dir.Streams(), Listen: s.options.NATSListen, TLS: certificate,
-		Keys: s.keys, Fsync: s.options.Config.Fsync, Log: s.options.Log,
+		Keys: s.keys, Fsync: s.options.Config.Fsync, AcceptLoss: s.options.AcceptLoss, Log: s.options.Log,
 	}); err != nil {
 		return err
 	}

@@ -20,6 +20,8 @@ import (
 
 func keyIDFile(dir string) string { return filepath.Join(dir, "key-id") }
 
+func streamsDir(dir string) string { return filepath.Join(dir, "jetstream", coreAccount, "streams") }
+
 func serverKey(key keyring.Key) string { return hex.EncodeToString(key.Derive(keyring.Streams)) }
 
 // streamKey returns the key to encrypt with, once the files are under it.
@@ -39,7 +41,7 @@ func streamKey(dir string, keys *keyring.Keyring) (string, error) {
 	if _, found := keys.Find(string(id)); !found {
 		return "", fmt.Errorf("the streams in %s are encrypted with key %s, which is not in the keyring; restore the keyring from a backup", dir, id)
 	}
-	return key, rewrapAll(filepath.Join(dir, "jetstream", coreAccount, "streams"), keys)
+	return key, rewrapAll(streamsDir(dir), keys)
 }
 
 // rewrapAll puts the key of each of the streams' files under the current key, and can be repeated after a crash.

@@ -31,7 +31,9 @@ type Options struct {
 	Keys   *keyring.Keyring
 	// Fsync makes every acknowledgement wait for the disk.
 	Fsync bool
-	Log   *slog.Logger
+	// AcceptLoss names the streams whose damaged files may be cut short.
+	AcceptLoss []string
+	Log        *slog.Logger
 }
 
 // Server is a running NATS server.
@@ -49,6 +51,9 @@ func Start(options Options) (*Server, error) {
 		return nil, fmt.Errorf("the NATS address %q is not HOST:PORT", options.Listen)
 	}
 	key, err := streamKey(options.Dir, options.Keys)
+	if err == nil {
+		err = checkBlocks(options)
+	}
 	if err != nil {
 		return nil, err
 	}

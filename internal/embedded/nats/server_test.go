@@ -2,6 +2,8 @@ package nats
 
 import (
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/whoasked/whoasked/internal/keyring"
 )
@@ -93,4 +96,40 @@ func TestAgentsLogInWhileAccountsAreAddedAndConnectionsListed(t *testing.T) {
 		})
 	}
 	agents.Wait()
+}
+
+func TestAFlippedSequenceNumberStopsTheStartUntilItIsAccepted(t *testing.T) {
+	must := func(err error) {
+		if t.Helper(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	o := options(t)
+	s, err := Start(o)
+	must(err)
+	conn, err := s.Connect()
+	must(err)
+	js, err := jetstream.New(conn)
+	must(err)
+	_, err = js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "S", Subjects: []string{"s"}})
+	must(err)
+	for range 3 {
+		_, err = js.Publish(t.Context(), "s", nil)
+		must(err)
+	}
+	conn.Close()
+	s.Close()
+	file := filepath.Join(streamsDir(o.Dir), "S", "msgs", "1.blk")
+	data, err := os.ReadFile(file)
+	must(err)
+	data[len(data)/3+4+3] ^= 1 // the second message's number grows by 2²⁴, which would not yet fill this machine
+	must(os.WriteFile(file, data, 0o600))
+	if _, err := Start(o); err == nil || !strings.Contains(err.Error(), "--accept-loss S") {
+		t.Fatal(err)
+	}
+	for _, o.AcceptLoss = range [][]string{{"S"}, nil} {
+		s, err = Start(o)
+		must(err)
+		s.Close()
+	}
 }
