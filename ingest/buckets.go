@@ -63,6 +63,10 @@ func (n *node) readBucket(ctx context.Context, name, prefix string) (map[string]
 			next = message.Sequence + 1
 		}
 	}
+	// No sum covers the length of a message's headers, and the library has no value for this error.
+	if strings.HasSuffix(err.Error(), "header") {
+		return entries, damaged(streamOf(name), "a message's headers cannot be read")
+	}
 	if !errors.Is(err, jetstream.ErrMsgNotFound) {
 		return entries, err
 	}

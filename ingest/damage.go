@@ -137,24 +137,17 @@ func (n *node) checkJournal(ctx context.Context) error {
 
 // savedPlaces returns those places in the journal that the followers' bucket still has.
 func (n *node) savedPlaces(ctx context.Context) (map[string]uint64, error) {
-	places := map[string]uint64{}
-	bucket, err := n.js.KeyValue(ctx, cursorsBucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		return places, nil
-	}
-	if err != nil {
+	entries, err := n.readBucket(ctx, cursorsBucket, "")
+	if _, isDamage := errors.AsType[*damage](err); err != nil && !isDamage { // that is for checkCursors to report
 		return nil, err
 	}
-	keys := []string{reachedKey}
+	places, keys := map[string]uint64{}, []string{reachedKey}
 	for _, follower := range n.Followers {
 		keys = append(keys, follower.Name)
 	}
 	for _, key := range keys {
-		entry, err := bucket.Get(ctx, key)
-		if err == nil && len(entry.Value()) >= 8 {
-			places[key] = binary.BigEndian.Uint64(entry.Value())
-		} else if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
-			return nil, err
+		if value := entries[key].value; len(value) >= 8 {
+			places[key] = binary.BigEndian.Uint64(value)
 		}
 	}
 	return places, nil

@@ -34,7 +34,8 @@ func (w *worker) unpack(raw *jetstream.RawStreamMsg) *message {
 		}
 	case packToken:
 		if frames.Each(raw.Data, 4, func(fields [][]byte) error {
-			m.events = append(m.events, pendingEvent{agent: string(fields[0]), session: string(fields[1]), replyTo: string(fields[2]), data: fields[3]})
+			event := pendingEvent{agent: string(fields[0]), session: string(fields[1]), replyTo: string(fields[2]), data: fields[3]}
+			m.events = append(m.events, event)
 			return nil
 		}) != nil {
 			w.Log.Error("skipping a damaged message", "stream", eventsStream, "sequence", m.sequence)

@@ -35,7 +35,8 @@ func (n *node) findPlaces(ctx context.Context) error {
 	}
 	for place := range before {
 		if _, kept := after[place]; !kept { // its state may hold what an erasure would not reach
-			if err := errors.Join(n.cursors.Purge(ctx, place), n.snapshots.Purge(ctx, jetstream.WithPurgeSubject(backlogSubject(place)))); err != nil {
+			backlog := jetstream.WithPurgeSubject(backlogSubject(place))
+			if err := errors.Join(n.cursors.Purge(ctx, place), n.snapshots.Purge(ctx, backlog)); err != nil {
 				return err
 			}
 		}

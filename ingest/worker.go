@@ -137,7 +137,9 @@ func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 }
 
 func (w *worker) process(next delivery) error {
-	raw := &jetstream.RawStreamMsg{Subject: next.Subject(), Sequence: next.sequence, Header: next.Headers(), Data: next.Data(), Time: next.stored}
+	raw := &jetstream.RawStreamMsg{
+		Subject: next.Subject(), Sequence: next.sequence, Header: next.Headers(), Data: next.Data(), Time: next.stored,
+	}
 	if err := w.take(w.unpack(raw)); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func printErased(w io.Writer, result record.Erased) error {
 	if result.Erased {
 		fmt.Fprintf(w, "Erased it from %s, and ended %s. Backups, exports and alerts that were already sent still have it.\n", records, live)
 	} else if result.Records+result.LiveSessions > 0 {
-		fmt.Fprintf(w, "Nothing was changed. With --yes, it is erased from %s, and %s will hold calls until the next request.\n", records, live)
+		fmt.Fprintf(w, "Nothing was changed. With --yes, it is erased from %s, and %s will be forgotten, and hold more calls.\n", records, live)
 	}
 	for _, id := range result.Revocations {
 		fmt.Fprintf(w, "The revocation %s names it, and stays in force. To erase that too, run 'whoasked restore %[1]s' and erase again.\n", id)

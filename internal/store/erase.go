@@ -89,7 +89,8 @@ func (s *Store) Erase(ctx context.Context, request Erasure) (err error) {
 		return failed("erasing in", err)
 	}
 	e.expected = e.known.Len()
-	e.tombstone = evidence.Tombstone{ID: e.known.LastID(), Time: cmp.Or(e.Asked, s.now()).UTC().Truncate(time.Microsecond), By: e.By, Reason: e.Reason}
+	asked := cmp.Or(e.Asked, s.now()).UTC().Truncate(time.Microsecond)
+	e.tombstone = evidence.Tombstone{ID: e.known.LastID(), Time: asked, By: e.By, Reason: e.Reason}
 	e.nextTombstone()
 	scanning, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -227,7 +228,8 @@ func (l layout) oldParts() (cleanUp, count string) {
 		parts = "clusterAllReplicas('" + l.cluster + "', system.parts)"
 	}
 	return "SYSTEM START CLEANUP " + l.OnCluster() + " `" + l.database + "`.records",
-		"SELECT count() FROM " + parts + " WHERE database = '" + l.database + "' AND table = 'records' AND NOT active AND modification_time <= now() - "
+		"SELECT count() FROM " + parts + " WHERE database = '" + l.database + "' AND table = 'records' " +
+			"AND NOT active AND modification_time <= now() - "
 }
 
 // tombstones reads all that the log has. bad says what is wrong with each that is not to be trusted.

@@ -16,7 +16,7 @@ import (
 const feedRows = 20_000
 
 // ErrCursorAhead says that the log has gone back since the cursor was given out.
-var ErrCursorAhead = errors.New("the log was replaced or restored from a backup since this cursor was made; start again without it, from a time")
+var ErrCursorAhead = errors.New("the log was replaced or restored from a backup after this cursor; start again without it, from a time")
 
 // FeedCursor has the last seq that was read of each partition. Unlike a time it misses no
 // row that is stored late, since a partition's rows are stored in order. Its text is a stored format.
@@ -58,8 +58,8 @@ func (c FeedCursor) String() string {
 // CheckFeedCursor fails for a cursor that would skip rows, whether they are written or yet to be.
 func (s *Store) CheckFeedCursor(ctx context.Context, c *FeedCursor) error {
 	var q query
-	sql := fmt.Sprintf("SELECT partition, max(seq), toUnixTimestamp64Micro(maxIf(received, seq <= %s[partition + 1])) FROM records GROUP BY partition",
-		q.bind("Array(UInt64)", c.seqs[:]))
+	read := fmt.Sprintf("seq <= %s[partition + 1]", q.bind("Array(UInt64)", c.seqs[:]))
+	sql := "SELECT partition, max(seq), toUnixTimestamp64Micro(maxIf(received, " + read + ")) FROM records GROUP BY partition"
 	var partition, last uint64
 	var received, newest int64
 	var ahead bool
@@ -87,7 +87,8 @@ func (s *Store) Feed(ctx context.Context, f Filter, c *FeedCursor, send func(Fed
 	defer stop(nil)
 	for rows := feedRows; rows == feedRows; {
 		q := f.query()
-		q.where("partition < length(%[1]s) AND (seq > %[1]s[partition + 1] OR received > %s)", q.bind("Array(UInt64)", c.seqs[:]), q.time(c.newest))
+		seqs := q.bind("Array(UInt64)", c.seqs[:])
+		q.where("partition < length(%[1]s) AND (seq > %[1]s[partition + 1] OR received > %s)", seqs, q.time(c.newest))
 		sql := fmt.Sprintf("SELECT toUnixTimestamp64Micro(received), partition, seq, body FROM records%s ORDER BY received, partition, seq LIMIT %d", q.conditions(), feedRows)
 		var at position
 		var body string

@@ -13,11 +13,12 @@ func TestTheManualsRightsAreEnoughAndLessIsNamed(t *testing.T) {
 		dsn := as("keeper", strings.TrimSuffix(server.DSN(), "whoasked")+database)
 		return open(t, Options{DSN: dsn, Signer: private, Cluster: cluster, Retention: time.Hour, NoSync: true})
 	}
-	s, feed := in("kept", ""), &testFeed{records: numbered(1, 3, 1)}
+	s, feed := in("kept", ""), &testFeed{records: numbered(1, 4, 1)}
+	feed.records[3].Received = time.Now() // or the present would look like a jump of the clock
 	must(t, s.Check(t.Context()))
 	drain(t, s, feed)
 	follow(t, s, feed)
-	eventually(t, "the rows expire", func() bool { return count(t, s, "records") == 0 })
+	eventually(t, "the rows expire", func() bool { return count(t, s, "records") == 1 })
 
 	for want, s := range map[string]*Store{"user ALTER DELETE ON `undeletable`.records": in("undeletable", ""), "user CLUSTER ON": in("kept", "main")} {
 		if err := s.Check(t.Context()); !errors.Is(err, ErrUnfit) || !strings.Contains(err.Error(), want) {
