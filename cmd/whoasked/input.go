@@ -10,7 +10,9 @@ import (
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/gate/scan"
 	"github.com/whoasked/whoasked/internal/keyring"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/redact"
@@ -33,6 +35,33 @@ type eventReader struct {
 	cmd      *cobra.Command
 	bar      progress
 	problems int
+	// settle, if set, reports on the events before a bad line first.
+	settle func() error
+}
+
+type judged func(transcript.Item, *schema.Verdict, []*record.Record) error
+
+// judge passes on what the gate makes of each event, in the order of the input.
+func (r *eventReader) judge(paths []string, rules *policy.Policy, agentOf func(claimed string) string, visit judged) error {
+	pool := scan.NewPool(rules)
+	defer pool.Close()
+	r.settle = pool.Flush
+	return r.each("scanning", paths, func(item transcript.Item, data []byte) error {
+		item.Event.Text, item.Event.Args = "", nil // data has them, and the item waits with it
+		return pool.Add(agentOf(item.Event.Agent), item.Event.Session, data, func(verdict *schema.Verdict, records []*record.Record) error {
+			if verdict.Error != "" {
+				r.refused(item, verdict.Message)
+			}
+			return visit(item, verdict, records)
+		})
+	})
+}
+
+func (r *eventReader) settled() error {
+	if r.settle == nil {
+		return nil
+	}
+	return r.settle()
 }
 
 func (r *eventReader) each(label string, paths []string, take func(item transcript.Item, data []byte) error) error {
@@ -43,13 +72,17 @@ func (r *eventReader) each(label string, paths []string, take func(item transcri
 		if data == nil && item.Err == nil {
 			data, item.Err = item.Event.Encode()
 		}
-		if item.Err != nil {
+		var err error
+		if item.Err == nil {
+			err = take(item, data)
+		} else if err = r.settled(); err == nil {
 			r.complain(item.Err.Error())
-		} else if err := take(item, data); err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.settled()
 }
 
 var problemRedactor = sync.OnceValues(func() (*redact.Redactor, error) { return policy.NewRedactor(config.Redaction{}, keyring.New()) })

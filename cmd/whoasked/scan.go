@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
-	"github.com/whoasked/whoasked/internal/gate/scan"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/schema"
@@ -45,18 +44,11 @@ if a call would have been stopped, and 2 if part of the input could not be read.
 			}
 		}
 		tuneGC(scanGC)
-		scanner, summary, reader := scan.New(rules), report.NewSummary(int(*show)), eventReader{cmd: cmd}
-		defer scanner.Close()
+		summary, reader := report.NewSummary(int(*show)), eventReader{cmd: cmd}
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		var story []record.Record
-		err = reader.each("scanning", paths, func(item transcript.Item, data []byte) error {
-			verdict, records, err := scanner.Event(cmp.Or(*agent, item.Event.Agent, importAgent), item.Event.Session, data)
-			if err != nil {
-				return err
-			}
-			if verdict.Error != "" {
-				reader.refused(item, verdict.Message)
-			}
+		agentOf := func(claimed string) string { return cmp.Or(*agent, claimed, importAgent) }
+		err = reader.judge(paths, rules, agentOf, func(item transcript.Item, verdict *schema.Verdict, records []*record.Record) error {
 			for _, r := range records {
 				machine.add(item.File, r)
 				if summary.Add(r); *explain != "" && r.Session == *explain {

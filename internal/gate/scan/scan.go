@@ -24,12 +24,15 @@ type Scanner struct {
 
 	spill     *os.File
 	spillSize int64
+	budget    int
 	threshold int
 }
 
 // New returns a Scanner, which must be closed.
-func New(rules *policy.Policy) *Scanner {
-	s := &Scanner{threshold: memoryBudget}
+func New(rules *policy.Policy) *Scanner { return newScanner(rules, memoryBudget) }
+
+func newScanner(rules *policy.Policy, budget int) *Scanner {
+	s := &Scanner{budget: budget, threshold: budget}
 	s.partition = gate.New(0, rules, s.readSpilled)
 	return s
 }
@@ -38,7 +41,11 @@ func New(rules *policy.Policy) *Scanner {
 // There are none for an event that was seen before.
 func (s *Scanner) Event(agent, session string, data []byte) (*schema.Verdict, []*record.Record, error) {
 	s.position++
-	verdict, err := s.partition.Event(gate.Incoming{Agent: agent, Session: session, Data: data, Arrived: time.Now(), Position: s.position})
+	return s.judge(gate.Incoming{Agent: agent, Session: session, Data: data, Arrived: time.Now(), Position: s.position})
+}
+
+func (s *Scanner) judge(in gate.Incoming) (*schema.Verdict, []*record.Record, error) {
+	verdict, err := s.partition.Event(in)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,8 +77,8 @@ func (s *Scanner) spillSessions() (err error) {
 		s.spillSize += int64(written)
 		return nil
 	})
-	s.partition.Evict(memoryBudget / 4)
-	s.threshold = max(memoryBudget, 2*s.partition.Resident())
+	s.partition.Evict(s.budget / 4)
+	s.threshold = max(s.budget, 2*s.partition.Resident())
 	return err
 }
 
