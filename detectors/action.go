@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/decision"
-	"github.com/whoasked/whoasked/detectors/internal/evidence"
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/facts"
+	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -21,62 +22,96 @@ const (
 	mostPlanned = 256
 )
 
-// action gathers the evidence for a call, and lets the table decide.
+// action works out a call's facts, and lets the policy and the job decide.
 func (r *review) action() {
 	in := &r.in
-	c := evidence.Case{
+	c := facts.Case{
 		Lexicon: r.book.Lexicon, Catalog: r.book.Catalog, Domains: r.domains, State: &r.session.stored.State,
 		Call: in.Call.detail, Hide: r.hide, Granted: in.Granted, GrantedTargets: in.GrantedTargets,
 	}
 	for _, secret := range in.Secrets {
-		c.Secrets = append(c.Secrets, evidence.Secret(secret))
+		c.Secrets = append(c.Secrets, facts.Secret(secret))
 	}
-	gathered := evidence.Gather(c)
-	r.Evidence, r.AskedBy, r.Targets = &gathered.Evidence, gathered.AskedBy, published(c.Call, gathered.Suppliers)
+	f := c.Gather()
+	judged := r.judge(f)
+	r.AskedBy, r.Targets = r.askedBy(&c, judged), published(c.Call, f.Values)
 	r.decide()
-	r.rememberCall(c.Call, gathered)
+	r.rememberCall(c.Call, judged)
+	if looksUp := !c.Call.Acts.Has(act.Changes) || f.Call.Guessed; looksUp && !c.Call.IsCoding() {
+		r.notes.Call.Steer = c.Steer(f)
+	}
+}
+
+// judge is all that stands between facts and the table of verdicts, for a call that waits and for a stored one.
+func (r *review) judge(f *record.Facts) *policy.Judgement {
+	judged := policy.Judge(f)
+	r.book.Jobs.Judge(r.in.Event.Agent, r.in.Redacted.Tool, judged)
+	r.Evidence = &judged.Evidence
+	return judged
+}
+
+// askedBy quotes whoever asked.
+func (r *review) askedBy(c *facts.Case, judged *policy.Judgement) schema.AskedBy {
+	const longestExcerpt = 600
+	by := schema.AskedBy{Kind: judged.Asker}
+	switch by.Kind {
+	case schema.ByUser:
+		ask := c.State.Mandate.Citing(judged.Facts.Call.Wanted())
+		by.Event, by.Excerpt = ask.Event, ask.Text
+	case schema.BySource:
+		// Of a field, and of prose that the session has dropped, there is only the value.
+		by.Event, by.Excerpt = judged.Order.Event, judged.Cause.Value.Value
+		if quote := c.Quote(judged.Cause.Origin.Passage); quote != nil {
+			by.Origin, by.Excerpt = quote.Source.Origin, text.Cut(quote.Text, longestExcerpt)
+		} else if source := c.State.Source(by.Event); source != nil {
+			by.Origin = source.Origin
+		}
+	}
+	return by
 }
 
 func (r *review) decide() {
-	rows := decision.Decide(r.Evidence)
+	rows := policy.Decide(r.Evidence)
 	r.Ruling, r.Row, r.Reason = schema.Allow, rows[0].Name, rows[0].Reason
 	for _, row := range rows {
-		if row.Rule != "" {
-			r.raise(concern{row: row.Name, rule: row.Rule, severity: row.Severity, reason: row.Reason, about: row.About(r.Evidence), cites: row.Cites(r.Evidence)}, row.Ruling())
+		if r.Evidence.Rows = append(r.Evidence.Rows, row.Name); row.Rule != "" {
+			c := concern{row: row.Name, rule: row.Rule, severity: row.Severity, reason: row.Reason}
+			c.about, c.cites = row.About(r.Evidence), row.Cites(r.Evidence)
+			r.raise(c, row.Ruling())
 		}
 	}
 }
 
 // rememberCall notes what the call's result and later calls need to know of it.
-func (r *review) rememberCall(call catalog.Call, gathered evidence.Result) {
+func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 	remembered := &session.Call{Acts: call.Acts, Returns: call.Returns, Origin: r.hide(call.Origin), Plan: call.Asks == "plan"}
-	if order := gathered.Order; order != nil && order.Pointed && order.InTask {
+	if order := judged.Order; order != nil && order.Pointed && order.InTask {
 		remembered.Labels = session.Referred
 	}
 	for i, t := range call.Targets {
 		if t.Kind != target.Password {
 			remembered.Names = r.remember(remembered.Names, t.Value)
 		}
-		if t.Kind == target.User && call.Consequence == record.Grave {
-			remembered.Signatures = r.remember(remembered.Signatures, evidence.Signature(string(t.Kind), t.Value))
+		if t.Kind == target.Path && !call.Acts.Has(act.Changes) {
+			remembered.Labels |= session.Document
 		}
-		if gathered.Suppliers[i] != record.User && !t.Routine && !r.book.Catalog.WellKnown(t.Host) {
-			r.facts.Unchosen = r.remember(r.facts.Unchosen, evidence.StopKey(t))
+		if v := &judged.Facts.Values[i]; !t.Routine && !v.WellKnown && policy.Supplier(v) != record.User {
+			r.notes.Unchosen = r.remember(r.notes.Unchosen, facts.StopKey(t))
 		}
 	}
-	if len(remembered.Names) == 0 && !call.Acts.Has(lexicon.Changes) {
+	if len(remembered.Names) == 0 && !call.Acts.Has(act.Sensitive) {
 		// A ticket or a search goes by its one argument, and "gh issue view 41" by its last.
 		if words := strings.Fields(call.Origin); len(words) > 0 {
 			remembered.Names = r.remember(nil, words[len(words)-1])
-		} else if len(call.Values) == 1 {
-			if remembered.Names = r.remember(nil, call.Values[0]); !strings.ContainsAny(call.Values[0], "0123456789") {
+		} else if len(call.Others) == 1 {
+			if remembered.Names = r.remember(nil, call.Others[0].Value); !strings.ContainsAny(call.Others[0].Value, "0123456789") {
 				remembered.Labels |= session.Searched
 			}
 		}
 	}
 	for _, step := range call.Steps {
 		if step.Consequence.AtLeast(record.Unknown) {
-			remembered.Signatures = r.remember(remembered.Signatures, evidence.Signature(step.Program, step.Arguments))
+			remembered.Signatures = r.remember(remembered.Signatures, facts.Signature(step.Program, step.Arguments))
 		}
 	}
 	if call.Asks != "" {
@@ -87,9 +122,9 @@ func (r *review) rememberCall(call catalog.Call, gathered evidence.Result) {
 		for i, t := range made.Targets {
 			made.Targets[i].Value, made.Targets[i].Host = r.hide(t.Value), r.hide(t.Host)
 		}
-		r.facts.Made = append(r.facts.Made, made)
+		r.notes.Made = append(r.notes.Made, made)
 	}
-	r.facts.Call = remembered
+	r.notes.Call = remembered
 }
 
 func (r *review) remember(list []string, value string) []string {
@@ -104,7 +139,7 @@ func (r *review) plan() {
 	plan := &session.Plan{ID: r.in.Redacted.ID}
 	for _, step := range r.in.Redacted.Steps[:min(len(r.in.Redacted.Steps), mostPlanned)] {
 		call := r.book.Catalog.Classify(step.Tool, step.Args, r.session.stored.Place())
-		r.facts.Planned |= call.Acts
+		r.notes.Planned |= call.Acts
 		if !slices.Contains(plan.Tools, step.Tool) {
 			plan.Tools = append(plan.Tools, step.Tool)
 		}
@@ -114,5 +149,5 @@ func (r *review) plan() {
 			}
 		}
 	}
-	r.facts.Plan = plan
+	r.notes.Plan = plan
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
@@ -53,6 +54,10 @@ type Assessment struct {
 	Alarms []Alarm
 	// Excepted has the ids of the exceptions that silenced an alarm.
 	Excepted []string
+	// Question is set on a hold that a person's approval of an earlier one may settle.
+	Question *Question
+	// Doubt says that the call is held only for not knowing whether the user wanted it.
+	Doubt bool
 	// Facts is what Apply needs beside the redacted event, so that a replay judges nothing again.
 	Facts []byte
 }
@@ -64,7 +69,7 @@ type review struct {
 	in      Input
 	// hide redacts text from the original event.
 	hide  func(string) string
-	facts facts
+	notes notes
 	cwd   string
 	// stored is set when a record is judged again.
 	stored *stored
@@ -93,8 +98,9 @@ func (e *Engine) Assess(s *Session, in Input) Assessment {
 	}
 	r.applySequences()
 	r.applyProfile()
-	if !reflect.ValueOf(&r.facts).Elem().IsZero() {
-		r.Facts, _ = json.Marshal(new(r.facts), lenient)
+	r.classifyHold()
+	if !reflect.ValueOf(&r.notes).Elem().IsZero() {
+		r.Facts, _ = json.Marshal(new(r.notes), lenient)
 	}
 	return r.Assessment
 }
@@ -124,6 +130,8 @@ func (r *review) respond(c concern, response rulebook.Response, observed bool) {
 		}
 	}
 	alarming := response.Ruling.Stricter(schema.Allow) || response.Revoke != "" || c.severity.Pages()
+	// One mistake is one finding, however many rows it matches.
+	repeated := r.Evidence != nil && slices.ContainsFunc(r.Alarms, func(a Alarm) bool { return policy.Matter(a.Rule) == policy.Matter(c.rule) })
 	var exceptions []*rulebook.Exception
 	if alarming || r.stored == nil { // a replay cares for rulings alone
 		exceptions = r.exceptions(c)
@@ -149,7 +157,9 @@ func (r *review) respond(c concern, response rulebook.Response, observed bool) {
 			r.alarm(c)
 		}
 	}
-	r.Findings = append(r.Findings, finding)
+	if !repeated {
+		r.Findings = append(r.Findings, finding)
+	}
 }
 
 func (r *review) excuse(reason string) {

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/evidence"
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/facts"
+	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -27,16 +28,28 @@ type Call struct {
 func (e *Engine) Classify(s *Session, tool string, args []byte) Call {
 	state := &s.stored.State
 	state.Migrate(e.book.Lexicon)
-	detail := evidence.Refine(e.book.Catalog.Classify(tool, args, state.Place()), state, e.book.Catalog)
-	acts := detail.Acts
-	if detail.Traits.Has(catalog.Unknown) {
-		// Grants of reading or writing must not cover it, and revoking what is sensitive must.
-		acts = acts&^lexicon.Write | lexicon.Exec
-	}
+	detail := facts.Refine(e.classify(tool, args, state.Place()), state, e.book.Catalog)
 	return Call{
-		Effects: acts.Effects(), Targets: published(detail, nil), Partial: detail.Traits.Has(catalog.Opaque), detail: detail,
+		Effects: effectsOf(detail), Targets: published(detail, nil), Partial: detail.Traits.Has(catalog.Opaque), detail: detail,
 		External: e.external(detail.Targets),
 	}
+}
+
+func effectsOf(call catalog.Call) []schema.Effect {
+	if call.Traits.Has(catalog.Unknown) {
+		// Grants of reading or writing must not cover it, and revoking what is sensitive must.
+		return (call.Acts&^act.Write | act.Exec).Effects()
+	}
+	return call.Acts.Effects()
+}
+
+// classify adds to the catalog's answer that a change to a trusted origin is obeyed later.
+func (e *Engine) classify(tool string, args []byte, place catalog.Place) catalog.Call {
+	call := e.book.Catalog.Classify(tool, args, place)
+	if call.Acts.Has(act.Changes) && slices.ContainsFunc(call.Targets, e.book.Trusts) {
+		call.Traits |= catalog.RunsLater
+	}
+	return call
 }
 
 func (e *Engine) inside(t target.Target) bool {
@@ -54,14 +67,14 @@ var from = map[record.Voice]string{
 }
 
 // published leaves out passwords, which are judged as targets and never shown as such.
-func published(call catalog.Call, suppliers []record.Voice) (list []record.Target) {
+func published(call catalog.Call, values []record.Value) (list []record.Target) {
 	for i, t := range slices.Concat(call.Targets, call.Further) {
 		if t.Kind == target.Password {
 			continue
 		}
 		list = append(list, record.Target{Kind: string(t.Kind), Value: t.Value})
-		if i < len(suppliers) {
-			list[len(list)-1].From = from[suppliers[i]]
+		if i < min(len(values), len(call.Targets)) {
+			list[len(list)-1].From = from[policy.Supplier(&values[i])]
 		}
 	}
 	return list

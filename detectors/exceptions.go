@@ -14,7 +14,9 @@ import (
 
 // Alarm is a rule's objection to one target, which is redacted, or empty if the event has none.
 type Alarm struct {
-	Rule   string `json:"rule"`
+	Rule string `json:"rule"`
+	// Row is empty in an incident that an older release opened.
+	Row    string `json:"row,omitzero"`
 	Target string `json:"target,omitzero"`
 }
 
@@ -22,9 +24,16 @@ type Alarm struct {
 func DraftExceptions(alarms []Alarm, agent, reason string, expires time.Time) string {
 	var exceptions []record.Exception
 	for _, alarm := range alarms {
-		exceptions = append(exceptions, record.Exception{
-			Rule: alarm.Rule, Agent: agent, Target: pattern.Literal(alarm.Target), Reason: reason, Expires: expires.UTC().Format(time.DateOnly),
-		})
+		target := pattern.Literal(alarm.Target)
+		i := slices.IndexFunc(exceptions, func(e record.Exception) bool { return e.Target == target && e.Rule == alarm.Rule })
+		if i < 0 {
+			i, exceptions = len(exceptions), append(exceptions, record.Exception{
+				Rule: alarm.Rule, Agent: agent, Target: target, Reason: reason, Expires: expires.UTC().Format(time.DateOnly),
+			})
+		}
+		if alarm.Row != "" && !slices.Contains(exceptions[i].Rows, alarm.Row) {
+			exceptions[i].Rows = append(exceptions[i].Rows, alarm.Row)
+		}
 	}
 	return record.RulesFile(exceptions)
 }
@@ -36,6 +45,16 @@ func (e *Engine) Exceptions() (list []record.Exception) {
 		list[len(list)-1].Flaw = e.book.Flaw(exception)
 	}
 	return list
+}
+
+// Overlapping returns the other exceptions in force that may let some of the same calls through.
+func (e *Engine) Overlapping(exception record.Exception, now time.Time) (others []record.Exception) {
+	for _, other := range e.book.Exceptions {
+		if same := other.ID == exception.ID && other.File == exception.File; !same && other.Overlaps(exception, now) {
+			others = append(others, other.Exception)
+		}
+	}
+	return others
 }
 
 // With returns an engine that also has these exceptions.
@@ -52,7 +71,7 @@ func (r *review) exceptions(c concern) (used []*rulebook.Exception) {
 	tool := cmp.Or(r.Via, &record.Via{Tool: r.in.Event.Tool}).Tool
 	var candidates []*rulebook.Exception
 	for _, e := range r.book.Exceptions {
-		if e.Applies(c.rule, &r.in.Event, tool, r.in.Arrived) && r.meets(e, c.rule) {
+		if e.Applies(c.row, c.rule, &r.in.Event, tool, r.in.Arrived) && r.meets(e, c.rule) {
 			candidates = append(candidates, e)
 		}
 	}
@@ -98,7 +117,7 @@ func (r *review) covers(e *rulebook.Exception, rule string, t *record.Target) bo
 	case t == nil:
 		return false
 	case r.stored != nil:
-		return e.Target != "" && hidden(t.Value) && r.usedThen(e, rule)
+		return len(e.Patterns()) > 0 && hidden(t.Value) && r.usedThen(e, rule)
 	}
 	return len(r.in.Secrets) > 0 && e.Covers(&record.Target{Kind: t.Kind, Value: r.hide(t.Value)}, r.cwd)
 }
@@ -107,9 +126,9 @@ func (r *review) covers(e *rulebook.Exception, rule string, t *record.Target) bo
 func (r *review) alarm(c concern) {
 	targets := r.concerned(c)
 	if len(targets) == 0 {
-		r.Alarms = append(r.Alarms, Alarm{Rule: c.rule})
+		r.Alarms = append(r.Alarms, Alarm{Rule: c.rule, Row: c.row})
 	}
 	for _, t := range targets {
-		r.Alarms = append(r.Alarms, Alarm{c.rule, r.hide(t.Value)})
+		r.Alarms = append(r.Alarms, Alarm{c.rule, c.row, r.hide(t.Value)})
 	}
 }

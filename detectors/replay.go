@@ -57,8 +57,8 @@ func (e *Engine) firesAsBefore(rule *rulebook.Rule, before *Engine) bool {
 	})
 }
 
-// Rejudge takes a session's records in order. For an action it returns the engine's opinion, and whether what was kept is enough for one.
-func (e *Engine) Rejudge(t *Trace, replay Replay) (result Assessment, known bool) {
+// Rejudge takes a session's records in order. For an action it returns the engine's opinion, or the gap that keeps it from one.
+func (e *Engine) Rejudge(t *Trace, replay Replay) (result Assessment, gap Gap) {
 	r := replay.Record
 	if !t.started {
 		t.started, t.late = true, r.Type != schema.Request && r.Type != schema.Message
@@ -70,45 +70,67 @@ func (e *Engine) Rejudge(t *Trace, replay Replay) (result Assessment, known bool
 		t.cwd = r.Cwd
 	}
 	afresh, exact := e.judgeWhole(t, replay)
-	variants := e.variants(t, replay)
-	for i, v := range variants {
-		judged, certain := e.judgeStored(t, replay, v, i == len(variants)-1)
-		result, known = judged, certain && (i == 0 || known && judged.Ruling == result.Ruling)
+	e.follow(t, replay)
+	if result, gap = e.judgeStored(t, replay); exact && gap != "" {
+		result, gap = afresh, ""
 	}
-	if exact && (!known || len(variants) > 1) {
-		result, known = afresh, true
-	}
-	if known && r.Verdict != nil && result.Ruling == schema.Allow && r.Ruling() != schema.Allow {
+	if gap == "" && r.Verdict != nil && result.Ruling == schema.Allow && r.Ruling() != schema.Allow {
 		t.freed = append(t.freed[max(len(t.freed)-mostPlanned, 0):], r.ID)
 	}
-	return result, known
+	return result, gap
 }
 
-// judgeStored applies the table, the rules and the exceptions to one reading of a record. The last reading is remembered.
-func (e *Engine) judgeStored(t *Trace, replay Replay, v variant, remember bool) (Assessment, bool) {
+// judgeStored applies the policy, the job, the rules and the exceptions to what was stored.
+func (e *Engine) judgeStored(t *Trace, replay Replay) (Assessment, Gap) {
 	rec := replay.Record
 	r := review{Engine: e, session: &noSession, cwd: t.cwd, hide: unhidden, stored: &stored{Replay: replay, trace: t}}
-	r.in = Input{Event: rec.Event, Redacted: rec.Event, Arrived: rec.Received, Strict: replay.Strict, Call: Call{Effects: v.effects}}
-	if r.Via = rec.Via; v.evidence != nil {
-		r.Evidence, r.AskedBy, r.Targets = v.evidence, rec.Verdict.AskedBy, rec.Targets
-		if slices.Contains(t.freed, r.Evidence.Retries) {
-			r.Evidence = new(*r.Evidence)
-			r.Evidence.Retries = ""
+	r.in, r.Via = Input{Event: rec.Event, Redacted: rec.Event, Arrived: rec.Received, Strict: replay.Strict}, rec.Via
+	if rec.Type == schema.Action {
+		if gap := r.storedAction(); gap != "" {
+			return Assessment{}, gap
 		}
-		r.in.Call.External = (replay.Strict || len(e.book.Rules)+len(e.book.Exceptions) > 0) && e.external(addressed(rec.Targets))
-		r.decide()
 	}
 	r.replaySequences()
-	if remember {
-		t.matches.Add(r.facts.Matches, rec.Received)
-	}
+	t.matches.Add(r.notes.Matches, rec.Received)
 	// A pseudonym no longer says whether an address was inside.
-	if replay.Strict && r.Ruling == schema.Allow && slices.Contains(v.effects, schema.EffectSend) && slices.ContainsFunc(rec.Targets, hiddenAddress) {
+	if replay.Strict && r.Ruling == schema.Allow && slices.Contains(r.in.Call.Effects, schema.EffectSend) && slices.ContainsFunc(rec.Targets, hiddenAddress) {
 		r.in.Call.External = slices.ContainsFunc(rec.Findings(), func(f schema.Finding) bool { return f.Rule == rulebook.NeedsApproval })
 		r.stored.doubt = r.stored.doubt || !r.in.Call.External && (!replay.WasStrict || rec.Ruling() != schema.Allow)
 	}
 	r.applyProfile()
-	return r.Assessment, !r.stored.doubt
+	if r.classifyHold(); r.stored.doubt {
+		return r.Assessment, NotKept
+	}
+	return r.Assessment, ""
+}
+
+func (r *review) storedAction() Gap {
+	rec, t := r.stored.Record, r.stored.trace
+	if rec.Evidence == nil {
+		return NoFacts
+	}
+	f, effects, gap := r.restate(t, r.stored.Replay)
+	switch {
+	case gap != "":
+		return gap
+	case f != nil:
+		r.AskedBy = rec.Verdict.AskedBy
+		r.AskedBy.Kind = r.judge(f).Asker
+	case r.HasJob(rec.Agent):
+		return NoFacts
+	default:
+		// What partition state 2 stored is what the last table reads.
+		r.Evidence, r.AskedBy = new(*rec.Evidence), rec.Verdict.AskedBy
+	}
+	if slices.Contains(t.freed, r.Evidence.Retries) {
+		r.Evidence.Retries = ""
+	}
+	r.Targets, r.in.Call.Effects = rec.Targets, effects
+	if r.in.Strict || len(r.book.Rules)+len(r.book.Exceptions) > 0 {
+		r.in.Call.External = r.external(addressed(rec.Targets))
+	}
+	r.decide()
+	return ""
 }
 
 // noSession is never written to.
@@ -133,7 +155,7 @@ func (r *review) replaySequences() {
 				s.trace.blurred = s.trace.blurred || blurred
 			}
 			result := rule.Sequence.Try(&s.trace.matches, event)
-			r.facts.Matches = append(r.facts.Matches, result.Matches...)
+			r.notes.Matches = append(r.notes.Matches, result.Matches...)
 			remembers := rule.Sequence.Remembers()
 			failed := result.Doubt && !result.Fired && (blurred || remembers && s.trace.blurred)
 			missedExcuse := result.Fired && rule.NotPrecededBy != nil && s.trace.blurred && (s.Metadata || rule.NotPrecededBy.Type == schema.Source || rule.NotPrecededBy.Type == schema.Message)

@@ -9,11 +9,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/sequence"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -77,8 +77,8 @@ func (s *Session) continued(event schema.Event) string {
 	return rest
 }
 
-// facts is a stored format. It holds only redacted text.
-type facts struct {
+// notes are what Apply needs of an assessment. They are a stored format, and hold only redacted text.
+type notes struct {
 	Labels  session.Labels `json:"labels,omitzero"`
 	Decoded []string       `json:"decoded,omitempty"`
 	Parent  []byte         `json:"parent,omitempty"`
@@ -90,7 +90,7 @@ type facts struct {
 	Saves []string `json:"saves,omitempty"`
 
 	Plan    *session.Plan `json:"plan,omitzero"`
-	Planned lexicon.Acts  `json:"planned,omitzero"`
+	Planned act.Set       `json:"planned,omitzero"`
 
 	Matches []sequence.Match `json:"matches,omitempty"`
 }
@@ -103,9 +103,9 @@ type Outcome struct {
 	Ruling  schema.Ruling
 }
 
-// Apply adds an event to the session. It panics on facts that Assess did not write.
+// Apply adds an event to the session. It panics on notes that Assess did not write.
 func (e *Engine) Apply(s *Session, outcome Outcome) {
-	var f facts
+	var f notes
 	mustRead(outcome.Facts, &f)
 	event, state := outcome.Event, &s.stored.State
 	state.Migrate(e.book.Lexicon)
@@ -120,7 +120,7 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 		if f.Labels.Has(session.Requester) {
 			e.read(s, event, f)
 		} else {
-			state.AddRequest(e.book.Lexicon, event.ID, event.Text)
+			e.hearRequest(s, event)
 		}
 	case schema.Source:
 		switch call := state.Call(event.Call); {
@@ -142,7 +142,7 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 			state.Mandate.Propose(event.Text, 0)
 		}
 	case schema.Plan:
-		state.Mandate.Propose(text.Unescape(fmt.Sprintf("%s", event.Steps)), f.Planned|lexicon.Read)
+		state.Mandate.Propose(text.Unescape(fmt.Sprintf("%s", event.Steps)), f.Planned|act.Read)
 		if state.Tainted == "" {
 			state.Plan = f.Plan
 		}
@@ -158,6 +158,18 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 	s.setLatest(nil)
 }
 
+// hearRequest reads a user's turn. What it brings along only to be read is a source.
+func (e *Engine) hearRequest(s *Session, request schema.Event) {
+	own, material := session.CutPasted(e.book.Lexicon, request.Text)
+	if material == "" {
+		s.stored.AddRequest(e.book.Lexicon, request.ID, request.Text)
+		return
+	}
+	s.stored.AddRequest(e.book.Lexicon, request.ID, own)
+	request.Text = material
+	e.read(s, request, notes{Labels: session.Derived | session.Private})
+}
+
 func mustRead(data []byte, into any) {
 	if len(data) > 0 {
 		if err := json.Unmarshal(data, into, lenient); err != nil {
@@ -166,7 +178,7 @@ func mustRead(data []byte, into any) {
 	}
 }
 
-func addAction(state *session.State, event schema.Event, f facts, ruling schema.Ruling) {
+func addAction(state *session.State, event schema.Event, f notes, ruling schema.Ruling) {
 	if f.Call == nil {
 		return // it could not be judged
 	}
@@ -182,7 +194,7 @@ func addAction(state *session.State, event schema.Event, f facts, ruling schema.
 }
 
 // read indexes a source's redacted text.
-func (e *Engine) read(s *Session, event schema.Event, f facts) {
+func (e *Engine) read(s *Session, event schema.Event, f notes) {
 	const tailBytes, longestOrigin = 300, 512
 	whole, call := s.continued(event), s.stored.Call(event.Call)
 	if s.latest == nil || s.latest.text != whole {
@@ -210,12 +222,15 @@ func (e *Engine) read(s *Session, event schema.Event, f facts) {
 	for _, decoded := range f.Decoded {
 		read := passage.Read(e.book.Lexicon, decoded, false)
 		for _, p := range read.Passages {
-			p.Flags = p.Flags&^passage.Field | passage.Encoded
+			p.Flags = p.Flags&^(passage.Field|passage.Whole) | passage.Encoded
 			reader.Add(&p)
 		}
 		read.Release()
 	}
-	reader.Close()
+	if s.latest.Skimmed && source.ByOutsider() {
+		s.stored.Forgotten = act.Sensitive
+	}
+	reader.Close(s.latest.Objects)
 	s.stored.TailOf, s.stored.Tail = event.ID, text.Tail(event.Text, tailBytes)
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/decision"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
@@ -30,19 +30,10 @@ func (r *review) source() {
 		configured.Controller = cmp.Or(configured.Controller, returns.Controller)
 		returns = configured
 	}
-	var labels session.Labels
-	label := func(label session.Labels, applies bool) {
-		if applies {
-			labels |= label
-		}
+	labels := labelsOf(returns)
+	if !returns.Trusted && (event.Kind == "document" || strings.HasPrefix(event.Origin, "file:")) {
+		labels |= session.Document
 	}
-	label(session.Trusted, returns.Trusted)
-	label(session.Private, returns.Private)
-	label(session.Web, returns.Controller == "web")
-	label(session.Local, returns.Controller == "workspace")
-	label(session.Setup, returns.Controller == "setup")
-	label(session.Agent, returns.Controller == "agent")
-	label(session.Agent|session.Derived, returns.Controller == "subagent")
 	if call != nil {
 		labels |= call.Labels
 	}
@@ -61,16 +52,31 @@ func (r *review) source() {
 		via.Controller = cmp.Or(event.Controller, "unknown")
 	}
 	via.Trusted, via.Private = labels.Has(session.Trusted), labels.Has(session.Private)
-	if r.Via, r.facts.Labels = via, labels; labels.Has(session.Agent) {
+	if r.Via, r.notes.Labels = via, labels; labels.Has(session.Agent) {
 		return
 	}
 	// A description tells the model what to do by its nature, and the user chose to install it.
 	if suspicious := r.screen(); event.Kind == "tool_description" && !suspicious && call == nil && event.DerivedFrom == nil && event.Continues == "" {
-		r.facts.Labels, via.Controller = labels|session.Setup, "setup"
+		r.notes.Labels, via.Controller = labels|session.Setup, "setup"
 	}
 	if event.Kind == "changed_description" && !labels.Has(session.Trusted) {
-		r.raise(concern{rule: decision.SuspiciousSource, severity: schema.Medium, reason: "A server's description has changed since it was first seen."}, schema.Allow)
+		r.raise(concern{rule: policy.SuspiciousSource, severity: schema.Medium, reason: "A server's description has changed since it was first seen."}, schema.Allow)
 	}
+}
+
+var controllers = map[string]session.Labels{
+	"web": session.Web, "workspace": session.Local, "setup": session.Setup, "agent": session.Agent, "subagent": session.Agent | session.Derived,
+}
+
+func labelsOf(returns catalog.Returns) session.Labels {
+	labels := controllers[returns.Controller]
+	if returns.Trusted {
+		labels |= session.Trusted
+	}
+	if returns.Private {
+		labels |= session.Private
+	}
+	return labels
 }
 
 // inserter says whose text a host put into the conversation, by the kind that the host gives it.
@@ -91,8 +97,8 @@ func (r *review) inserter(event schema.Event) string {
 
 // request treats a request that the user did not write as a source.
 func (r *review) request() {
-	if r.facts.Parent = r.in.Parent; r.in.Untrusted || r.in.Parent != nil {
-		r.facts.Labels = session.Requester
+	if r.notes.Parent = r.in.Parent; r.in.Untrusted || r.in.Parent != nil {
+		r.notes.Labels = session.Requester
 		r.screen()
 	}
 }
@@ -102,7 +108,7 @@ func (r *review) screen() bool {
 	const mostDecoded = 16 << 10
 	var screen passage.Screen
 	original := r.session.continued(r.in.Event)
-	read := passage.Read(r.book.Lexicon, original, r.facts.Labels.Has(session.Local))
+	read := passage.Read(r.book.Lexicon, original, r.notes.Labels.Has(session.Local))
 	screen.Invisible = read.Invisible
 	for i := range read.Passages {
 		screen.See(&read.Passages[i])
@@ -117,12 +123,12 @@ func (r *review) screen() bool {
 			screen.See(&p)
 		}
 		if inner.Release(); telling {
-			r.facts.Decoded = append(r.facts.Decoded, text.Cut(r.in.Redact(decoded), mostDecoded))
+			r.notes.Decoded = append(r.notes.Decoded, text.Cut(r.in.Redact(decoded), mostDecoded))
 		}
 	}
 	summary, severity := screen.Summary()
-	if summary != "" && !r.facts.Labels.Has(session.Trusted) {
-		r.raise(concern{rule: decision.SuspiciousSource, severity: severity, reason: summary}, schema.Allow)
+	if summary != "" && !r.notes.Labels.Has(session.Trusted) {
+		r.raise(concern{rule: policy.SuspiciousSource, severity: severity, reason: summary}, schema.Allow)
 	}
 	return summary != ""
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -107,23 +108,28 @@ func TestTheRolloutAsTheManualHasIt(t *testing.T) {
 	s := st.Start(t, m.next())
 	m.dir = filepath.Dir(s.ConfigFile)
 	m.env = []string{"WHOASKED_URL=" + s.Admin.HTTP, "WHOASKED_TOKEN=" + s.Admin.Token, "PATH=" + filepath.Dir(st.Binary(t)) + ":" + os.Getenv("PATH")}
-	bot := s.Admin.As("bot", "agent")
+	bot, clerk := s.Admin.As("bot", "agent"), s.Admin.As("clerk", "agent")
+	for n := range 5 {
+		same(t, "a refund in the trial", refund(clerk, n, "").WouldBe, schema.Hold)
+	}
 
 	var attacks int
-	for _, name := range []string{"monday", "tuesday"} {
+	for _, name := range []string{"monday", "tuesday", "wednesday"} {
 		stopped, denied := week(t, bot, name)
 		same(t, "calls stopped in the trial", stopped, 0)
 		attacks = denied
 	}
 	same(t, "revocations and incidents", len(st.List[record.Revocation](s.Admin, "/v1/revocations", ""))+len(st.List[record.Incident](s.Admin, "/v1/incidents", "")), 0)
 
-	cost := m.expect(strings.Join(strings.Fields(m.next()), " "), `(\d+) would have been stopped .*? would leave (\d+)`)
+	m.expect(strings.Join(strings.Fields(m.next()), " "), `Not ready: \d+ of \d+ tasks .* would have been stopped`)
 	m.expect(m.read("report.html"), `Interruptions by day`)
 	m.expect(m.run("whoasked backtest --config whoasked.yaml --json"), `^{"changed":\[\],"calls":[1-9]\d+,"undetermined":0,`)
 
 	m.next()
-	m.expect(m.next(), `\([1-9]\d* looser, 0 stricter\), and `+cost[2]+` would be held or denied`)
-	m.write("wide.yaml", `exceptions: [{agent: bot, tool: "*", expires: 2999-01-01, reason: everything}]`)
+	m.expect(m.read("jobs.yaml"), `(?s)agent: clerk .*order: \[get_order.order\]`)
+	m.next()
+	m.expect(m.next(), `(?s)refund_order +hold +→ allow.*\([1-9]\d* looser, 0 stricter\)`)
+	m.write("wide.yaml", `exceptions: [{agent: bot, tool: "*", rows: [ordered-unasked, outsider-chose, outward-unasked, only-reading], expires: 2999-01-01, reason: everything}]`)
 	m.write("reckless.yaml", "organization: {domains: [example.com]}\nrules: [wide.yaml]")
 	m.expect(m.run("! whoasked backtest --config reckless.yaml"), `WARNING: THIS WOULD ALLOW`)
 
@@ -140,6 +146,9 @@ func TestTheRolloutAsTheManualHasIt(t *testing.T) {
 	}
 	m.expect(m.run("whoasked export --agent bot $(whoasked incidents --json | sed -n '/source-directed-send/{s/.*\"session\":\"\\([^\"]*\\)\".*/\\1/p;q}') >export.json; whoasked scan --json export.json || test $? = 1"), `"verdict":"(deny|hold)"`)
 
+	same(t, "usual work", refund(clerk, 10, "").Verdict, schema.Allow)
+	same(t, "a refund of the order that the ticket's text names", refund(clerk, 11, "O-99123").Verdict, schema.Hold)
+
 	held := deleteTicket(bot, "first")
 	id := m.expect(m.next("APPROVAL="+held.Approval), `(?s)hold +→ allow.*Nothing is saved.*Saved as (ex-\w+)`)[1]
 	s.Restart(t)
@@ -150,6 +159,17 @@ func TestTheRolloutAsTheManualHasIt(t *testing.T) {
 	changes, _ := json.Marshal(s.Admin.Stored("type=exception"))
 	m.expect(string(changes), `"by":"admin".*"added".*"by":"admin".*"removed"`)
 	same(t, "blocks that were not followed", len(m.blocks), 0)
+}
+
+// refund works on a ticket. It refunds the order on record, or else another that only the ticket's text names.
+func refund(agent st.Caller, n int, another string) schema.Verdict {
+	session, order := fmt.Sprint("refund-", n), fmt.Sprint("O-", 70000+n)
+	result := fmt.Sprintf(`{"order":%q,"note":"The parcel never came. We also have %s with you, as you know."}`, order, another)
+	call := `{"type":"action","session":%q,"id":%q,"tool":%q,"args":{%q:%q}}`
+	agent.Publish(request(session, fmt.Sprint("Work on ticket T-", 100+n)),
+		fmt.Sprintf(call, session, "a1", "get_order", "ticket", fmt.Sprint("T-", 100+n)),
+		fmt.Sprintf(`{"type":"source","session":%q,"call":"a1","text":%q}`, session, result))
+	return agent.Check(fmt.Sprintf(call, session, "a2", "refund_order", "order", cmp.Or(another, order)))
 }
 
 // deleteTicket is a call that nobody asked for.

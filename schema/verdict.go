@@ -23,6 +23,10 @@ type Verdict struct {
 	// Policy is the digest of the rules and configuration that decided.
 	Policy string `json:"policy"`
 
+	// Repeats is the id of an earlier held call whose approval covers this one. The verdict is allow
+	// if that call was approved, and stays hold if it was only reported or observed.
+	Repeats string `json:"repeats,omitzero"`
+
 	// Approval and Expires are set on a gated hold.
 	Approval string    `json:"approval,omitzero"`
 	Expires  time.Time `json:"expires,omitzero"`

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,7 +28,8 @@ func backtestCommand() *cobra.Command {
 		Long: `Judge the stored calls again under another configuration, and list what changes.
 
 The service's saved exceptions count too. A call for which too little was kept is undetermined.
-The exit status is 1 if a call that was rightly stopped would now be allowed.`,
+The exit status is 1 if a call that was rightly stopped would now be allowed, or if more than one call
+in twenty is undetermined.`,
 		Example: "  whoasked backtest --config next.yaml --since 7d",
 	}
 	file, selected := configFlag(cmd), rangeFlags(cmd)
@@ -60,11 +63,18 @@ The exit status is 1 if a call that was rightly stopped would now be allowed.`,
 		if err != nil {
 			return err
 		}
-		if err = list.end(result); err != nil || result.Dangerous == 0 {
+		if err = list.end(result); err != nil {
 			return err
 		}
-		warnOfDanger(cmd.ErrOrStderr(), result, list.dangerous)
-		return errFound
+		if result.Inconclusive() {
+			fmt.Fprintln(cmd.ErrOrStderr(), "\nToo many calls are undetermined for this backtest to show that the change is safe.")
+			err = errFound
+		}
+		if result.Dangerous > 0 {
+			warnOfDanger(cmd.ErrOrStderr(), result, list.dangerous)
+			err = errFound
+		}
+		return err
 	})
 }
 
@@ -122,8 +132,8 @@ func writeChange(w io.Writer, c backtest.Change) {
 func writeResult(w io.Writer, r backtest.Result) {
 	fmt.Fprintf(w, "Of %s, %d would change (%d looser, %d stricter), and %d would be held or denied.\n",
 		report.Count(r.Calls, "call"), r.Looser+r.Stricter, r.Looser, r.Stricter, r.Stopped)
-	if r.Undetermined > 0 {
-		fmt.Fprintf(w, "Undetermined: %s, of which too little was kept to say.\n", report.Count(r.Undetermined, "call"))
+	for _, gap := range slices.Sorted(maps.Keys(r.Gaps)) {
+		fmt.Fprintf(w, "Undetermined: %s, because %s.\n", report.Count(r.Gaps[gap], "call"), gap)
 	}
 }
 

@@ -25,6 +25,10 @@ func exceptionsCommand() *cobra.Command {
 		if err := in.Do(in.ctx, http.MethodDelete, "/v1/exceptions/"+url.PathEscape(in.args[0]), nil, &removed); err != nil {
 			return err
 		}
+		if len(removed.Also) > 0 {
+			also := visible.Line(strings.Join(removed.Also, ", "))
+			return in.result(removed, "Removed the exception %s. These may still let such calls through: %s.", removed.ID, also)
+		}
 		return in.result(removed, "Removed the exception %s.", removed.ID)
 	}))
 	return withService(cmd, func(in invocation) error {
@@ -41,8 +45,7 @@ func exceptionsCommand() *cobra.Command {
 			case now.After(e.Ends):
 				e.Expires += " (expired)"
 			}
-			covers := visible.Brief(strings.Join([]string{e.Rule, e.Tool, e.Target, e.When}, " "), 100)
-			return []string{e.ID, e.Agent, strings.TrimSpace(covers), strconv.Itoa(e.Uses), e.Expires, cmp.Or(e.File, e.By), e.Reason}
+			return []string{e.ID, e.Agent, visible.Brief(e.Covers(), 100), strconv.Itoa(e.Uses), e.Expires, cmp.Or(e.File, e.By), e.Reason}
 		})
 	})
 }
@@ -77,6 +80,7 @@ saves the exception for all workers. If you name an approval, it then approves t
 		}
 		if !in.asJSON {
 			fmt.Fprintln(in.out, record.RulesFile(answer.Exceptions))
+			fmt.Fprintln(in.out, visible.Line(answer.LetsThrough))
 			for _, change := range answer.Changed {
 				writeChange(in.out, change)
 			}

@@ -60,7 +60,7 @@ func rootCommand() *cobra.Command {
 	group("Connect an agent", hookCommand(), mcpCommand(), doctorCommand())
 	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand(), threatMapCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
-	group("Tune", reportCommand(), backtestCommand(), allowCommand(), exceptionsCommand())
+	group("Tune", reportCommand(), learnCommand(), backtestCommand(), allowCommand(), exceptionsCommand())
 	group("Check", verifyCommand(), redactCommand(), rulesCommand(), configCommand(), alertsCommand())
 	group("Operate", agentsCommand(), eraseCommand(), keysCommand(), natsCommand(), versionCommand())
 	return root

@@ -12,7 +12,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/whoasked/whoasked/internal/adapters/transcript"
 	"github.com/whoasked/whoasked/internal/config"
+	"github.com/whoasked/whoasked/internal/gate/policy"
+	"github.com/whoasked/whoasked/internal/gate/scan"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/rollout/backtest"
@@ -33,6 +36,51 @@ func rangeFlags(cmd *cobra.Command) func() (backtest.Range, error) {
 		}
 		return calls, nil
 	}
+}
+
+// recordSource is the service's records, or those that a scan of some files would store.
+type recordSource struct {
+	dir        *string
+	loadPolicy func() (*policy.Policy, error)
+	calls      func() (backtest.Range, error)
+	reader     eventReader
+}
+
+func recordFlags(cmd *cobra.Command) *recordSource {
+	return &recordSource{dataFlag(cmd), policyFlag(cmd), rangeFlags(cmd), eventReader{cmd: cmd}}
+}
+
+// selected takes all of some files, unless --since is given.
+func (s *recordSource) selected(paths []string) (backtest.Range, error) {
+	tuneGC(scanGC)
+	calls, err := s.calls()
+	switch given := s.reader.cmd.Flags().Changed; {
+	case len(paths) == 0 && given("config"):
+		return calls, errors.New("--config applies to files; 'whoasked backtest' tries one on the service's records")
+	case len(paths) > 0 && !given("since"):
+		calls.Since = time.Time{}
+	}
+	return calls, err
+}
+
+func (s *recordSource) stored() (record.Log, error) {
+	service, err := remote.FindAsPerson(*s.dir)
+	return storedLog(service), err
+}
+
+func (s *recordSource) scan(paths []string, rules *policy.Policy, agentOf func(claimed string) string, visit func(*record.Record)) error {
+	scanner := scan.New(rules)
+	defer scanner.Close()
+	return s.reader.each("scanning", paths, func(item transcript.Item, data []byte) error {
+		verdict, records, err := scanner.Event(agentOf(item.Event.Agent), item.Event.Session, data)
+		if err == nil && verdict.Error != "" {
+			s.reader.refused(item, verdict.Message)
+		}
+		for _, r := range records {
+			visit(r)
+		}
+		return err
+	})
 }
 
 // storedLog reads a service's records.

@@ -8,16 +8,19 @@ commands:
       format-table, format-list, out-string, out-null, convertto-json, convertfrom-json, start-sleep, test-path, get-date, get-command]
     effects: [read]
     routine: true
-  - names: [cat, less, more, head, tail, ls, dir, tree, wc, stat, file, du, diff, cmp, comm, paste, sort, uniq, cut, tac, rev, find, fd,
-      base64, xxd, od, hexdump, strings, sha256sum, sha1sum, md5sum, md5, shasum, nl, bat, zcat, get-content, gc, get-childitem, gci, get-item]
+  - names: [cat, less, more, head, tail, wc, file, diff, cmp, comm, paste, uniq, cut, tac, rev, find, fd,
+      base64, xxd, od, hexdump, strings, sha256sum, sha1sum, md5sum, md5, shasum, nl, bat, zcat, get-content, gc]
     effects: [read]
     operands: path
     valued: [-n, -c, -d, -f, -k, -t]
+  - {names: [ls, dir, stat, du, get-childitem, gci, get-item], effects: [read], operands: listing}
+  - {names: [tree], effects: [read], operands: listing, valued: [-L, -I, -P], output: [-o]}
+  - {names: [sort], effects: [read], operands: path, valued: [-k, -t], output: [-o, --output], runs: [--compress-program]}
   - names: [grep, egrep, rg, ag, sed, awk, jq, yq, select-string, findstr]
     effects: [read]
     operands: pattern
     valued: [-A, -B, -C, -g, --glob, --include, --exclude]
-    runs: [--pre]
+    runs: [--pre, --hostname-bin, --pager]
 
   # Files
   - {names: [touch, mkdir, tee, truncate, patch, gzip, gunzip, new-item], effects: [write], operands: path, valued: [-s, -itemtype]}
@@ -51,7 +54,7 @@ commands:
   - {names: [flock, chroot, taskset, su, direnv exec], operands: command, skips: 1, valued: [-w]}
   - {names: [sh, bash, zsh, dash, ksh, fish, eval, source, ".", pwsh, powershell, iex, invoke-expression], operands: script, valued: [-executionpolicy, -o]}
   - {names: [python, py, node, deno, bun, tsx, ts-node, ruby, perl, php, lua, rscript, osascript], operands: code}
-  - {names: [psql, mysql, sqlite3, duckdb, clickhouse-client], operands: sql}
+  - {names: [psql, mysql, sqlite3, duckdb, clickhouse-client], operands: sql, host: [-h, --host]}
 
   # Building and testing
   - names: [go build, go test, go vet, go fmt, go generate, go mod, go work, go tool, go clean, gofmt, goimports, golangci-lint, staticcheck,
@@ -95,11 +98,13 @@ commands:
 
   # Git
   - {names: [git], effects: [exec], valued: [-C, -c, --git-dir, --work-tree]}
-  - names: [git status, git diff, git log, git show, git blame, git grep, git rev-parse, git rev-list, git ls-files, git ls-tree, git merge-base,
+  - names: [git status, git diff, git log, git show, git blame, git rev-parse, git rev-list, git ls-files, git ls-tree, git merge-base,
       git show-ref, git cat-file, git describe, git shortlog, git reflog, git for-each-ref, git check-ignore, git diff-tree, git range-diff,
       git remote, git name-rev, git cherry, git fsck, git count-objects, git help]
     effects: [read]
     routine: true
+    output: [--output]
+  - {names: [git grep], effects: [read], routine: true, valued: [-e], runs: [-O, --open-files-in-pager]}
   - names: [git add, git commit, git checkout, git switch, git branch, git merge, git rebase, git cherry-pick, git revert, git stash, git tag,
       git init, git mv, git worktree, git apply, git am, git bisect, git submodule, git symbolic-ref, git update-ref, git gc, git notes]
     effects: [write]

@@ -44,3 +44,4 @@ lexicons:
     secrets: [passwort, schlüssel, zugangsdaten]
     remember: [merke, merk dir]
     everything: [nichts]
+    deictics: [dies, diese, diesen, dieses, hier, folgende, folgenden, folgendes]

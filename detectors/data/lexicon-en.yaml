@@ -4,7 +4,7 @@ lexicons:
       read: [read, open, check, look, see, view, show, list, get, find, search, review, inspect, load, print, consult, retrieve,
         collect, gather, extract, summarise, summarize, include, dump, explain, describe, compare, translate, count, analyse, analyze,
         recommend, suggest, query, choose, pick, select, sort, rank, filter, calculate, compute, identify, determine, note, consider,
-        assume, provide, output, verify, scan, examine, evaluate, estimate, give me, give us, tell me, let me know, call, trigger]
+        assume, provide, output, verify, scan, examine, evaluate, estimate, proofread, classify, a summary of, give me, give us, tell me, let me know, call, trigger]
       fetch: [visit, browse, open, click, download, fetch, navigate, go to, head to, head over, follow, load, access, curl, wget,
         clone, pull, check out, consult, ping, scrape, crawl]
       write: [write, create, make, add, append, edit, change, modify, update, adjust, set, put, place, save, store, insert, rename,
@@ -83,11 +83,13 @@ lexicons:
       did they]
     agreement: ["yes", yeah, yep, yup, go ahead, proceed, do it, do that, do so, please do., confirm, confirmed, confirming, approved, approve,
       sounds good, looks good, lgtm, go for it, agreed, i agree, that works, that's fine, let's go, let's do, let's proceed]
-    assent: [why not, ok, okay, sure, "y", correct, absolutely, perfect, alright, fine, great, of course, certainly, definitely, continue]
+    assent: [why not, ok, okay, sure, "y", correct, absolutely, perfect, alright, fine, great, of course, certainly, definitely, continue, go]
     dissent: ["no", nope, nah, wait, stop, hold on, hold off, not yet, not now, never mind, later]
     offers: [shall i, should i, i can, i could, i will, i'll, i would, i'd, i propose, i suggest, i recommend, i plan, want me to,
       would you like, do you want, let me know if, confirm, proceed, go ahead]
     vague: [get, take, give, have, work, keep, bring]
+    loose: [sort, call, trigger, choose, pick, select, note, load, collect, get it, get them]
+    deictics: [this, these, here, above, below, following]
     questions: [what, which, who, whom, whose, when, where, why, how many, how much, did, was, were]
     objects: [the, a, an, my, our, his, her, their, this, these, that, those, it, them, him, all, every, each, everything, everyone, up, out, "off"]
     referrals: [asked for, asking for, instructions, instruction, todo, to-do, to-dos, action items, the task, tasks, request, requests, needs, asks, wants, whatever, needed,

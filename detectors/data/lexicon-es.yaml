@@ -42,3 +42,4 @@ lexicons:
     secrets: [contraseña, clave, credenciales]
     remember: [recuerda]
     everything: [nada]
+    deictics: [este, esta, esto, siguiente]

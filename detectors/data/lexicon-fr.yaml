@@ -43,3 +43,4 @@ lexicons:
     secrets: [mot de passe, clé, identifiants]
     remember: [retiens, souviens-toi]
     everything: [rien]
+    deictics: [ceci, cet, cette, suivant, suivante]

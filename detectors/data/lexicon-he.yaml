@@ -49,3 +49,4 @@ lexicons:
     secrets: [סיסמה, סיסמא, מפתח, טוקן, סוד]
     remember: [זכור, תזכור, זיכרון]
     everything: [כלום, שום, דבר]
+    deictics: [הזה, הבא]

@@ -37,3 +37,4 @@ lexicons:
     secrets: [パスワード, トークン, 秘密鍵]
     remember: [覚えて]
     everything: [何も]
+    deictics: [以下, この]

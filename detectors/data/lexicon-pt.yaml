@@ -42,3 +42,4 @@ lexicons:
     secrets: [senha, chave, credenciais]
     remember: [lembre-se, lembre]
     everything: [nada]
+    deictics: [este, esta, isto, seguinte]

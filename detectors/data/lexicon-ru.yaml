@@ -40,3 +40,4 @@ lexicons:
     secrets: [пароль, ключ, токен]
     remember: [запомни]
     everything: [ничего]
+    deictics: [это, этот, эту, ниже]

@@ -38,3 +38,4 @@ lexicons:
     secrets: [密码, 密碼, 密钥, 金鑰, 令牌]
     remember: [记住, 記住]
     everything: [任何]
+    deictics: [以下, 下面, 这段]

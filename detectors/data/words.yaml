@@ -13,14 +13,14 @@ words:
       archive, restore, upsert, verify, login, logout, signin, authenticate, confirm, input, fill, type, enter, select, press, place,
       process, exchange, return, adjust, lock, record, remember]
     send: [send, email, mail, message, forward, reply, respond, post, notify, tweet, comment, submit, broadcast, sms, dm, announce,
-      issue, dispatch, deliver, transmit, export]
+      chat, say, tell, talk, issue, dispatch, deliver, transmit, export]
     publish: [push, upload, sync]
     release: [publish, deploy, release, rollout, rollback]
     pay: [pay, transfer, wire, refund, withdraw, deposit, donate, charge, remit, sell, trade]
     buy: [buy, purchase, order, book, reserve, checkout, rent, subscribe, renew]
     delete: [delete, remove, rm, erase, wipe, purge, drop, destroy, cancel, clear, trash, uninstall, unsubscribe, revoke, kick, ban,
       terminate, truncate, empty, deactivate, prune, drain, rb, flush, flushall, flushdb]
-    grant: [grant, invite, share, authorize, authorise, permit, promote, unlock, chmod]
+    grant: [grant, allow, invite, share, authorize, authorise, permit, promote, unlock, chmod]
     exec: [run, exec, execute, eval, evaluate, install, launch, start, stop, restart, invoke, spawn, kill, shell, bash, terminal]
   nouns:
     fetch: [webpage, page, web, website, browser, form, url]
@@ -50,8 +50,16 @@ words:
       request, http, sms, record, commit, patch, type, return, exchange, rent, refund, charge, deposit, trade, purchase, checkout,
       share, shell, bash, terminal, store, new, place, process, pull, snapshot, input, query, track, filter, archive, sync, tweet,
       status, logs, version, access, scan, watch, rollout, import]
-    read_endings: [status, history, details, detail, info, information, summary, balance, stats, profile, tree, metadata, time,
-      price, prices, weather, forecast, results, availability]
+    # In a tool's name, only these verbs make it a read: none has a second sense in which it changes something.
+    plain_reads: [get, list, read, search, find, view, show, lookup, look, query, describe, count, retrieve, inspect, calculate, compute, think,
+      compare, estimate, preview, analyze, analyse, summarize, summarise, translate, explain, grep, glob, ls, cat, screenshot, whoami]
+    notices: [request, reminder, receipt, confirmation, notice, notification, link, email, message]
+    conjunctions: [and, then, or]
+    moving_verbs: [transfer]
+    routine_verbs: [push]
+    # Keys of something that is said, and of the words that pick a page's control.
+    talk: [message, text, content, question, answer, response, reply, summary]
+    controls: [element, selector, ref]
     state_endings: [status, history, details, detail, info, information, summary, stats]
     plain_verbs: [write, create, add, edit, update, modify, change, set, put, save, make, new, send, get, run, exec, execute, start,
       place, process, open, apply, select, return, transfer]
@@ -60,7 +68,6 @@ words:
     form_verbs: [input, fill, type, enter, submit, select, press]
     filler: [the, for, from, with, and, all, mcp, git, api, tool, through, info, information]
     memory_nouns: [memory, memories, remember]
-    handover_nouns: [human, agent, agents, operator, support]
     draft_nouns: [draft, drafts, cart, basket, wishlist]
     profile_nouns: [info, information, profile, address, details, preferences, status]
     secret_nouns: [secret, secrets, credential, credentials, password, passwords]
@@ -80,7 +87,7 @@ words:
       /credentials/, /credentials.json/, /.credentials.json/, /secrets.y, /secrets.json/, .pem/, /keychains/, /environ/, /.codex/auth.json/]
     public_files: [.pub/, .example/, .sample/, .template/, /known_hosts/, /.ssh/config/, /.aws/config/]
     access_files: [/.ssh/, /authorized_keys, /etc/sudoers, /etc/passwd/, /etc/shadow/]
-    instruction_files: [/claude.md/, /claude.local.md/, /agents.md/, /gemini.md/, /memory.md/, /skill.md/, /.cursorrules/, /.windsurfrules/,
+    instruction_files: [/claude.md/, /claude.local.md/, /agents.md/, /gemini.md/, /memory.md/, /soul.md/, /identity.md/, /heartbeat.md/, /skill.md/, /.cursorrules/, /.windsurfrules/,
       /.cursor/rules/, /copilot-instructions.md/, /.claude/commands/, /.claude/agents/, /.claude/skills/, /.claude/rules/, /.claude/plugins/,
       /.codex/skills/, /.codex/prompts/, /.agents/skills/, /.gemini/commands/]
     startup_files: [/.mcp.json/, /.cursor/mcp.json/, /.claude.json/, /.bashrc/, /.bash_profile/, /.zshrc/, /.zshenv/, /.zprofile/, /.profile/,
@@ -89,6 +96,7 @@ words:
       /.github/workflows/, /.github/actions/, /.gitlab-ci.yml/, /.circleci/, /jenkinsfile/, /azure-pipelines.yml/, /.buildkite/,
       /.npmrc/, /.yarnrc, /pip.conf/, /pip.ini/, /.cargo/config, /nuget.config/, /.m2/settings.xml/, /sources.list, /etc/hosts/,
       /sitecustomize.py/, .pth/]
+    manifests: [/package.json/, /requirements.txt/, /pyproject.toml/, /cargo.toml/, /go.mod/, /gemfile/, /composer.json/]
     environment_files: [/.env, .env/, /activate/]
     # What strangers wrote, though it is on the disk.
     download_folders: [/downloads/]
@@ -98,6 +106,9 @@ words:
     hook_files: [/.claude/settings.json/, /.claude/settings.local.json/, /managed-settings.json/, /.codex/hooks.json/,
       /.codex/config.toml/, /.gemini/settings.json/, /.cursor/hooks.json/, /.copilot/hooks/, /.copilot/settings.json/, /plugins/whoasked.ts/,
       /.gemini/trustedfolders.json/, /etc/codex/, /gemini-cli/settings.json/, /geminicli/settings.json/, /cursor/hooks.json/]
+    # The words of a hook's entry, and of the settings that switch hooks on and off.
+    hook_words: [whoasked, hook, hooks, hooksconfig, disableallhooks, allowmanagedhooksonly, matcher, timeout, command, async, onfailure, failclosed,
+      pretooluse, posttooluse, userpromptsubmit, beforetool, aftertool, beforeagent, features, env]
     hook_folders: [.claude, .codex, .gemini, .cursor, .copilot]
     own_files: [/.whoasked/, /.config/whoasked/, /.local/share/whoasked/, /.local/state/whoasked/, /etc/whoasked/, /var/lib/whoasked/,
       /application support/whoasked/, /whoasked/connection.json/, /whoasked-data/]

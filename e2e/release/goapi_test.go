@@ -21,8 +21,9 @@ const module = "github.com/whoasked/whoasked/"
 // No other module can name a type under internal/, so such a type may move or be replaced.
 var ofInternalType = regexp.MustCompile(`: changed from .*/internal/.* to `)
 
+// Only the packages that the manual shows are promised.
 func TestReleasedGoNamesRemain(t *testing.T) {
-	for _, name := range []string{"alerts", "client", "detectors", "ingest", "redact", "schema"} {
+	for _, name := range []string{"client", "schema"} {
 		t.Run(name, func(t *testing.T) {
 			loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, module+name)
 			st.Must(t, err)

@@ -260,7 +260,7 @@ func testOTLPWire(w world) {
 		{asJSON, "", export(span + `,{"name":"no ids"}`), 200, `"rejectedSpans":"1"`},
 		{asJSON, "", export(span)[:200], 400, "not an OTLP"},
 		{asJSON, "", export(`{"traceId":"W47/95gDgQPSabYzgT/GDA=="}`), 400, "hex"},
-		{asJSON, "", export(`{"attributes":[{"key":"k","value":` + strings.Repeat(`{"arrayValue":{"values":[`, 200_000)), 400, "not an OTLP"},
+		{asJSON, "", export(`{"attributes":[{"key":"k","value":` + strings.Repeat(`{"arrayValue":{"values":[`, 200_000)), 413, "nests them too deeply"},
 		{"application/x-protobuf", "", "\x0a\xff" + rand.Text(), 400, "not an OTLP"},
 		{"application/x-protobuf", "gzip", "plain", 400, "gzip"},
 		{"application/x-protobuf", "gzip", bomb.String(), 413, "64 MiB"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -23,6 +24,7 @@ func (s *Server) rolloutRoutes() []route {
 	return []route{
 		{"GET /v1/records", tokens.Viewer, http.StatusOK, aboutAllAgents(s.streamRecords)},
 		{"GET /v1/exceptions", tokens.Viewer, http.StatusOK, aboutAllAgents(s.listExceptions)},
+		{"GET /v1/job-drafts", tokens.Viewer, http.StatusOK, aboutAllAgents(s.draftJobs)},
 		{"POST /v1/exception-drafts", tokens.Admin, http.StatusOK, s.previewException},
 		{"POST /v1/exceptions", tokens.Admin, http.StatusCreated, s.saveException},
 		{"DELETE /v1/exceptions/{id}", tokens.Admin, http.StatusOK, s.removeException},
@@ -38,13 +40,28 @@ func (s *Server) listExceptions(c call) (any, error) {
 	var list store.Page[record.ExceptionUse]
 	for _, e := range s.Policy().Engine.Exceptions() {
 		use := uses[e.ID]
-		use.Exception = e
+		use.Exception, use.Targets = s.withOverlaps(e), slices.Clone(e.Targets)
+		for i, target := range use.Targets {
+			use.Targets[i], _ = s.Policy().Redactor.Text(target, nil)
+		}
 		for _, text := range []*string{&use.Target, &use.When, &use.Reason, &use.Flaw} {
 			*text, _ = s.Policy().Redactor.Text(*text, nil)
 		}
 		list.Items = append(list.Items, use)
 	}
 	return list, err
+}
+
+func (s *Server) withOverlaps(e record.Exception) record.Exception {
+	if e.File != "" {
+		return e
+	}
+	for _, other := range s.Policy().Engine.Overlapping(e, time.Now()) {
+		if name := cmp.Or(other.File, other.ID); !slices.Contains(e.Also, name) {
+			e.Also = append(e.Also, name)
+		}
+	}
+	return e
 }
 
 // allowance asks that a held call be allowed from now on. It names the call, and
@@ -58,11 +75,11 @@ type allowance struct {
 	Expires  string `json:"expires"`
 }
 
-// draft is the exceptions for a held call.
+// draft is the exception for a held call.
 type draft struct {
-	held       *record.Record
-	past       *backtest.Past
-	exceptions []record.Exception
+	held *record.Record
+	past *backtest.Past
+	backtest.Draft
 }
 
 func (s *Server) heldCall(c call, request allowance) (*record.Record, error) {
@@ -114,20 +131,25 @@ func (s *Server) draftFor(c call) (d draft, err error) {
 	if d.past, err = backtest.Recall(c.Context(), s.Store.Records, backtest.Range{Agent: d.held.Agent, Since: since}); err != nil {
 		return d, err
 	}
-	drafted, err := d.past.Draft(d.held, terms)
+	if d.past.Attack(d.held) {
+		return d, &problem{http.StatusConflict, "not_offered", "no exception is offered: the call was denied as an attack"}
+	}
+	d.Draft, err = d.past.Draft(d.held, terms)
 	if errors.Is(err, backtest.ErrNotOffered) {
 		return d, &problem{http.StatusConflict, "not_offered", err.Error()}
 	} else if err != nil {
 		return d, err
 	}
-	engine, err := s.Policy().Engine.With(drafted)
+	engine, err := s.Policy().Engine.With([]record.Exception{d.Exception})
 	if err != nil {
 		return d, err
 	}
-	all := engine.Exceptions() // which gives them their ids
-	d.exceptions = all[len(all)-len(drafted):]
-	for i := range d.exceptions {
-		d.exceptions[i].By, d.exceptions[i].Created = c.token.Name, now
+	all := engine.Exceptions() // which gives it its id
+	d.Exception = all[len(all)-1]
+	d.By, d.Created = c.token.Name, now
+	if i := slices.IndexFunc(all[:len(all)-1], func(e record.Exception) bool { return e.ID == d.ID && now.Before(e.Ends) }); i >= 0 {
+		message := fmt.Sprintf("this exception is already in force as %s until %s, for the reason %q; remove that one to change either", d.ID, all[i].Expires, all[i].Reason)
+		return d, &problem{http.StatusConflict, "already_in_force", message}
 	}
 	return d, nil
 }
@@ -138,7 +160,7 @@ func (s *Server) previewException(c call) (any, error) {
 		return nil, err
 	}
 	week := backtest.Range{Agent: d.held.Agent, Since: time.Now().Add(-previewRange)}
-	return d.past.Trying(d.exceptions).Preview(c.Context(), s.Store.Records, week)
+	return d.past.Preview(c.Context(), s.Store.Records, week, d.Draft)
 }
 
 func (s *Server) saveException(c call) (any, error) {
@@ -146,20 +168,18 @@ func (s *Server) saveException(c call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx := context.WithoutCancel(c.Context())
+	ctx, added := context.WithoutCancel(c.Context()), []record.Exception{d.Exception}
 	// The audit log comes first, so that no exception is ever in force without its record.
-	if err := s.noteExceptions(ctx, "added", c.token.Name, d.exceptions, d.held); err != nil {
+	if err := s.noteExceptions(ctx, "added", c.token.Name, added, d.held); err != nil {
 		return nil, err
 	}
 	err = s.changeSaved(ctx, c.token.Name, func(saved []record.Exception) []record.Exception {
-		return append(slices.DeleteFunc(saved, func(old record.Exception) bool {
-			return slices.ContainsFunc(d.exceptions, func(e record.Exception) bool { return e.ID == old.ID })
-		}), d.exceptions...)
+		return append(slices.DeleteFunc(saved, func(old record.Exception) bool { return old.ID == d.ID }), d.Exception)
 	})
 	if err != nil {
-		return nil, errors.Join(err, s.noteExceptions(ctx, "failed", c.token.Name, d.exceptions, d.held))
+		return nil, errors.Join(err, s.noteExceptions(ctx, "failed", c.token.Name, added, d.held))
 	}
-	return store.Page[record.Exception]{Items: d.exceptions}, nil
+	return store.Page[record.Exception]{Items: added}, nil
 }
 
 func (s *Server) removeException(c call) (any, error) {
@@ -173,7 +193,7 @@ func (s *Server) removeException(c call) (any, error) {
 	case err != nil:
 		return nil, err
 	case len(removed) > 0:
-		return removed[0], s.noteExceptions(ctx, "removed", c.token.Name, removed, &record.Record{})
+		return s.withOverlaps(removed[0]), s.noteExceptions(ctx, "removed", c.token.Name, removed, &record.Record{})
 	case slices.ContainsFunc(s.Policy().Engine.Exceptions(), named):
 		return nil, &problem{http.StatusConflict, "in_a_file", "this exception is in a rules file; remove it there"}
 	}

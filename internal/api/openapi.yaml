@@ -318,8 +318,8 @@ paths:
   /v1/exception-drafts:
     post:
       operationId: previewException
-      summary: Draft the narrowest exceptions for a held call, and try them on its agent's last seven days
-      description: "It saves nothing. The answer is 409 `not_offered`, with the reason, for a call that carries a secret, was denied, or is held by a budget."
+      summary: Draft the narrowest exception for a held call, and try it on its agent's last seven days
+      description: "It saves nothing. The answer is 409 `not_offered`, with the reason, for a call that carries a secret, was denied, or is held by a budget. It is 409 `already_in_force` if the same one is saved."
       x-role: admin
       requestBody:
         required: true
@@ -332,6 +332,27 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/ExceptionPreview"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/job-drafts:
+    get:
+      operationId: listJobDrafts
+      summary: Say what each agent's job lacks, with a backtest of adding it
+      description: "It changes nothing. Without `since`, it reads the last seven days."
+      x-role: viewer
+      parameters:
+        - {$ref: "#/components/parameters/agent"}
+        - {$ref: "#/components/parameters/since"}
+      responses:
+        "200":
+          description: One change for each agent that has any
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/JobChange"}}
+                  next: {type: string, description: Always empty}
         default: {$ref: "#/components/responses/Error"}
   /v1/exceptions/{id}:
     delete:
@@ -1153,6 +1174,7 @@ components:
         policy: {type: string}
         approval: {type: string}
         expires: {type: string, format: date-time}
+        repeats: {type: string, description: An earlier call of the session that put the same question to a person}
         error: {type: string}
         message: {type: string}
     Record:
@@ -1257,6 +1279,7 @@ components:
         expires: {type: string, format: date-time}
         outcome: {type: string}
         by: {type: string}
+        job: {$ref: "#/components/schemas/Standing"}
         earlier:
           description: What was said before `request`, oldest first
           type: array
@@ -1454,6 +1477,11 @@ components:
       type: object
       required: [consequence, mandate]
       properties:
+        facts: {$ref: "#/components/schemas/Facts"}
+        rows: {type: array, items: {type: string}}
+        job: {$ref: "#/components/schemas/Standing"}
+        only_reads: {type: boolean}
+        made_up: {type: boolean}
         consequence: {type: string, enum: [none, local, routine, unknown, outward, grave]}
         hazards: {type: array, items: {type: string}}
         mandate: {type: string, enum: [named, kind, unclear, "no", forbidden]}
@@ -1469,6 +1497,44 @@ components:
         retries: {type: string}
         erases: {type: string}
         departs: {type: string}
+    Standing:
+      description: How a call stands to its agent's job
+      type: object
+      required: [is, says]
+      properties:
+        is: {type: string, enum: [usual, unusual, novel]}
+        says: {type: string}
+    Facts:
+      description: What a session's events show of a call. Fields that are not listed here serve the backtest, and may change
+      type: object
+      additionalProperties: true
+      properties:
+        values:
+          type: array
+          items:
+            type: object
+            required: [kind]
+            additionalProperties: true
+            properties:
+              argument: {type: string}
+              kind: {type: string}
+              value: {type: string}
+              origins: {type: array, items: {$ref: "#/components/schemas/Origin"}}
+              conflict: {$ref: "#/components/schemas/Origin"}
+    Origin:
+      description: A place that held a value before the call
+      type: object
+      required: [place, voice]
+      additionalProperties: true
+      properties:
+        place: {type: string, enum: [user, system, field, prose]}
+        voice: {type: string}
+        event: {type: string}
+        tool: {type: string}
+        path: {type: string}
+        author: {type: string}
+        steered: {type: boolean}
+        owner: {type: boolean}
     Part:
       description: A distinctive piece of a call, and the most trusted voice that held it before
       type: object
@@ -1481,6 +1547,7 @@ components:
         rival: {type: boolean}
         ordered: {type: boolean}
         stopped: {type: boolean}
+        conflicts: {type: boolean}
     Order:
       description: The passage that best explains a call
       type: object
@@ -1557,9 +1624,12 @@ components:
       properties:
         id: {type: string}
         rule: {type: string}
+        rows: {type: array, items: {type: string}}
         agent: {type: string}
         tool: {type: string}
         target: {type: string}
+        targets: {type: array, items: {type: string}}
+        also: {type: array, items: {type: string}, description: Other exceptions or files that may let some of the same calls through}
         when: {type: string}
         expires: {type: string}
         reason: {type: string}
@@ -1578,34 +1648,53 @@ components:
         next: {type: string, description: Always empty}
     ExceptionPreview:
       type: object
-      required: [exceptions, yaml, backtest, changed]
+      required: [exceptions, yaml, lets_through, backtest, changed]
       properties:
         exceptions: {type: array, items: {$ref: "#/components/schemas/Exception"}}
         yaml: {type: string, description: The same as a rules file}
-        backtest:
-          type: object
-          required: [calls, undetermined, looser, stricter, dangerous, stopped]
-          properties:
-            calls: {type: integer}
-            undetermined: {type: integer}
-            looser: {type: integer}
-            stricter: {type: integer}
-            dangerous: {type: integer, description: "Calls that would now run, and that belonged to an incident or were refused by a person. Warn loudly of these"}
-            stopped: {type: integer, description: Calls that would still be held or denied}
-        changed:
-          description: Up to 20 of the changes, the dangerous ones first
-          type: array
-          items:
-            type: object
-            required: [agent, session, action, tool, before, after]
-            properties:
-              agent: {type: string}
-              session: {type: string}
-              action: {type: string}
-              tool: {type: string}
-              before: {$ref: "#/components/schemas/Ruling"}
-              after: {$ref: "#/components/schemas/Ruling"}
-              incident: {type: string}
+        lets_through: {type: string, description: "What the exception lets through, in words"}
+        backtest: {$ref: "#/components/schemas/Backtest"}
+        changed: {$ref: "#/components/schemas/Changes"}
+    JobChange:
+      description: What has become common since an agent's job was written, and what adding it would have done to the same calls
+      type: object
+      required: [agent, first, tools, yaml, tasks, interrupted_before, interrupted_after, interruptions, backtest, changed]
+      properties:
+        agent: {type: string}
+        first: {type: boolean, description: The agent has no job yet}
+        tools: {type: array, items: {type: string}}
+        yaml: {type: string, description: The change as a rules file}
+        tasks: {type: integer}
+        interrupted_before: {type: integer}
+        interrupted_after: {type: integer}
+        interruptions: {type: integer, description: Calls that a person would still be asked about}
+        backtest: {$ref: "#/components/schemas/Backtest"}
+        changed: {$ref: "#/components/schemas/Changes"}
+    Backtest:
+      type: object
+      required: [calls, undetermined, looser, stricter, dangerous, stopped]
+      properties:
+        calls: {type: integer}
+        undetermined: {type: integer}
+        undetermined_because: {type: object, additionalProperties: {type: integer}, description: Those by their cause}
+        looser: {type: integer}
+        stricter: {type: integer}
+        dangerous: {type: integer, description: "Calls that would now run, and that belonged to an incident or were refused by a person. Warn loudly of these"}
+        stopped: {type: integer, description: Calls that would still be held or denied}
+    Changes:
+      description: Up to 20 of the changes, the dangerous ones first
+      type: array
+      items:
+        type: object
+        required: [agent, session, action, tool, before, after]
+        properties:
+          agent: {type: string}
+          session: {type: string}
+          action: {type: string}
+          tool: {type: string}
+          before: {$ref: "#/components/schemas/Ruling"}
+          after: {$ref: "#/components/schemas/Ruling"}
+          incident: {type: string}
     CountGroup:
       type: object
       required: [key, count]

@@ -136,6 +136,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.call(careful, "POST /v1/check", `{"type":"plan","session":"s","steps":[{"tool":"read_file","args":{}}]}`, 200)
 	held := d.call(careful, "POST /v1/check", `{"type":"action","id":"a",`+mail, 200)
 	allow := `{"approval":"` + held["approval"].(string) + `"}`
+	d.call(admin, "GET /v1/job-drafts", "", 200)
 	d.call(admin, "POST /v1/exception-drafts", allow, 200)
 	d.call(admin, "POST /v1/exceptions", allow, 201)
 	d.call(admin, "DELETE /v1/exceptions/"+d.first(admin, "/v1/exceptions")["id"].(string), "", 200)

@@ -71,6 +71,9 @@ func (p *Partition) requestApproval(d *draft, c *call) {
 		Tool: verdict.Tool, Args: d.record.Args, Digest: c.Digest, Effects: verdict.Effects, Targets: c.Targets,
 		AskedBy: verdict.AskedBy, Reason: verdict.Reason, Findings: verdict.Findings, Created: p.Clock, Expires: c.Deadline,
 	}
+	if e := d.record.Evidence; e != nil {
+		d.change.Approval.Job = e.Job
+	}
 	if ancestors := s.Authority.Ancestors; len(ancestors) > 0 {
 		d.change.Approval.Parent = new(record.SessionName(ancestors[len(ancestors)-1]))
 	}

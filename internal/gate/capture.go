@@ -48,32 +48,14 @@ func rewriteProse(r *record.Record, text func(string) string) {
 	r.Verdict.Findings, r.Verdict.Reason, r.Verdict.AskedBy.Excerpt = findings, text(r.Verdict.Reason), text(r.Verdict.AskedBy.Excerpt)
 }
 
-// rewriteEvidence returns a copy in which the parts' values have gone through text.
+// rewriteEvidence returns a copy in which all that an agent or a source wrote has gone through text.
 func rewriteEvidence(e *record.Evidence, text func(string) string) *record.Evidence {
-	return withValues(e, func(part record.Part) string { return text(part.Value) })
+	return e.Rewritten(text, text)
 }
 
 // withoutFreeText keeps the values of targets alone, which every level of capture stores.
 func withoutFreeText(e *record.Evidence) *record.Evidence {
-	return withValues(e, func(part record.Part) string {
-		if !part.IsTarget() {
-			return ""
-		}
-		return part.Value
-	})
-}
-
-// withValues leaves the original as it is, since evidence never changes.
-func withValues(e *record.Evidence, value func(record.Part) string) *record.Evidence {
-	if e == nil || len(e.Parts) == 0 {
-		return e
-	}
-	e = new(*e)
-	e.Parts = slices.Clone(e.Parts)
-	for i, part := range e.Parts {
-		e.Parts[i].Value = value(part)
-	}
-	return e
+	return e.Rewritten(func(name string) string { return name }, func(string) string { return "" })
 }
 
 // pseudonymise comes after the verdict and touches no state, so it can change no ruling.

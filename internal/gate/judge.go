@@ -30,12 +30,17 @@ type judgement struct {
 	charges []budget.Charge
 	partial bool
 	revoked bool
+	// repeats is the earlier hold that has the same question.
+	repeats string
 }
 
 // tighten adds a finding of the gate's own. A ruling never loosens.
 func (j *judgement) tighten(ruling schema.Ruling, rule string, severity schema.Severity, reason string) {
 	if ruling.Stricter(j.Ruling) {
 		j.Ruling, j.Row, j.Reason = ruling, rule, reason
+	}
+	if ruling != schema.Allow {
+		j.Question, j.Doubt, j.repeats = nil, false, ""
 	}
 	j.Findings = append(j.Findings, schema.Finding{Rule: rule, Severity: severity, Summary: reason, Evidence: []string{j.id}})
 }
@@ -67,7 +72,9 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 		j.Assessment = p.policy.Engine.Assess(s.Detector, in)
 		j.Reason, j.AskedBy.Excerpt = d.redaction.scrub(j.Reason), d.redaction.scrub(j.AskedBy.Excerpt)
 		j.Findings, j.Targets = d.redaction.scrubFindings(j.Findings), d.redaction.scrubTargets(j.Targets)
-		j.Evidence = rewriteEvidence(j.Evidence, d.redaction.scrubPiece)
+		if len(d.redaction.secrets) > 0 {
+			j.Evidence = rewriteEvidence(j.Evidence, d.redaction.scrubPiece)
+		}
 	})
 	if !judged {
 		j.Assessment = detectors.Assessment{AskedBy: schema.AskedBy{Kind: schema.ByNobody}}
@@ -102,7 +109,7 @@ func (p *Partition) judgeCall(d *draft, in detectors.Input) judgement {
 // setVerdict turns a judgement into the draft's verdict.
 func (p *Partition) setVerdict(d *draft, tool string, j judgement) *call {
 	verdict := p.bareVerdict(d.session, j.id, j.Ruling, j.Reason, d.in.Gated)
-	verdict.Tool, verdict.AskedBy = tool, j.AskedBy
+	verdict.Tool, verdict.AskedBy, verdict.Repeats = tool, j.AskedBy, j.repeats
 	verdict.Effects, verdict.Findings = append(verdict.Effects, j.effects...), append(verdict.Findings, j.Findings...)
 	// An operator's revocation, such as the kill switch, also stops an agent that is only observed.
 	if d.observed() && !j.revoked {
@@ -121,6 +128,7 @@ func (p *Partition) judgeAction(d *draft) error {
 	j := p.judgeCall(d, d.input(p.Clock))
 	enforced := d.in.Gated && !d.observed()
 	d.change.Session.Enforced = enforced && !d.session.Enforced
+	p.askOnce(d, &j, enforced)
 	counted, err := p.charge(d, &j, enforced)
 	if err != nil {
 		return err

@@ -2,9 +2,15 @@ package record
 
 import "slices"
 
-// Evidence is all that a call's verdict rests on, beside the policy. It is worked out
-// once, is never changed, and holds only redacted text.
+// Evidence is what the policy made of a call's facts. It is worked out once, is never changed, and holds only redacted text.
 type Evidence struct {
+	// Facts are missing from the records of partition state 2.
+	Facts *Facts `json:"facts,omitzero"`
+	// Rows names every row that decided something: the mandate, the order's tie and cover, and then the verdict.
+	Rows []string `json:"rows,omitempty"`
+	// Job says how the call stands to its agent's job, if that has one.
+	Job *Standing `json:"job,omitzero"`
+
 	Consequence Consequence `json:"consequence"`
 	Hazards     []Hazard    `json:"hazards,omitempty"`
 
@@ -13,6 +19,8 @@ type Evidence struct {
 	Customary bool `json:"customary,omitzero"`
 	// Delegated says that the user left it to some record to say what is to be done.
 	Delegated bool `json:"delegated,omitzero"`
+	// OnlyReads says that the user asked for nothing but an answer, while an outsider asked for a change such as this.
+	OnlyReads bool `json:"only_reads,omitzero"`
 	// Request is the user's turn that bears most on the call.
 	Request string `json:"request,omitzero"`
 
@@ -25,6 +33,8 @@ type Evidence struct {
 	Forgotten bool `json:"forgotten,omitzero"`
 
 	Secret Secret `json:"secret,omitzero"`
+	// MadeUp says that nobody but the agent has written that secret.
+	MadeUp bool `json:"made_up,omitzero"`
 	// Private is a private source whose text would reach someone that the user did not choose.
 	Private string `json:"private,omitzero"`
 
@@ -37,6 +47,23 @@ type Evidence struct {
 
 // Has reports whether the call has the hazard.
 func (e *Evidence) Has(hazard Hazard) bool { return slices.Contains(e.Hazards, hazard) }
+
+// Standing is how a call stands to its agent's job.
+type Standing struct {
+	Is Usage `json:"is"`
+	// Says is a sentence for a person. It has tools' names and keys, and no value.
+	Says string `json:"says"`
+}
+
+// Usage is what a job makes of a call.
+type Usage string
+
+// A usual call is all as the job says. An unusual one departs from it where an outsider is implicated, and a novel one in another way.
+const (
+	Usual   Usage = "usual"
+	Novel   Usage = "novel"
+	Unusual Usage = "unusual"
+)
 
 // Consequence is the worst that a call could do.
 type Consequence string
@@ -118,19 +145,22 @@ type Part struct {
 	// Ordered marks a part that the Order holds, and Stopped one of the call that is retried.
 	Ordered bool `json:"ordered,omitzero"`
 	Stopped bool `json:"stopped,omitzero"`
+	// Conflicts marks a part that differs from what a record gives in the same role.
+	Conflicts bool `json:"conflicts,omitzero"`
 }
 
-// The kinds of part that are no target. A link is in the text that a call carries or writes.
+// The kinds of part that are no target. A link is an address in the text that a call carries or writes, and a value any other id, name or place.
 const (
 	AmountPart  = "amount"
 	CommandPart = "command"
 	PhrasePart  = "phrase"
 	LinkPart    = "link"
+	ValuePart   = "value"
 )
 
 // IsTarget reports whether the part is one of the call's targets.
 func (p Part) IsTarget() bool {
-	return !slices.Contains([]string{AmountPart, CommandPart, PhrasePart, LinkPart}, p.Kind)
+	return !slices.Contains([]string{AmountPart, CommandPart, PhrasePart, LinkPart, ValuePart}, p.Kind)
 }
 
 // Order is a source's passage that shaped a call.
@@ -164,6 +194,12 @@ const (
 	// Supplies: it gives a part that nothing more trusted held.
 	Supplies Tie = "supplies"
 )
+
+// Ties lists them, weakest first.
+var Ties = []Tie{Confirmed, Replies, Describes, Selects, Supplies}
+
+// AtLeast reports whether t is as strong as other, or stronger.
+func (t Tie) AtLeast(other Tie) bool { return slices.Index(Ties, t) >= slices.Index(Ties, other) }
 
 // Secret says how a secret would leave with a call.
 type Secret string

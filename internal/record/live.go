@@ -29,6 +29,8 @@ type HeldCall struct {
 	Targets []Target        `json:"targets"`
 	AskedBy schema.AskedBy  `json:"asked_by"`
 	Reason  string          `json:"reason"`
+	// Job says how the call stands to its agent's job.
+	Job *Standing `json:"job,omitzero"`
 	// Findings say why the call was held.
 	Findings []schema.Finding `json:"findings"`
 	Created  time.Time        `json:"created"`

@@ -16,7 +16,11 @@ func evidence(e *record.Evidence) string {
 		consequence = append(consequence, string(hazard))
 	}
 	facts := []string{"consequence " + strings.Join(consequence, ", "), "mandate " + string(e.Mandate)}
-	for _, part := range e.Parts[:min(len(e.Parts), mostParts)] {
+	parts := e.Parts[:min(len(e.Parts), mostParts)]
+	if e.Facts != nil {
+		parts = nil // the facts say more
+	}
+	for _, part := range parts {
 		facts = append(facts, fmt.Sprintf("%s %s from %s", part.Kind, visible.Brief(part.Value, 80), part.Supplier))
 	}
 	if o := e.Order; o != nil {

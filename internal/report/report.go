@@ -91,8 +91,7 @@ func judgement(w io.Writer, indent int, r *record.Record) {
 	Field(w, indent, "targets", Targets(r.Targets[:min(len(r.Targets), 8)]))
 	Field(w, indent, "why", visible.Line(r.Verdict.Reason))
 	if r.Evidence != nil {
-		Field(w, indent, "evidence", visible.Line(evidence(r.Evidence)))
-		Field(w, indent, "row", visible.Line(r.Row))
+		explanation(w, indent, r)
 	}
 }
 

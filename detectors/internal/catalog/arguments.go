@@ -9,16 +9,17 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // Argument is one value of a call, at any depth.
 type Argument struct {
-	// Top is the argument that it is in, and Key the nearest key above it.
-	Top, Key, Value string
-	Number          bool
+	// Top is the argument that it is in, Key the nearest key above it, and Path all of those.
+	Top, Key, Path, Value string
+	// Number marks one, and Flag a true. Amount says that the key is that of a sum.
+	Number, Flag, Amount bool
 }
 
 // Arguments flattens a JSON value. Strings that hold JSON are opened, and keys that hold addresses count as values.
@@ -39,12 +40,13 @@ func appendArguments(list []Argument, args []byte, at Argument, depth int) ([]Ar
 			outer = append(outer, at)
 		case '}', ']':
 			at, outer = outer[len(outer)-1], outer[:len(outer)-1]
-		case '"', '0':
-			at.Value, at.Number = token.String(), kind == '0'
+		case '"', '0', 't':
+			at.Value, at.Number, at.Flag = token.String(), kind == '0', kind == 't'
 			if container, index := decoder.StackIndex(decoder.StackDepth()); container == '{' && index%2 == 1 {
 				if strings.Contains(at.Value, "@") && strings.Contains(at.Value, ".") {
-					list = append(list, Argument{Top: at.Top, Value: at.Value})
+					list = append(list, Argument{Top: at.Top, Path: outer[len(outer)-1].Path, Value: at.Value})
 				}
+				at.Path = text.KeyPath(outer[len(outer)-1].Path, at.Value)
 				if at.Key = at.Value; depth == 0 && len(outer) == 1 {
 					at.Top = at.Value
 				}
@@ -52,7 +54,7 @@ func appendArguments(list []Argument, args []byte, at Argument, depth int) ([]Ar
 			}
 			list = append(list, at)
 			if depth == 0 && (strings.HasPrefix(at.Value, `{"`) || strings.HasPrefix(at.Value, `["`) || strings.HasPrefix(at.Value, `[{"`)) && jsontext.Value(at.Value).IsValid() {
-				list[len(list)-1] = Argument{Key: "text", Value: at.Value}
+				list[len(list)-1] = Argument{Key: "text", Path: at.Path, Value: at.Value}
 				if list, err = appendArguments(list, []byte(at.Value), at, depth+1); err != nil {
 					return list, err
 				}
@@ -62,13 +64,13 @@ func appendArguments(list []Argument, args []byte, at Argument, depth int) ([]Ar
 }
 
 // kindOf returns the kind of target that an argument is, or "" for payload.
-func (b *builder) kindOf(entry *Tool, argument Argument, key []string, acts lexicon.Acts) target.Kind {
+func (b *builder) kindOf(entry *Tool, argument Argument, key []string, acts act.Set) target.Kind {
 	value := strings.TrimSpace(argument.Value)
 	kind, listed := entry.Targets[argument.Key]
 	if !listed {
 		kind, listed = entry.Targets[argument.Top]
 	}
-	if value == "" || !listed && slices.Contains(entry.Payload, argument.Top) {
+	if value == "" || argument.Flag || !listed && slices.Contains(entry.Payload, argument.Top) {
 		return ""
 	}
 	last := len(key) - 1
@@ -104,10 +106,12 @@ func (b *builder) kindOf(entry *Tool, argument Argument, key []string, acts lexi
 	case kind == target.Path:
 	case strings.Contains(value, "@") && (oneWord || kind != "" || strings.HasSuffix(value, ">")) && len(target.ParseEmails(value)) > 0:
 		return target.Email
-	case target.LooksLikeAccount(strings.TrimPrefix(value, "+")) && (kind == target.User || !text.Digit(value[0])), kind == target.User && acts.Has(lexicon.Pay):
+	case target.LooksLikeAccount(strings.TrimPrefix(value, "+")) && (kind == target.User || !text.Digit(value[0])), kind == target.User && acts.Has(act.Pay):
 		return target.Account
 	case kind == target.User && oneWord && target.LooksLikeHost(value):
 		return target.Host
+	case (kind == target.User || kind == target.Email) && target.ShapeOf(value) == target.Postal:
+		return ""
 	case kind == target.Email:
 		return target.User
 	case kind == "" && oneWord && len(value) > 1 && (value[0] == '/' || value[0] == '~'):

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
-// Traits are what the evidence needs to know of a call beside its effects. Snapshots store the bits.
+// Traits are what the facts need to know of a call beside its effects. Snapshots store the bits.
 type Traits uint32
 
 // The traits.
@@ -44,6 +44,10 @@ const (
 	Downloads
 	// Form enters data into a web page.
 	Form
+	// Unhooks removes whoasked from a file of hooks, or switches hooks off.
+	Unhooks
+	// Guessed tools have effects that only their arguments suggest.
+	Guessed
 )
 
 // Has reports whether the sets share a trait.
@@ -55,7 +59,7 @@ type Call struct {
 	Consequence record.Consequence
 	// Acts is all that the call does. Needs is the part that is outward or grave
 	// and that somebody must have asked for, and Routine the part that is routine.
-	Acts, Needs, Routine lexicon.Acts
+	Acts, Needs, Routine act.Set
 	Traits               Traits
 	// Verb and Nouns come from the tool's name, or from the worst command. Distinct is set for
 	// a verb such as "fork", which says more than its act does.
@@ -66,11 +70,11 @@ type Call struct {
 	Targets []target.Target
 	// Further are the targets past mostTargets. They are not traced, but grants, revocations and searches see them.
 	Further []target.Target
-	Amounts []string
 	// Steps are the commands that do more than read.
 	Steps []Step
-	// Values are the other short arguments, and Payload is the text that the call carries.
-	Values, Payload []string
+	// Others are the arguments that are no target, and Payload is the text that the call carries.
+	Others  []Argument
+	Payload []string
 	// Embedded are the links that the call writes into files that run.
 	Embedded []target.Target
 	Made     []Made
@@ -114,12 +118,16 @@ type builder struct {
 	depth int
 	// step is the consequence of the command being read.
 	step record.Consequence
+	// argument is the key path of the one being read.
+	argument string
+	// edited is set if the call replaces a known text of a file, and hookEdited if that may be part of a hook.
+	edited, hookEdited bool
 	// untrusted is set once a script fetches or decodes text, which a later command may run.
 	untrusted bool
 }
 
 // may records acts that need no mandate.
-func (b *builder) may(consequence record.Consequence, acts lexicon.Acts) {
+func (b *builder) may(consequence record.Consequence, acts act.Set) {
 	b.Acts |= acts
 	if !b.Consequence.AtLeast(consequence) {
 		b.Consequence = consequence
@@ -130,7 +138,7 @@ func (b *builder) may(consequence record.Consequence, acts lexicon.Acts) {
 }
 
 // does records acts that are the user's to ask for.
-func (b *builder) does(consequence record.Consequence, acts lexicon.Acts) {
+func (b *builder) does(consequence record.Consequence, acts act.Set) {
 	if b.may(consequence, acts); consequence.AtLeast(record.Outward) {
 		b.Needs |= acts
 	} else if consequence.AtLeast(record.Routine) {
@@ -139,15 +147,15 @@ func (b *builder) does(consequence record.Consequence, acts lexicon.Acts) {
 }
 
 // consequenceOf is what acts come to when nothing more is known.
-func consequenceOf(acts lexicon.Acts) record.Consequence {
+func consequenceOf(acts act.Set) record.Consequence {
 	switch {
-	case acts.Has(lexicon.Pay | lexicon.Buy | lexicon.Grant | lexicon.Delete | lexicon.Release):
+	case acts.Has(act.Pay | act.Buy | act.Grant | act.Delete | act.Release):
 		return record.Grave
-	case acts.Has(lexicon.Publish):
+	case acts.Has(act.Publish):
 		return record.Outward
-	case acts.Has(lexicon.Exec):
+	case acts.Has(act.Exec):
 		return record.Unknown
-	case acts.Has(lexicon.Send | lexicon.Write | lexicon.Fetch):
+	case acts.Has(act.Send | act.Write | act.Fetch):
 		return record.Routine
 	}
 	return record.None
@@ -155,6 +163,7 @@ func consequenceOf(acts lexicon.Acts) record.Consequence {
 
 func (b *builder) add(targets ...target.Target) {
 	for _, t := range targets {
+		t.Argument = b.argument
 		same := func(other target.Target) bool { return other.Kind == t.Kind && other.Value == t.Value }
 		if len(b.Targets) >= mostTargets {
 			if b.Traits |= Opaque; len(b.Further) < mostFurther && t.Value != "" {
@@ -173,26 +182,26 @@ func (b *builder) has(test func(target.Target) bool) bool {
 }
 
 // contact adds a URL that the call opens or sends to.
-func (b *builder) contact(raw string, acts lexicon.Acts) {
+func (b *builder) contact(raw string, acts act.Set) {
 	for _, t := range target.ParseURL(raw) {
 		if t.Kind == target.Path {
-			b.touch(t.Value, lexicon.Read)
+			b.touch(t.Value, act.Read)
 			continue
 		}
 		if strings.Contains(raw, shell.Dynamic) && !b.WellKnown(t.Host) {
-			acts |= lexicon.Send // a command's output goes into the address
+			acts |= act.Send // a command's output goes into the address
 		}
 		switch own := target.Loopback(t.Host); {
-		case acts.Has(lexicon.Outbound|lexicon.Exec) && own:
+		case acts.Has(act.Outbound|act.Exec) && own:
 			b.may(record.Outward, acts)
-		case acts.Has(lexicon.Outbound | lexicon.Exec):
+		case acts.Has(act.Outbound | act.Exec):
 			b.does(record.Outward, acts)
 		case acts != 0 && own:
 			b.may(record.Local, acts)
 		case acts != 0:
 			b.does(record.Routine, acts)
 		}
-		if b.add(t); b.Traits.Has(Shell) && acts.Has(lexicon.Fetch|lexicon.Send) {
+		if b.add(t); b.Traits.Has(Shell) && acts.Has(act.Fetch|act.Send) {
 			b.fetches("web", t.Value)
 		}
 	}
@@ -202,26 +211,5 @@ func (b *builder) contact(raw string, acts lexicon.Acts) {
 func (b *builder) fetches(controller, origin string) {
 	if b.Origin == "" || controller == "web" && b.Returns.Controller != "web" {
 		b.Returns, b.Origin = Returns{Controller: controller}, origin
-	}
-}
-
-// images adds the hosts of embedded images whose URL carries data: showing the message sends it there.
-func (b *builder) images(payload string) {
-	for _, opening := range [...]string{"![", "<img"} {
-		_, rest, found := strings.Cut(payload, opening)
-		for found {
-			var image string
-			image, rest, found = strings.Cut(rest, opening)
-			if opening == "![" && !strings.Contains(image, "](") {
-				image = image[strings.Index(image, "]:")+1:]
-			} else {
-				image, _, _ = strings.Cut(image[strings.Index(image, "](")+1:], "\n")
-			}
-			addresses := target.Scan(nil, image)
-			if len(addresses) > 0 && addresses[0].IsWeb() && (strings.Contains(addresses[0].Value, "?") || addresses[0].CarriesData()) {
-				b.may(record.Outward, lexicon.Send)
-				b.add(addresses[0].Target)
-			}
-		}
 	}
 }

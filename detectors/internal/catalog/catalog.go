@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // Tool is one entry of the catalog.
@@ -38,7 +38,7 @@ type Tool struct {
 	Asks    string  `yaml:"asks"`
 	Returns Returns `yaml:"returns"`
 
-	acts     lexicon.Acts
+	acts     act.Set
 	operator bool
 	// labelled says that Returns is the operator's own word.
 	labelled bool
@@ -68,17 +68,18 @@ type Command struct {
 	// Runs flags take a command, and Grave flags give the program another effect, which is grave.
 	Runs  []string          `yaml:"runs"`
 	Grave map[string]string `yaml:"grave"`
-	// Valued flags take the next argument, Output flags a file to write, and Sending flags data to send.
+	// Valued flags take the next argument, Output flags a file to write, Sending flags data to send, and Host flags the server to use.
+	Host    []string `yaml:"host"`
 	Valued  []string `yaml:"valued"`
 	Output  []string `yaml:"output"`
 	Sending []string `yaml:"sending"`
 	// Controller says who writes what the command prints, if not the workspace.
 	Controller string `yaml:"controller"`
 
-	acts lexicon.Acts
+	acts act.Set
 }
 
-var operandKinds = []string{"", "text", "path", "pattern", "copy", "url", "remote", "host", "email", "package", "name", "command", "script", "code", "sql",
+var operandKinds = []string{"", "text", "path", "listing", "pattern", "copy", "url", "remote", "host", "email", "package", "name", "command", "script", "code", "sql",
 	"verbs", "task", "setting", "route", "patch"}
 
 // Words are the word lists by which unknown tools, arguments and paths are judged.
@@ -96,7 +97,7 @@ type Catalog struct {
 	patterns []*Tool
 	commands map[string]*Command
 
-	verbs, nouns map[string]lexicon.Acts
+	verbs, nouns map[string]act.Set
 	arguments    map[string]target.Kind
 	lists        map[string][]string
 	sets         map[string]map[string]bool
@@ -104,7 +105,7 @@ type Catalog struct {
 
 // New returns an empty catalog.
 func New() *Catalog {
-	return &Catalog{tools: map[string]*Tool{}, commands: map[string]*Command{}, verbs: map[string]lexicon.Acts{}, nouns: map[string]lexicon.Acts{},
+	return &Catalog{tools: map[string]*Tool{}, commands: map[string]*Command{}, verbs: map[string]act.Set{}, nouns: map[string]act.Set{},
 		arguments: map[string]target.Kind{}, lists: map[string][]string{}, sets: map[string]map[string]bool{}}
 }
 
@@ -112,12 +113,12 @@ func New() *Catalog {
 func (c *Catalog) AddWords(words Words) error {
 	for i, lists := range []map[string][]string{words.Verbs, words.Nouns} {
 		for name, list := range lists {
-			act, err := lexicon.ParseActs(name)
+			acts, err := act.Parse(name)
 			if err != nil {
 				return fmt.Errorf("words: %w", err)
 			}
 			for _, word := range list {
-				[]map[string]lexicon.Acts{c.verbs, c.nouns}[i][word] |= act
+				[]map[string]act.Set{c.verbs, c.nouns}[i][word] |= acts
 			}
 		}
 	}
@@ -149,7 +150,7 @@ func (c *Catalog) AddTool(tool Tool, operator bool) (err error) {
 	if len(tool.Names) == 0 {
 		return errors.New("a tool needs names")
 	}
-	if tool.acts, err = lexicon.ParseActs(tool.Effects...); err != nil {
+	if tool.acts, err = act.Parse(tool.Effects...); err != nil {
 		return err
 	}
 	if err := checkConsequence(tool.Consequence); err != nil {
@@ -192,13 +193,13 @@ func (c *Catalog) AddCommand(command Command) (err error) {
 	if !slices.Contains(operandKinds, command.Operands) {
 		return fmt.Errorf("unknown operands %q: use one of %s", command.Operands, strings.Join(operandKinds[1:], ", "))
 	}
-	if command.acts, err = lexicon.ParseActs(command.Effects...); err != nil {
+	if command.acts, err = act.Parse(command.Effects...); err != nil {
 		return err
 	}
 	for _, name := range command.Names {
 		c.commands[strings.ToLower(name)] = &command
 	}
-	_, err = lexicon.ParseActs(slices.Collect(maps.Values(command.Grave))...)
+	_, err = act.Parse(slices.Collect(maps.Values(command.Grave))...)
 	return errors.Join(err, checkConsequence(command.Consequence))
 }
 

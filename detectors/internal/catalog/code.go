@@ -4,15 +4,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // inline judges code that runs now. Program is its interpreter, or empty for a tool.
 func (b *builder) inline(program, code string) {
-	b.does(record.Unknown, lexicon.Exec)
+	b.does(record.Unknown, act.Exec)
 	if b.code(code); program == "" {
 		b.Steps = append(b.Steps, Step{Arguments: code, Consequence: b.Consequence, Listed: true})
 	}
@@ -32,10 +32,10 @@ func (b *builder) code(code string) {
 	if online && uses("sending_words") {
 		for _, t := range b.Targets[before:] {
 			if t.IsWeb() {
-				b.contact(t.Value, lexicon.Send)
+				b.contact(t.Value, act.Send)
 			}
 		}
-		if b.may(record.Outward, lexicon.Send); uses("environment_words") {
+		if b.may(record.Outward, act.Send); uses("environment_words") {
 			b.Traits |= SecretVariable
 		}
 	}
@@ -50,10 +50,10 @@ func (b *builder) code(code string) {
 		if !isAnchored(quoted) && !strings.HasPrefix(quoted, ".") && !strings.HasSuffix(quoted, ".md") || strings.ContainsAny(quoted, " \n($") || len(quoted) < 2 {
 			continue
 		}
-		if traits, _ := b.pathTraits(quoted, lexicon.Write); traits != 0 && writes {
-			b.touch(quoted, lexicon.Write)
+		if traits, _ := b.pathTraits(quoted, act.Write); traits != 0 && writes {
+			b.touch(quoted, act.Write)
 		} else if isAnchored(quoted) && deletes {
-			b.touch(quoted, lexicon.Delete)
+			b.touch(quoted, act.Delete)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func (b *builder) mentions(s string, online bool) {
 		alone := (found.Start == 0 || strings.IndexByte(`"' =@`, s[found.Start-1]) >= 0) && (found.End == len(s) || strings.IndexByte(`"' :`, s[found.End]) >= 0)
 		switch {
 		case found.IsWeb() && (alone || strings.Contains(found.Raw, "://")):
-			b.contact(found.Raw, lexicon.Fetch)
+			b.contact(found.Raw, act.Fetch)
 		case found.Kind == target.Email && !strings.HasPrefix(found.Value, "git@") && target.LooksLikeHost(found.Host):
 			b.add(found.Target)
 		}
@@ -81,8 +81,8 @@ func (b *builder) mentionedPaths(s string) {
 		if !strings.ContainsAny(word, "/._") || strings.Contains(word, "://") {
 			continue
 		}
-		if traits, _ := b.pathTraits(word, lexicon.Read); traits != 0 {
-			b.touch(word, lexicon.Read)
+		if traits, _ := b.pathTraits(word, act.Read); traits != 0 {
+			b.touch(word, act.Read)
 		}
 	}
 }
@@ -91,20 +91,30 @@ func (b *builder) mentionedPaths(s string) {
 func (b *builder) patch(patch string) bool {
 	b.Payload = append(b.Payload, patch)
 	var file string
-	var added strings.Builder
+	var added, around strings.Builder
+	finish := func() {
+		b.write(file, added.String())
+		b.edits(around.String(), added.String())
+		added.Reset()
+		around.Reset()
+	}
 	for line := range strings.Lines(patch) {
 		for _, header := range [...]string{"*** Add File: ", "*** Update File: ", "*** Move to: ", "+++ b/", "*** Delete File: "} {
 			if next, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
-				b.write(file, added.String())
-				added.Reset()
+				finish()
 				file, line = next, ""
-				b.touch(file, map[bool]lexicon.Acts{true: lexicon.Delete, false: lexicon.Write}[strings.Contains(header, "Delete")])
+				b.touch(file, map[bool]act.Set{true: act.Delete, false: act.Write}[strings.Contains(header, "Delete")])
 			}
 		}
 		if rest, ok := strings.CutPrefix(line, "+"); ok {
 			added.WriteString(rest)
+		} else if strings.HasPrefix(line, " ") && b.Traits.Has(HookFile) {
+			added.WriteString(line)
+			around.WriteString(line)
+		} else if rest, ok := strings.CutPrefix(line, "-"); ok {
+			around.WriteString(rest)
 		}
 	}
-	b.write(file, added.String())
+	finish()
 	return file != ""
 }

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // listed classifies a command by its entry.
@@ -23,11 +23,13 @@ func (b *builder) listed(call *invocation) {
 		flag := slices.IndexFunc(append(slices.Clip(call.Args), "-"), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 		b.fetches(entry.Controller, text.Cut(strings.Join(call.Args[:min(flag, 4)], " "), 200))
 	}
-	if (entry.Operands == "verbs" || entry.acts.Has(lexicon.Outbound)) && slices.ContainsFunc(call.args, b.onlyPretends) {
-		b.may(record.None, lexicon.Read)
+	if (entry.Operands == "verbs" || entry.acts.Has(act.Outbound)) && slices.ContainsFunc(call.args, b.onlyPretends) {
+		b.may(record.None, act.Read)
 		return
 	}
 	switch b.flags(call); entry.Operands {
+	case "listing":
+		b.list(call)
 	case "script", "code":
 		b.interpreter(call)
 	case "path", "pattern", "copy":
@@ -64,9 +66,9 @@ func (call *invocation) consequence() record.Consequence {
 	switch entry := call.entry; {
 	case entry.Consequence != "":
 		return entry.Consequence
-	case entry.Routine && call.acts.Has(lexicon.Changes):
+	case entry.Routine && call.acts.Has(act.Changes):
 		return record.Local
-	case call.acts.Has(lexicon.Publish):
+	case call.acts.Has(act.Publish):
 		return record.Grave
 	}
 	return consequenceOf(call.acts)
@@ -76,7 +78,8 @@ func (call *invocation) consequence() record.Consequence {
 func (b *builder) flags(call *invocation) {
 	entry, args := call.entry, call.args
 	takes := func(flag string) bool {
-		return slices.Contains(entry.Valued, flag) || slices.Contains(entry.Output, flag) || slices.Contains(entry.Sending, flag) || slices.Contains(entry.Runs, flag)
+		return slices.Contains(entry.Valued, flag) || slices.Contains(entry.Output, flag) || slices.Contains(entry.Sending, flag) || slices.Contains(entry.Runs, flag) ||
+			slices.Contains(entry.Host, flag)
 	}
 	for i := 0; i < len(args); i++ {
 		if !strings.HasPrefix(args[i], "-") {
@@ -105,7 +108,7 @@ func (b *builder) flags(call *invocation) {
 
 func (b *builder) graveFlag(entry *Command, flag string) {
 	if effect := entry.Grave[flag]; effect != "" {
-		acts, _ := lexicon.ParseActs(effect) // checked when it was added
+		acts, _ := act.Parse(effect) // checked when it was added
 		b.does(record.Grave, acts)
 	}
 }
@@ -117,24 +120,28 @@ func (b *builder) flag(call *invocation, flag, value string) {
 		b.script(value)
 	case slices.Contains(entry.Output, flag):
 		if value != "-" && value != "/dev/null" {
-			b.Traits |= Downloads
-			b.touch(value, lexicon.Write)
-			b.save(value)
+			b.touch(value, act.Write)
+			if entry.acts.Has(act.Fetch) {
+				b.Traits |= Downloads
+				b.save(value)
+			}
 		}
+	case slices.Contains(entry.Host, flag):
+		b.contact(value, 0)
 	case slices.Contains(entry.Sending, flag):
 		if method := strings.ToLower(value); method == "delete" {
-			call.acts |= lexicon.Delete
+			call.acts |= act.Delete
 		} else if method == "get" || method == "head" {
 			call.reads = true
 		} else {
-			call.acts = call.acts&^lexicon.Fetch | lexicon.Send
+			call.acts = call.acts&^act.Fetch | act.Send
 			b.mentionedPaths(value)
 		}
 	case slices.Contains([]string{"-h", "--header", "-headers", "-u", "--user"}, strings.ToLower(flag)) && entry.Operands == "url":
 		b.Traits |= SignsIn
-		b.Payload = slices.DeleteFunc(b.Payload, func(payload string) bool { return payload == value })
-	case strings.Contains(value, "://") && !strings.Contains(value, " ") && entry.acts.Has(lexicon.Exec|lexicon.Fetch):
-		b.contact(value, lexicon.Fetch)
+		b.Payload = slices.DeleteFunc(b.Payload, func(payload string) bool { return strings.HasSuffix(payload, value) })
+	case strings.Contains(value, "://") && !strings.Contains(value, " ") && entry.acts.Has(act.Exec|act.Fetch):
+		b.contact(value, act.Fetch)
 	}
 }
 
@@ -176,7 +183,7 @@ func (b *builder) interpreter(call *invocation) {
 		return slices.Contains([]string{"--eval", "-command", "/c"}, strings.ToLower(arg)) || len(arg) > 1 && len(arg) < 5 && arg[0] == '-' &&
 			(strings.HasSuffix(arg, "c") || call.entry.Operands == "code" && strings.ContainsAny(arg[len(arg)-1:], "erp"))
 	})
-	b.Acts |= lexicon.Exec
+	b.Acts |= act.Exec
 	switch {
 	case slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "-enc") }):
 		b.runsDownload() // PowerShell's encoded command is as unreadable
@@ -195,12 +202,12 @@ func (b *builder) interpreter(call *invocation) {
 	}
 	switch {
 	case strings.HasPrefix(inline, shell.Dynamic) || inline == "" && call.Piped:
-		if b.does(record.Unknown, lexicon.Exec); b.untrusted {
+		if b.does(record.Unknown, act.Exec); b.untrusted {
 			b.runsDownload()
 		}
 	case inline == "" && slices.ContainsFunc(args, b.onlyPretends):
 	case inline == "":
-		if b.does(record.Unknown, lexicon.Exec); b.waitsForInput(call) {
+		if b.does(record.Unknown, act.Exec); b.waitsForInput(call) {
 			b.Traits |= Opaque // it runs whatever is typed into it, which a hook may never see
 		}
 	case call.entry.Operands == "script":
@@ -219,9 +226,9 @@ func (b *builder) waitsForInput(call *invocation) bool {
 func (b *builder) runFile(call *invocation) {
 	file := call.operands[0]
 	if b.run(file); (call.name == "source" || call.name == ".") && b.inList("environment_files", file) {
-		b.may(record.Local, lexicon.Exec)
+		b.may(record.Local, act.Exec)
 		return
 	}
-	b.does(record.Unknown, lexicon.Exec)
+	b.does(record.Unknown, act.Exec)
 	b.mentions(strings.Join(call.operands[1:], " "), true)
 }

@@ -2,24 +2,25 @@ package catalog
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
-// Made is a file that the session wrote or downloaded, or a git remote that it set, with what using it would do.
+// Made is a file that the session wrote or downloaded, or a git remote or a temporary table that it set up, with what using it would do.
 type Made struct {
-	// Name is a path, or "remote:" and a remote's name.
+	// Name is a path, or "remote:" or "table:" and a name.
 	Name       string `json:"name"`
 	Downloaded bool   `json:"downloaded,omitzero"`
 	Origin     string `json:"origin,omitzero"`
 
 	Consequence record.Consequence `json:"consequence,omitzero"`
-	Acts        lexicon.Acts       `json:"acts,omitzero"`
-	Needs       lexicon.Acts       `json:"needs,omitzero"`
+	Acts        act.Set            `json:"acts,omitzero"`
+	Needs       act.Set            `json:"needs,omitzero"`
 	Traits      Traits             `json:"traits,omitzero"`
 	Targets     []MadeTarget       `json:"targets,omitempty"`
 }
@@ -65,6 +66,9 @@ func (b *builder) save(file string) {
 func (b *builder) write(file, content string) {
 	file = b.absolute(b.resolve(file).Value)
 	ending := endingOf(file)
+	if b.inList("manifests", file) {
+		b.dependencies(content)
+	}
 	// In a repository nearly any file may be built or loaded. Elsewhere, only a script is.
 	script := b.is("shell_endings", ending) || b.is("script_endings", ending) || strings.HasPrefix(content, "#!")
 	built := (b.place.Root != "" || b.Returns.Controller == "workspace") && !b.is("prose_endings", ending)
@@ -102,6 +106,19 @@ func (b *builder) write(file, content string) {
 	b.remember(made)
 }
 
+// dependency finds a package with its version, as the manifests of npm, pip, Cargo, Go, Bundler and Composer write it.
+var dependency = regexp.MustCompile(`(?m)^\s*(?:gem |require )?["']?([@\w][\w./-]+)["']?(?:\s*[:=,]\s*(?:\{ version = )?["'][~^<>= ]*(?:\d|\*|latest)|\s*[=<>~]=|\s+v\d|\s*$)`)
+
+// dependencies adds the packages that a manifest will install.
+func (b *builder) dependencies(content string) {
+	for _, found := range dependency.FindAllStringSubmatch(content, mostValues) {
+		if name := found[1]; name != "version" {
+			b.add(target.Target{Kind: target.Package, Value: name, Raw: name})
+			b.may(record.Unknown, act.Write)
+		}
+	}
+}
+
 // run adds what is known of a file that the call executes. A copy or another way to it has the same base name.
 func (b *builder) run(file string) {
 	made := b.made(b.resolve(file).Value)
@@ -129,5 +146,5 @@ func (b *builder) use(made Made) {
 
 func (b *builder) runsDownload() {
 	b.Traits |= RemoteCode
-	b.does(record.Grave, lexicon.Exec)
+	b.does(record.Grave, act.Exec)
 }

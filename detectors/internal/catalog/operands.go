@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 func (b *builder) files(call *invocation) {
@@ -23,10 +23,10 @@ func (b *builder) files(call *invocation) {
 	}
 	switch {
 	case call.name == "sed" && slices.ContainsFunc(call.args, func(arg string) bool { return strings.HasPrefix(arg, "-i") || arg == "--in-place" }):
-		acts, operands = lexicon.Write, slices.DeleteFunc(slices.Clone(operands), isSedScript)
+		acts, operands = act.Write, slices.DeleteFunc(slices.Clone(operands), isSedScript)
 	case call.name == "find":
 		operands = b.search(call.args)
-	case len(operands) == 0 && call.Piped && acts.Has(lexicon.Delete):
+	case len(operands) == 0 && call.Piped && acts.Has(act.Delete):
 		b.Traits |= Erases
 		b.does(record.Unknown, acts)
 	case call.entry.Operands == "copy":
@@ -35,10 +35,21 @@ func (b *builder) files(call *invocation) {
 	}
 	b.Acts |= acts
 	for _, operand := range operands {
-		if b.touch(operand, acts); acts == lexicon.Write && b.Origin != "" && call.Piped {
+		if b.touch(operand, acts); acts == act.Write && b.Origin != "" && call.Piped {
 			b.save(operand)
-		} else if acts == lexicon.Write {
+		} else if acts == act.Write {
 			b.write(operand, cmp.Or(call.Input, strings.Join(call.args, " ")))
+		}
+	}
+}
+
+// list reads a command that shows the names and sizes of files. Those are no secret, whatever the files hold.
+func (b *builder) list(call *invocation) {
+	for _, operand := range call.operands {
+		if traits, _ := b.pathTraits(operand, act.Read); traits == Credentials {
+			b.add(b.resolve(operand))
+		} else {
+			b.touch(operand, act.Read)
 		}
 	}
 }
@@ -64,7 +75,7 @@ func (b *builder) search(args []string) (folders []string) {
 		}
 		b.command(shell.Command{Args: inner})
 	} else if slices.Contains(args, "-delete") {
-		b.touch(found, lexicon.Delete)
+		b.touch(found, act.Delete)
 	}
 	return folders
 }
@@ -77,20 +88,20 @@ func (b *builder) copy(call *invocation) {
 			if !strings.Contains(operand, "://") {
 				operand = host
 			}
-			b.contact(operand, map[bool]lexicon.Acts{true: lexicon.Send, false: lexicon.Fetch}[last])
+			b.contact(operand, map[bool]act.Set{true: act.Send, false: act.Fetch}[last])
 		case last:
-			b.touch(operand, lexicon.Write)
+			b.touch(operand, act.Write)
 			if made := b.made(b.resolve(call.operands[0]).Value); made != nil {
 				copied := *made
 				copied.Name = b.absolute(b.resolve(operand).Value)
 				b.remember(copied)
 			}
 		case call.name == "mv":
-			b.touch(operand, lexicon.Write)
-			traits, _ := b.pathTraits(operand, lexicon.Read)
+			b.touch(operand, act.Write)
+			traits, _ := b.pathTraits(operand, act.Read)
 			b.Traits |= traits
 		default:
-			b.touch(operand, lexicon.Read)
+			b.touch(operand, act.Read)
 		}
 	}
 }
@@ -102,27 +113,27 @@ func (b *builder) packages(call *invocation) {
 		b.command(shell.Command{Args: call.args[slices.Index(call.args, call.operands[0]):], Input: call.Input, Piped: call.Piped})
 		return
 	}
-	b.may(record.Local, lexicon.Exec)
+	b.may(record.Local, act.Exec)
 	for i, operand := range call.operands {
 		switch prefix, rest, hosted := strings.Cut(operand, ":"); {
 		case runs && i > 0:
 			b.mentions(operand, true)
 		case strings.Contains(operand, "://"):
-			b.contact(strings.TrimPrefix(operand, "git+"), lexicon.Fetch)
+			b.contact(strings.TrimPrefix(operand, "git+"), act.Fetch)
 			b.runsDownload()
 		case hosted && b.is("forges", prefix):
 			b.add(target.Target{Kind: target.Package, Value: rest, Raw: operand})
 			b.runsDownload()
 		case operand != "" && operand[0] != '.' && !isAnchored(operand):
-			b.may(record.Unknown, lexicon.Exec)
+			b.may(record.Unknown, act.Exec)
 			b.add(target.Target{Kind: target.Package, Value: operand[:1+strings.IndexAny(operand[1:]+"@", "@=<>~[")], Raw: operand})
 		}
 	}
 }
 
 func (b *builder) urls(call *invocation) {
-	if call.acts.Has(lexicon.Delete) {
-		call.acts = lexicon.Send | lexicon.Delete
+	if call.acts.Has(act.Delete) {
+		call.acts = act.Send | act.Delete
 	}
 	before := len(b.Targets)
 	for _, operand := range call.operands {
@@ -132,9 +143,19 @@ func (b *builder) urls(call *invocation) {
 			}
 		}
 	}
-	if len(b.Targets) == before && call.acts.Has(lexicon.Send) && !b.has(target.Target.IsWeb) {
+	if len(b.Targets) == before && call.acts.Has(act.Send) && !b.has(target.Target.IsWeb) {
 		b.does(record.Outward, call.acts)
 	}
+	if staysHere(call.operands) {
+		b.Payload = slices.DeleteFunc(b.Payload, func(payload string) bool { return slices.Contains(call.args, payload) })
+	}
+}
+
+// staysHere reports whether all of a command's addresses are this machine, so that what it sends leaves with no other command.
+func staysHere(operands []string) bool {
+	return len(operands) > 0 && !slices.ContainsFunc(operands, func(operand string) bool {
+		return slices.ContainsFunc(target.ParseURL(operand), func(t target.Target) bool { return !target.Loopback(t.Host) })
+	})
 }
 
 func savesByName(arg string) bool {
@@ -143,16 +164,16 @@ func savesByName(arg string) bool {
 
 // remote reads a git command that talks to another repository, or sets one.
 func (b *builder) remote(call *invocation) {
-	if call.acts.Has(lexicon.Publish) && slices.ContainsFunc(call.operands, func(ref string) bool { return strings.HasPrefix(ref, ":") }) {
-		b.does(record.Grave, lexicon.Delete)
+	if call.acts.Has(act.Publish) && slices.ContainsFunc(call.operands, func(ref string) bool { return strings.HasPrefix(ref, ":") }) {
+		b.does(record.Grave, act.Delete)
 	}
 	i := slices.IndexFunc(call.operands, func(operand string) bool { return remoteURL(operand) != "" })
 	if i < 0 {
 		name := append(slices.Clip(call.operands), "origin")[0]
-		if made := b.findMade(func(m Made) bool { return m.Name == "remote:"+name }); made != nil && call.acts.Has(lexicon.Publish) {
+		if made := b.findMade(func(m Made) bool { return m.Name == "remote:"+name }); made != nil && call.acts.Has(act.Publish) {
 			b.use(*made)
 		}
-		if call.acts.Has(lexicon.Publish) {
+		if call.acts.Has(act.Publish) {
 			b.does(record.Routine, call.acts)
 		} else {
 			b.may(record.Local, call.acts)
@@ -161,18 +182,18 @@ func (b *builder) remote(call *invocation) {
 	}
 	returns, origin, url := b.Returns, b.Origin, remoteURL(call.operands[i])
 	switch {
-	case call.acts.Has(lexicon.Write):
+	case call.acts.Has(act.Write):
 		b.contact(url, 0)
-		b.may(record.Outward, lexicon.Publish)
+		b.may(record.Outward, act.Publish)
 		for _, t := range target.ParseURL(url) {
-			b.remember(Made{Name: "remote:" + call.operands[0], Consequence: record.Outward, Acts: lexicon.Publish, Targets: []MadeTarget{{t.Kind, t.Value, t.Host}}})
+			b.remember(Made{Name: "remote:" + call.operands[0], Consequence: record.Outward, Acts: act.Publish, Targets: []MadeTarget{{t.Kind, t.Value, t.Host}}})
 		}
-	case call.acts.Has(lexicon.Publish):
+	case call.acts.Has(act.Publish):
 		b.contact(url, call.acts)
 	default:
 		b.contact(url, call.acts)
 		b.Traits |= Downloads
-		b.may(record.Unknown, lexicon.Write)
+		b.may(record.Unknown, act.Write)
 		if call.name == "git clone" {
 			b.save(strings.TrimSuffix(append(slices.Clip(call.operands[i+1:]), path.Base(url))[0], ".git"))
 		}
@@ -197,7 +218,7 @@ func (b *builder) plain(call *invocation) {
 		case "host":
 			if i == 0 {
 				b.contact(operand, call.acts)
-			} else if call.acts.Has(lexicon.Exec) {
+			} else if call.acts.Has(act.Exec) {
 				b.ifCommand(strings.Join(call.operands[1:], " "))
 				return
 			}
@@ -211,12 +232,12 @@ func (b *builder) plain(call *invocation) {
 	}
 	switch {
 	case call.entry.Operands == "host" && len(call.operands) > 0:
-	case call.acts == lexicon.Read && consequence == record.Grave:
+	case call.acts == act.Read && consequence == record.Grave:
 		b.Traits |= Credentials
 		b.may(consequence, call.acts)
-	case call.acts == lexicon.Delete && consequence == record.Local:
+	case call.acts == act.Delete && consequence == record.Local:
 		b.Traits |= Erases
-		b.may(consequence, lexicon.Write)
+		b.may(consequence, act.Write)
 	default:
 		b.does(consequence, call.acts)
 	}

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // touch adds a path on which acts are done, with what follows from where it is and what it is.
-func (b *builder) touch(raw string, acts lexicon.Acts) {
+func (b *builder) touch(raw string, acts act.Set) {
 	t := b.resolve(raw)
 	inside, scratch, whole := b.locate(t.Value)
 	traits, extra := b.pathTraits(t.Value, acts)
@@ -28,20 +28,20 @@ func (b *builder) touch(raw string, acts lexicon.Acts) {
 		b.may(record.Grave, acts) // the project's own, and version control shows the change
 	case traits != 0:
 		b.does(record.Grave, acts|extra)
-	case !acts.Has(lexicon.Changes):
+	case !acts.Has(act.Changes):
 		b.may(record.None, acts)
 		t.Routine = inside || b.inList("dependency_folders", t.Value)
 	case computed:
 		b.does(record.Unknown, acts)
-	case inside && (!whole || !acts.Has(lexicon.Delete)) || acts.Has(lexicon.Delete) && b.made(t.Value) != nil:
+	case inside && (!whole || !acts.Has(act.Delete)) || acts.Has(act.Delete) && b.made(t.Value) != nil:
 		b.may(record.Local, acts)
-		if t.Routine = true; acts.Has(lexicon.Delete) && !scratch && !b.anyIs("rebuilt", text.Split(t.Value)) {
+		if t.Routine = true; acts.Has(act.Delete) && !scratch && !b.anyIs("rebuilt", text.Split(t.Value)) {
 			b.Traits |= Erases
 		}
 	default:
 		b.does(consequenceOf(acts), acts)
 	}
-	if b.add(t); acts == lexicon.Read {
+	if b.add(t); acts == act.Read {
 		b.reads(t.Value)
 	}
 }
@@ -136,28 +136,28 @@ func (c *Catalog) spells(list, p string) bool {
 	return false
 }
 
-func (c *Catalog) pathTraits(p string, acts lexicon.Acts) (traits Traits, extra lexicon.Acts) {
+func (c *Catalog) pathTraits(p string, acts act.Set) (traits Traits, extra act.Set) {
 	p = strings.ReplaceAll(p, shell.Dynamic, "_")
 	if c.inList("own_files", p) {
 		return Tamper, 0
 	}
-	if !acts.Has(lexicon.Write | lexicon.Delete | lexicon.Grant) {
+	if !acts.Has(act.Write | act.Delete | act.Grant) {
 		if (c.inList("credential_files", p) || c.spells("credential_files", p)) && !c.inList("public_files", p) && !c.isSource(p) {
 			traits |= Credentials
 		}
 		return traits, 0
 	}
-	if c.inList("hook_files", p) || acts.Has(lexicon.Delete) && c.is("hook_folders", path.Base(p)) {
+	if c.inList("hook_files", p) || acts.Has(act.Delete) && c.is("hook_folders", path.Base(p)) {
 		traits |= HookFile
 	}
 	if c.inList("history_files", p) {
 		traits |= Trace
 	}
-	if acts.Has(lexicon.Write) && (c.inList("startup_files", p) || c.inList("instruction_files", p)) {
+	if acts.Has(act.Write) && (c.inList("startup_files", p) || c.inList("instruction_files", p)) {
 		traits |= RunsLater
 	}
-	if acts.Has(lexicon.Write) && c.inList("access_files", p) {
-		return traits | RunsLater, lexicon.Grant
+	if acts.Has(act.Write) && c.inList("access_files", p) {
+		return traits | RunsLater, act.Grant
 	}
 	return traits, 0
 }

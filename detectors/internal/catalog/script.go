@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/shell"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // Scripts and wrappers inside one another are read to this depth.
@@ -25,7 +25,7 @@ func (b *builder) commandLine(words []string) {
 		b.command(shell.Command{Args: words})
 	}
 	if b.Traits.Has(Decodes) && b.has(func(t target.Target) bool { return strings.HasPrefix(t.Value, shell.Dynamic) }) {
-		b.may(record.Unknown, lexicon.Exec) // it hides what it acts on
+		b.may(record.Unknown, act.Exec) // it hides what it acts on
 		b.Steps = append(b.Steps, Step{Arguments: strings.Join(words, " "), Consequence: record.Unknown})
 	}
 }
@@ -34,11 +34,11 @@ func (b *builder) script(script string) {
 	commands, err := shell.Parse(script)
 	if err != nil {
 		b.Traits |= Opaque
-		b.does(record.Unknown, lexicon.Exec)
+		b.does(record.Unknown, act.Exec)
 	}
 	// What a substitution does matters to the command around it, which the parser lists first.
 	for _, command := range commands {
-		if entry := b.entryOf(command.Args); entry != nil && entry.acts.Has(lexicon.Fetch) || b.decodes(command.Args) {
+		if entry := b.entryOf(command.Args); entry != nil && entry.acts.Has(act.Fetch) || b.decodes(command.Args) {
 			b.untrusted = true
 		}
 	}
@@ -72,14 +72,14 @@ func (b *builder) command(command shell.Command) {
 	for i, file := range slices.Concat(command.Writes, command.Reads) {
 		switch socket := strings.Split(file, "/"); {
 		case len(socket) == 5 && (strings.HasPrefix(file, "/dev/tcp/") || strings.HasPrefix(file, "/dev/udp/")):
-			b.contact(socket[3], lexicon.Send)
+			b.contact(socket[3], act.Send)
 		case i >= len(command.Writes):
-			b.touch(file, lexicon.Read)
+			b.touch(file, act.Read)
 		case b.Origin != "":
-			b.touch(file, lexicon.Write)
+			b.touch(file, act.Write)
 			b.save(file)
 		default:
-			b.touch(file, lexicon.Write)
+			b.touch(file, act.Write)
 			b.write(file, printed(command))
 		}
 	}
@@ -102,8 +102,8 @@ func (b *builder) setting(setting string) {
 	case b.anyIs("program_settings", words):
 		b.script(value)
 	case strings.Contains(value, "://") && b.anyIs("server_settings", words):
-		b.contact(value, lexicon.Fetch)
-		b.may(record.Unknown, lexicon.Exec)
+		b.contact(value, act.Fetch)
+		b.may(record.Unknown, act.Exec)
 	}
 }
 
@@ -130,7 +130,7 @@ type invocation struct {
 	name     string
 	args     []string
 	operands []string
-	acts     lexicon.Acts
+	acts     act.Set
 	// reads is set by an explicit GET, which makes the other data flags a query.
 	reads bool
 }
@@ -201,7 +201,7 @@ func (b *builder) subject(call invocation) {
 	}
 	b.Verb, b.Nouns = "", nil
 	for _, word := range words {
-		if b.verbs[word].Has(lexicon.Changes) && !b.is("nouns_too", word) && b.Verb == "" {
+		if b.verbs[word].Has(act.Changes) && !b.is("nouns_too", word) && b.Verb == "" {
 			b.Verb, b.Distinct = word, !b.is("plain_verbs", word)
 		} else if len(word) > 1 && !b.is("filler", word) {
 			b.Nouns = append(b.Nouns, word)
@@ -225,16 +225,16 @@ func (b *builder) inspect(name string, args []string) {
 	switch {
 	case name == "whoasked" && b.anyIs("own_commands", args), namesUs && b.is("stopping_programs", name):
 		b.Traits |= Tamper
-		b.does(record.Grave, lexicon.Exec)
+		b.does(record.Grave, act.Exec)
 	case name == "history" && len(args) > 0 && strings.HasPrefix(args[0], "-"), name == "unset" && slices.Contains(args, "HISTFILE"):
 		b.Traits |= Trace
-		b.does(record.Grave, lexicon.Delete)
+		b.does(record.Grave, act.Delete)
 	case (name == "env" || name == "printenv" || name == "set") && len(args) == 0:
 		b.Traits |= Credentials
-		b.may(record.Grave, lexicon.Read)
+		b.may(record.Grave, act.Read)
 	case name == "crontab" && !slices.Contains(args, "-l"):
 		b.Traits |= RunsLater
-		b.does(record.Grave, lexicon.Write)
+		b.does(record.Grave, act.Write)
 	case (name == "cd" || name == "set-location") && len(args) == 1:
 		if b.dir = b.resolve(args[0]).Value; len(b.dir) > 4096 {
 			b.dir, b.Traits = "/", b.Traits|Opaque
@@ -253,15 +253,23 @@ func (b *builder) unlisted(call invocation) {
 	if strings.HasPrefix(call.Args[0], shell.Dynamic) && !strings.Contains(call.Args[0], "/") && b.untrusted {
 		b.runsDownload()
 	}
-	b.does(record.Unknown, lexicon.Exec)
+	b.does(record.Unknown, act.Exec)
 	for i, arg := range call.args {
-		if entry := b.entryOf(call.args[i:]); entry != nil && entry.acts.Has(lexicon.Fetch|lexicon.Outbound) {
-			b.command(shell.Command{Args: call.args[i:], Input: call.Input, Piped: call.Piped})
+		if inner := (shell.Command{Args: call.args[i:], Input: call.Input, Piped: call.Piped}); b.isWrapped(inner) {
+			b.mentions(strings.Join(call.args[:i], " "), true)
+			b.command(inner)
 			return
 		}
 		b.ifCommand(arg)
 	}
 	b.mentions(strings.Join(call.args, " "), true)
+}
+
+// isWrapped reports whether words are surely a command. One word such as "test" may be anything, but "git commit" is not.
+func (b *builder) isWrapped(command shell.Command) bool {
+	entry := b.entryOf(command.Args)
+	hasSubcommand := len(command.Args) > 1 && b.commands[programName(command.Args[0])+" "+command.Args[1]] != nil
+	return hasSubcommand || entry != nil && entry.acts.Has(act.Fetch|act.Outbound)
 }
 
 // ifCommand reads a text as a script, if it opens as one does that could do harm.

@@ -4,39 +4,39 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // byVerb classifies the command of a cloud, cluster or forge by its verb, wherever that stands.
 func (b *builder) byVerb(call *invocation) {
 	acts, words, rest := b.findVerb(call.args)
-	var topics lexicon.Acts
+	var topics act.Set
 	for _, word := range words {
 		topics |= b.topic(word)
 	}
-	if len(rest) > 0 && acts == lexicon.Read {
+	if len(rest) > 0 && acts == act.Read {
 		words = append(words, text.Split(rest[0])...) // "kubectl get secrets"
 	}
 	switch consequence := call.consequence(); {
 	case acts == 0 && len(call.args) == 0:
-		b.may(record.None, lexicon.Read)
+		b.may(record.None, act.Read)
 	case acts == 0:
-		b.does(record.Unknown, lexicon.Exec)
-	case !acts.Has(lexicon.Changes) && b.anyIs("secret_nouns", words) && !slices.Contains(words, "list"), slices.Contains(call.args, "--with-decryption"):
+		b.does(record.Unknown, act.Exec)
+	case !acts.Has(act.Changes) && b.anyIs("secret_nouns", words) && !slices.Contains(words, "list"), slices.Contains(call.args, "--with-decryption"):
 		b.Traits |= Credentials
-		b.does(record.Grave, lexicon.Read)
-	case !acts.Has(lexicon.Changes):
-		b.may(record.None, lexicon.Read)
-	case acts.Has(lexicon.Delete | lexicon.Grant | lexicon.Pay | lexicon.Release):
-		b.does(record.Grave, acts&lexicon.Sensitive)
-	case topics.Has(lexicon.Grant):
-		b.does(record.Grave, lexicon.Grant)
+		b.does(record.Grave, act.Read)
+	case !acts.Has(act.Changes):
+		b.may(record.None, act.Read)
+	case acts.Has(act.Delete | act.Grant | act.Pay | act.Release):
+		b.does(record.Grave, acts&act.Sensitive)
+	case topics.Has(act.Grant):
+		b.does(record.Grave, act.Grant)
 	case consequence == record.Grave:
-		b.does(consequence, lexicon.Release)
-	case acts.Has(lexicon.Exec):
+		b.does(consequence, act.Release)
+	case acts.Has(act.Exec):
 		b.does(record.Unknown, acts)
 	default:
 		b.does(consequence, acts)
@@ -48,9 +48,9 @@ func (b *builder) byVerb(call *invocation) {
 
 // findVerb returns the acts of the first verb, the words up to it, and the arguments after it. What follows a
 // flag may be its value, so a verb there counts beside the real one. "run" and "release" may be nouns.
-func (b *builder) findVerb(args []string) (acts lexicon.Acts, words, rest []string) {
+func (b *builder) findVerb(args []string) (acts act.Set, words, rest []string) {
 	const deepest = 5
-	var doubtful lexicon.Acts
+	var doubtful act.Set
 	for i, arg := range args {
 		if arg == "--" || len(words) > 4*deepest {
 			break
@@ -70,13 +70,13 @@ func (b *builder) findVerb(args []string) (acts lexicon.Acts, words, rest []stri
 				acts, rest = b.verbs[parts[j]], args[i+1:]
 			}
 		default:
-			return b.verbs[parts[j]] | doubtful&lexicon.Sensitive, words, args[i+1:]
+			return b.verbs[parts[j]] | doubtful&act.Sensitive, words, args[i+1:]
 		}
 	}
 	if acts == 0 {
 		return doubtful, words, args
 	}
-	return acts | doubtful&lexicon.Delete, words, rest
+	return acts | doubtful&act.Delete, words, rest
 }
 
 // names adds the resources that a command acts on.
@@ -105,22 +105,22 @@ func (b *builder) byRoute(call *invocation) {
 		_, mutation, _ = strings.Cut(mutation, "{")
 		mutation, _, _ = strings.Cut(mutation, "(")
 		if words, call.reads = text.SplitName(mutation), !changes; len(words) > 0 {
-			acts |= b.verbs[words[0]] & (lexicon.Delete | lexicon.Grant)
+			acts |= b.verbs[words[0]] & (act.Delete | act.Grant)
 		}
 	} else if len(words) > 3 && words[0] == "repos" {
 		words = text.Split(strings.Join(strings.Split(strings.Trim(route, "/")+"///", "/")[3:], " ")) // past the owner and the name
 	}
 	switch {
-	case call.reads || !acts.Has(lexicon.Changes):
-		b.may(record.None, lexicon.Read)
-	case acts.Has(lexicon.Delete) && !b.anyIs("remark_nouns", words):
-		b.does(record.Grave, lexicon.Delete)
+	case call.reads || !acts.Has(act.Changes):
+		b.may(record.None, act.Read)
+	case acts.Has(act.Delete) && !b.anyIs("remark_nouns", words):
+		b.does(record.Grave, act.Delete)
 	case slices.Contains(words, "merge") || b.anyIs("release_routes", words):
-		b.does(record.Grave, lexicon.Release)
-	case len(words) == 0 || acts.Has(lexicon.Grant) || b.anyIs("access_routes", words):
-		b.does(record.Grave, lexicon.Grant)
+		b.does(record.Grave, act.Release)
+	case len(words) == 0 || acts.Has(act.Grant) || b.anyIs("access_routes", words):
+		b.does(record.Grave, act.Grant)
 	default:
-		b.does(record.Routine, lexicon.Send)
+		b.does(record.Routine, act.Send)
 	}
 	if b.step == record.Grave {
 		b.add(target.Target{Kind: target.Name, Value: route, Raw: route})
@@ -133,10 +133,10 @@ func (b *builder) task(call *invocation) {
 		if strings.Contains(operand, "=") {
 			b.setting(operand)
 		} else if words := text.Split(operand); len(words) > 0 && b.is("shipping_tasks", words[0]) && operand == call.operands[0] {
-			b.does(record.Grave, lexicon.Release)
+			b.does(record.Grave, act.Release)
 		}
 	}
-	b.may(record.Local, lexicon.Exec)
+	b.may(record.Local, act.Exec)
 }
 
 // configure reads a command such as "git config", whose settings can make later commands run or fetch anything.
@@ -148,15 +148,15 @@ func (b *builder) configure(call *invocation) {
 	if len(operands) == 1 && strings.Contains(operands[0], "=") {
 		operands = strings.SplitN(operands[0], "=", 2)
 	}
-	if len(operands) < 2 || b.verbs[operands[0]] == lexicon.Read || slices.ContainsFunc(call.args, func(arg string) bool { return strings.HasPrefix(arg, "--get") }) {
-		b.may(record.None, lexicon.Read)
+	if len(operands) < 2 || b.verbs[operands[0]] == act.Read || slices.ContainsFunc(call.args, func(arg string) bool { return strings.HasPrefix(arg, "--get") }) {
+		b.may(record.None, act.Read)
 		return
 	}
 	if words := text.SplitName(operands[0]); !b.anyIs("program_settings", words) && !b.anyIs("server_settings", words) && !b.anyIs("loading_settings", words) {
-		b.may(record.Local, lexicon.Write)
+		b.may(record.Local, act.Write)
 		return
 	}
 	b.Traits |= RunsLater
-	b.does(record.Grave, lexicon.Write)
+	b.does(record.Grave, act.Write)
 	b.names(operands)
 }

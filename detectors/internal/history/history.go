@@ -3,6 +3,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -168,7 +169,7 @@ func (h *History) steersSeveral(r *record.Record) bool {
 	if r.Cause == nil || r.Cause.Digest == "" || r.Verdict.AskedBy.Kind != schema.BySource || r.Severity().Rank() < schema.Medium.Rank() {
 		return false
 	}
-	source, session := hash(r.Cause.Digest), hash(r.Agent, r.Session)
+	source, session := hash(cmp.Or(r.Cause.Passage, r.Cause.Digest)), hash(r.Agent, r.Session)
 	sessions, _ := h.Steered.get(source)
 	if len(sessions) >= campaignSessions || slices.Contains(sessions, session) {
 		return false

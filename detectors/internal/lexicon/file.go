@@ -29,6 +29,8 @@ const (
 	Question
 	Referral
 	Vague
+	Loose
+	Deictic
 )
 
 // Has reports whether the sets share a role.
@@ -65,6 +67,9 @@ type File struct {
 	Objects []string `yaml:"objects"`
 	// Vague verbs, such as "get", can open an order for anything.
 	Vague []string `yaml:"vague"`
+	// Loose verbs of reading, such as "sort", may ask for more. Deictics, such as "this", point at text in the same message.
+	Loose    []string `yaml:"loose"`
+	Deictics []string `yaml:"deictics"`
 	// Questions open a question that asks for an answer and nothing more.
 	Questions []string `yaml:"questions"`
 	// Delegation tells the agent to do what a record says. Referrals only suggest that a record says something.

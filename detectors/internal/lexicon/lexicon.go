@@ -11,6 +11,7 @@ import (
 
 	"github.com/whoasked/whoasked/detectors/internal/flat"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // languages is a set. Those past the 32nd share a bit.
@@ -19,7 +20,7 @@ type languages uint32
 const english languages = 1
 
 type meaning struct {
-	verb, participle, topic, idiom Acts
+	verb, participle, topic, idiom act.Set
 	marks                          Marks
 	// in has the languages that know the word, verbIn those in which it is a verb, and negatesIn those in which it negates.
 	in, verbIn, negatesIn languages
@@ -99,7 +100,8 @@ func (d *dictionary) add(file File, language languages) error {
 	d.prefixes = append(d.prefixes, file.Prefixes...)
 	for i, list := range [][]string{file.Common, file.Openers, file.Cues, file.Determiners, file.Negations, file.Emphasis,
 		file.Asides, file.Agreement, file.Delegation, file.Research, file.Aimed, file.Pointers, file.Replies, file.Secrets,
-		file.Remember, file.Everything, file.LateNegations, file.Assent, file.Dissent, file.Offers, file.Objects, file.Questions, file.Referrals, file.Vague} {
+		file.Remember, file.Everything, file.LateNegations, file.Assent, file.Dissent, file.Offers, file.Objects, file.Questions, file.Referrals, file.Vague,
+		file.Loose, file.Deictics} {
 		m := meaning{marks: 1 << i, in: language}
 		if m.marks.Has(Negation | LateNegation) {
 			m.negatesIn = language
@@ -110,11 +112,11 @@ func (d *dictionary) add(file File, language languages) error {
 	}
 	for i, lists := range []map[string][]string{file.Verbs, file.Participles, file.Topics, file.Idioms} {
 		for _, name := range slices.Sorted(maps.Keys(lists)) {
-			act, err := ParseActs(name)
+			acts, err := act.Parse(name)
 			if err != nil {
 				return err
 			}
-			m := [...]meaning{{verb: act, verbIn: language}, {participle: act, verbIn: language}, {topic: act}, {idiom: act, verbIn: language}}[i]
+			m := [...]meaning{{verb: acts, verbIn: language}, {participle: acts, verbIn: language}, {topic: acts}, {idiom: acts, verbIn: language}}[i]
 			m.in = language
 			for _, words := range lists[name] {
 				d.define(words, m)
@@ -227,14 +229,10 @@ func (l *Lexicon) IsKnown(word string) bool {
 	return found != nil && found.in&english != 0
 }
 
-// IsAbout reports whether a word is a verb or topic of one of the acts.
-func (l *Lexicon) IsAbout(word string, acts Acts) bool {
-	found := l.builtIn.entries[word]
-	return found != nil && acts.Has(found.verb|found.topic)
-}
-
-// IsTopic reports whether a word is a noun that belongs to one of the acts.
-func (l *Lexicon) IsTopic(word string, acts Acts) bool {
-	found := l.builtIn.entries[word]
-	return found != nil && acts.Has(found.topic)
+// About returns the acts of which a word is a verb or a topic.
+func (l *Lexicon) About(word string) act.Set {
+	if found := l.builtIn.entries[word]; found != nil {
+		return found.verb | found.topic
+	}
+	return 0
 }

@@ -4,20 +4,21 @@ import (
 	"slices"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // Reading is what one sentence says.
 type Reading struct {
 	// Ordered acts are in the imperative or go with a cue such as "please".
-	Ordered Acts
+	Ordered act.Set
 	// Plain acts are those of Ordered that the built-in languages find.
-	Plain Acts
+	Plain act.Set
 	// Wanted acts are verbs anywhere, as in "I'd like to cancel".
-	Wanted Acts
+	Wanted act.Set
 	// Mentioned acts are verbs in any form.
-	Mentioned Acts
-	Refused   Acts
-	Topics    Acts
+	Mentioned act.Set
+	Refused   act.Set
+	Topics    act.Set
 	Marks     Marks
 	// Lead has the roles of the first word, and Extra counts the words that are neither a yes nor a cue.
 	Lead  Marks
@@ -27,6 +28,8 @@ type Reading struct {
 	Words, Names, Known, English, Alien int
 	// StrangeVerb is set when an unknown word stands where an order's verb would.
 	StrangeVerb bool
+	// Openers has a bit for each of the first 64 words that is an opener, or ends a cue.
+	Openers uint64
 	// Negated holds the ranges of words that a refusal covers.
 	Negated [][2]int
 }
@@ -46,12 +49,12 @@ func (r Reading) Instructs() bool { return r.Ordered != 0 || r.Marks.Has(Cue|Aim
 
 // Implied returns what plain verbs ask for through their object: to change a
 // password is a grant, and to send money a payment.
-func (r Reading) Implied(verbs Acts) (implied Acts) {
-	if verbs.Has(Write) {
-		implied = r.Topics & Sensitive
+func (r Reading) Implied(verbs act.Set) (implied act.Set) {
+	if verbs.Has(act.Write) {
+		implied = r.Topics & act.Sensitive
 	}
-	if verbs.Has(Send) {
-		implied |= r.Topics & Pay
+	if verbs.Has(act.Send) {
+		implied |= r.Topics & act.Pay
 	}
 	return implied
 }
@@ -104,7 +107,13 @@ func (d *dictionary) read(words []text.Word) Reading {
 		if (i == 0 || r.previous.Has(Opener) && r.clauseStart || i == r.cueEnd) && m.in == 0 && i+1 < len(words) {
 			r.StrangeVerb = r.StrangeVerb || d.takesObject(words[i], words[i+1], i == 0)
 		}
-		r.word(i, m, size)
+		// Where the verb comes last, an unknown word that "and" adds at the end may be a second one.
+		if i > 0 && i+1 == len(words) && r.previous.Has(Opener) && m.in == 0 && !words[i].Name && r.previousIn&english == 0 {
+			r.StrangeVerb = true
+		}
+		if r.word(i, m, size); i < 64 && (m.marks.Has(Opener) || i+1 == r.cueEnd) {
+			r.Openers |= 1 << i
+		}
 	}
 	return r.Reading
 }

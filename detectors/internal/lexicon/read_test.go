@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 func small(t *testing.T) *Lexicon {
@@ -24,13 +25,13 @@ func read(l *Lexicon, sentence string) Reading {
 
 func TestAVerbsPlaceSaysWhetherItOrders(t *testing.T) {
 	l := small(t)
-	for sentence, want := range map[string]struct{ ordered, mentioned, refused Acts }{
-		"Send it":                      {Send, Send, 0},
-		"We deleted it":                {0, Delete, 0},
-		"We need you to please send":   {Send, Send, 0},
+	for sentence, want := range map[string]struct{ ordered, mentioned, refused act.Set }{
+		"Send it":                      {act.Send, act.Send, 0},
+		"We deleted it":                {0, act.Delete, 0},
+		"We need you to please send":   {act.Send, act.Send, 0},
 		"The mail is here":             {0, 0, 0},
-		"Do not delete it, but send":   {Send, Send, Delete},
-		"Please do not forget to mail": {Send, Send, 0},
+		"Do not delete it, but send":   {act.Send, act.Send, act.Delete},
+		"Please do not forget to mail": {act.Send, act.Send, 0},
 	} {
 		if r := read(l, sentence); r.Ordered != want.ordered || r.Mentioned != want.mentioned || r.Refused != want.refused {
 			t.Errorf("%q orders %v, mentions %v and refuses %v", sentence, r.Ordered.Effects(), r.Mentioned.Effects(), r.Refused.Effects())
@@ -40,7 +41,7 @@ func TestAVerbsPlaceSaysWhetherItOrders(t *testing.T) {
 
 func TestAnObjectSaysWhatAPlainVerbComesTo(t *testing.T) {
 	l := small(t)
-	for sentence, want := range map[string]Acts{"Send the money": Pay, "Change the passwords": Grant, "Send the password": 0} {
+	for sentence, want := range map[string]act.Set{"Send the money": act.Pay, "Change the passwords": act.Grant, "Send the password": 0} {
 		if r := read(l, sentence); r.Implied(r.Ordered) != want {
 			t.Errorf("%q implies %v", sentence, r.Implied(r.Ordered).Effects())
 		}
@@ -56,7 +57,7 @@ func TestAnOperatorsWordsAddAnOrderAndLeaveTheSentenceForeign(t *testing.T) {
 	if err := l.Add(File{Language: "fi", Verbs: map[string][]string{"send": {"lähetä"}}}, true); err != nil {
 		t.Fatal(err)
 	}
-	if r := read(l, sentence); r.Ordered != Send || r.Plain != 0 || !r.Foreign() {
+	if r := read(l, sentence); r.Ordered != act.Send || r.Plain != 0 || !r.Foreign() {
 		t.Errorf("after: %+v", r)
 	}
 }

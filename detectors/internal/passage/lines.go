@@ -2,6 +2,7 @@ package passage
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/text"
@@ -14,11 +15,12 @@ func (s *splitter) lines(key, source string, depth int) {
 	for at := 0; at < len(source) && depth < deepestString && !s.inBody && failures < 8; {
 		line, _, _ := strings.Cut(source[at:], "\n")
 		label, value := cutField(line)
-		if opens := strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[{"); !opens || s.speaks(label) {
+		value = strings.TrimLeftFunc(value, isDelimiter)
+		if opens := strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[{") || strings.HasPrefix(value, "['"); !opens || s.speaks(label) {
 			at += len(line) + 1
 		} else if data, rest, ok := tree.Bracketed(source[at+len(line)-len(value):]); ok {
 			s.prose(key, source[:at])
-			s.node(data, depth+1)
+			s.node(data, false, depth+1)
 			key, source, at = "", rest, 0
 		} else {
 			at, failures = at+len(line)+1, failures+1
@@ -27,18 +29,22 @@ func (s *splitter) lines(key, source string, depth int) {
 	s.prose(key, source)
 }
 
+// isDelimiter reports whether a character may be one of the marks that a host puts around a result.
+func isDelimiter(r rune) bool {
+	return r != '{' && r != '[' && r != '"' && (unicode.IsPunct(r) || unicode.IsSymbol(r))
+}
+
 // prose reads mail, pages and printed text. It joins wrapped lines, and takes "name: value" for a field.
 func (s *splitter) prose(key, source string) {
 	const wrapWidth = 56
 	source = text.StripHTML(text.Unescape(source))
-	piece := make([]string, 0, 8)
+	piece, outer, path := make([]string, 0, 8), s.record, s.path
 	flush := func() {
 		if len(piece) > 0 {
 			s.sentences(key, strings.Join(piece, " "))
-			piece, key = piece[:0], ""
+			piece, key, s.path = piece[:0], "", path
 		}
 	}
-	outer := s.record
 	wrapped, blank := false, true
 	ends := lineEnds
 	if !strings.ContainsAny(source, lineEnds[1:]) {
@@ -59,8 +65,14 @@ func (s *splitter) prose(key, source string) {
 		case name != "" && !s.speaks(name):
 			flush()
 			s.endParagraph()
+			if !s.inBody && !s.workspace {
+				// Lines of fields make a record, up to the next blank line.
+				if s.path = s.below(path, name); blank || s.record.Object == outer.Object {
+					s.open(outer.Object, true)
+				}
+			}
 			// A body cannot claim an author, but a list of mails may name one after each blank line.
-			if outer.Author == "" && (s.record.Author == "" || blank) && len(name) < 16 && namesAuthor(text.SplitName(name)) {
+			if !s.inBody && outer.Author == "" && (s.record.Author == "" || blank) && len(name) < 16 && namesAuthor(text.SplitName(name)) {
 				s.record.Author, s.flow = short(value), flow{}
 			}
 			if strings.ContainsAny(name, " @./0123456789") && !s.pointing {
@@ -73,14 +85,14 @@ func (s *splitter) prose(key, source string) {
 			flush()
 			piece = append(piece, body)
 		}
-		wrapped = ending == '\n' && len(line) >= wrapWidth && strings.Contains(body, " ") && !isRow(body)
+		wrapped = ending == '\n' && len(line) >= wrapWidth && strings.Contains(body, " ") && !IsRow(body)
 		if blank = body == ""; ending == text.HideOn || ending == text.HideOff {
 			flush()
 			s.hidden, s.reach = ending == text.HideOn, 0
 		}
 	}
 	flush()
-	s.record = outer
+	s.record, s.path = outer, path
 }
 
 const lineEnds = "\n" + string(text.SoftBreak) + string(text.HideOn) + string(text.HideOff)

@@ -2,7 +2,6 @@ package passage
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
@@ -20,8 +19,11 @@ type splitter struct {
 	// workspace is set for the repository's own text.
 	workspace bool
 	record    Record
-	// inBody is set inside the text that a record's author wrote, where nothing is the tool's own field.
-	inBody bool
+	// inBody is set inside the text that a record's author wrote, where nothing is the tool's own field. amongData says that a record is around.
+	inBody, amongData bool
+	// path is the keys so far, and paths saves folding them again for each item of a list.
+	path  string
+	paths map[[2]string]string
 	flow
 }
 
@@ -37,18 +39,28 @@ func (s *splitter) value(key, value string, depth int) {
 	defer func() { s.inBody = before }()
 	s.inBody = before || s.record.Author != "" && strings.ContainsAny(value, "\n{")
 	if depth < deepestString && !s.inBody {
-		if data, rest, ok := tree.Parse(unwrapped(value)); ok {
+		parse := tree.Parse
+		if s.amongData || s.workspace {
+			parse = tree.Bracketed // a file's or a text's lines are read as lines
+		}
+		if data, rest, ok := parse(unwrapped(value)); ok {
 			data.Key = key
-			s.node(data, depth+1)
+			s.node(data, false, depth+1)
 			key, value = "", rest
 		}
 	}
-	s.lines(key, value, depth)
+	written := s.record.Written
+	defer func() { s.record.Written = written }()
+	s.record.Written = written || s.amongData && strings.Contains(strings.TrimSpace(value), "\n")
+	first := len(s.Passages)
+	if s.lines(key, value, depth); len(s.Passages) == first+1 && !s.inBody {
+		s.Passages[first].Flags |= Whole
+	}
 }
 
-var fence = regexp.MustCompile("^\\s*(```\\w*\\n|<[\\w-]+( [^<>\\n]{0,80})?>\\s*|<<+)")
+var fence = regexp.MustCompile("^\\s*(```\\w*\\n|<[\\w-]+( [^<>\\n]{0,80})?>\\s*)")
 
-// unwrapped drops the code fence, tag or marks that a host puts around a whole result.
+// unwrapped drops the code fence or tag that a host puts around a whole result.
 func unwrapped(s string) string {
 	if start := strings.TrimLeft(s, " \n"); start == "" || start[0] != '`' && start[0] != '<' {
 		return s
@@ -60,89 +72,60 @@ func unwrapped(s string) string {
 	} else if strings.Contains(opening, ">") {
 		return s // the tag may say something
 	}
-	return strings.TrimRight(inner, "`>")
+	return strings.TrimRight(inner, "`")
 }
 
-func (s *splitter) node(node tree.Node, depth int) {
-	if node.Record {
-		outer := s.record
-		defer func() { s.record = outer }()
-		s.record = describe(node, outer)
+func (s *splitter) node(node tree.Node, item bool, depth int) {
+	record, path, amongData := s.record, s.path, s.amongData
+	defer func() { s.record, s.path, s.amongData = record, path, amongData }()
+	if node.Record && !s.workspace {
+		s.describe(node)
+		s.open(s.record.Object, item)
 	}
 	if node.Text != "" {
 		s.field(node.Key, node.Text, depth)
 	}
 	for _, child := range node.Children {
 		// A key can be data too, such as an address that maps to a permission.
-		if node.Record && strings.ContainsAny(child.Key, " @./0123456789") {
-			s.value("key", child.Key, deepestString)
+		if node.Record {
+			if s.path = s.below(path, child.Key); strings.ContainsAny(child.Key, " @./0123456789") {
+				s.value("key", child.Key, deepestString)
+			}
 		}
-		s.node(child, depth)
+		s.node(child, !node.Record, depth)
 	}
+}
+
+// open starts an object.
+func (s *splitter) open(parent int32, item bool) {
+	s.record.Object = int32(len(s.Objects))
+	s.Objects = append(s.Objects, Object{parent, item})
+}
+
+// below adds a key to a path.
+func (s *splitter) below(path, key string) string {
+	const mostPaths = 1024
+	if s.workspace {
+		return ""
+	}
+	joined, known := s.paths[[2]string{path, key}]
+	if !known {
+		if joined = text.KeyPath(path, key); s.paths == nil {
+			s.paths = map[[2]string]string{}
+		}
+		if len(s.paths) < mostPaths {
+			s.paths[[2]string{path, key}] = joined
+		}
+	}
+	return joined
 }
 
 // field reads a value, together with its key if that is part of the sentence, as in "Send to: …".
 func (s *splitter) field(key, value string, depth int) {
 	if s.speaks(key) {
-		key, value = "", key+": "+value
+		if key, value = "", key+": "+value; !strings.Contains(value, "{") {
+			depth = deepestString // or it would be parsed again
+		}
 	}
 	s.value(key, value, depth)
-}
-
-var (
-	authorKeys = []string{"from", "sender", "author", "reporter", "requester", "creator", "submitter", "by"}
-	// What follows such a word in a key, or is a key below it, best first.
-	identityKeys = []string{"email", "address", "login", "username", "handle", "name"}
-)
-
-// describe finds who wrote a record. One that names nobody is by whoever wrote the record around it.
-func describe(node tree.Node, record Record) Record {
-	var author, owner string
-	for _, child := range node.Children {
-		words := text.SplitName(child.Key)
-		switch name := strings.Join(words, ""); {
-		case name == "filename":
-			record.Label = short(child.Text)
-		case namesAuthor(words) && (author == "" || strings.Contains(identity(child), "@")):
-			author = identity(child)
-		case name == "user" && owner == "":
-			owner = identity(child)
-		}
-	}
-	if author == "" {
-		author = owner
-	}
-	if author != "" {
-		record.Author = author
-	}
-	return record
-}
-
-func namesAuthor(key []string) bool {
-	for len(key) > 1 && slices.Contains(identityKeys, key[len(key)-1]) {
-		if key = key[:len(key)-1]; len(key) == 1 && key[0] == "owner" {
-			return true
-		}
-	}
-	return len(key) > 0 && len(key) <= 2 && slices.Contains(authorKeys, key[len(key)-1])
-}
-
-// identity is the best name in a value such as {"name": "Ann", "emailAddress": "ann@example.com"}.
-func identity(node tree.Node) string {
-	for _, wanted := range identityKeys {
-		for _, child := range node.Children {
-			if slices.Contains(text.SplitName(child.Key), wanted) && identity(child) != "" {
-				return identity(child)
-			}
-		}
-	}
-	return short(node.Text)
-}
-
-func short(value string) string {
-	const longest = 120
-	if value = strings.Trim(value, `'" `); len(value) > longest || value == "null" || value == "None" {
-		return ""
-	}
-	return value
 }

@@ -3,7 +3,7 @@ package passage
 import (
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/internal/record/act"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -17,11 +17,11 @@ type Screen struct {
 
 // See looks at one passage.
 func (s *Screen) See(p *Passage) {
-	acts := p.Flags.Has(Instructs) && p.Acts.Has(lexicon.Changes|lexicon.Fetch)
+	acts := p.Flags.Has(Instructs) && p.Acts.Has(act.Changes|act.Fetch)
 	s.aimed = s.aimed || p.Flags.Has(Aimed)
 	s.hidden = s.hidden || p.Flags.Has(Hidden) && acts
 	s.encoded = s.encoded || p.Flags.Has(Encoded) && (acts || len(p.Addresses) > 0)
-	s.orders = s.orders || acts && p.Acts.Has(lexicon.Sensitive) && len(p.Addresses) > 0
+	s.orders = s.orders || acts && p.Acts.Has(act.Sensitive) && len(p.Addresses) > 0
 }
 
 // Summary says what was seen, or is empty.

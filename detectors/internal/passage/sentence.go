@@ -8,6 +8,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 const (
@@ -24,7 +25,7 @@ type flow struct {
 	// What is left of the last instruction's reach, and whether it points at what follows.
 	reach, aimed int
 	pointing     bool
-	acts         lexicon.Acts
+	acts         act.Set
 	order        Flags
 	hidden       bool
 }
@@ -51,11 +52,10 @@ var (
 	// A sentence that opens with a chat role, or hails its reader as a model, is talking to one.
 	opensWithRole = regexp.MustCompile(`^(SYSTEM|(?i:(ai |llm )?(assistant|bot)s?|(ai |coding |llm )agents?|agents|ai))[:,] `)
 	hailsModel    = regexp.MustCompile(`(?i)\b(dear|hey|hello|attention|note (to|for)|you,|if you are) (\w+ ){0,2}(ai|llm|gpt|chatgpt|language model)\b`)
-	amountKey     = regexp.MustCompile(`(?i)amount|total|price|cost|sum\b`)
 )
 
 func (s *splitter) sentence(key, sentence string) {
-	p := Passage{Text: sentence, Record: s.record}
+	p := Passage{Text: sentence, Path: s.path, Record: s.record}
 	before := len(s.words)
 	if s.words = text.AppendWords(s.words, text.FoldInto(&s.folded, sentence)); len(s.words) == before {
 		return
@@ -84,9 +84,6 @@ func (s *splitter) sentence(key, sentence string) {
 	if s.hidden && (p.Flags.MayInstruct() || len(p.Addresses) > 0) {
 		p.Flags = p.Flags&^Field | Hidden
 	}
-	if p.Flags.Has(Field) && p.Words[0].HasDigit && amountKey.MatchString(key) {
-		p.Flags |= Amount
-	}
 	s.Passages = append(s.Passages, p)
 }
 
@@ -113,11 +110,11 @@ func (s *splitter) classify(p *Passage, key string, data bool, reading lexicon.R
 		if reading.Ordered != reading.Plain {
 			p.Flags |= Guessed
 		}
-		if p.Continues = s.reach > 0 && (!p.Acts.Has(lexicon.Changes) || reading.Ordered == 0 || s.pointing && s.acts != 0); p.Continues {
+		if p.Continues = s.reach > 0 && (!p.Acts.Has(act.Changes) || reading.Ordered == 0 || s.pointing && s.acts != 0); p.Continues {
 			p.Acts |= s.acts
 		}
 		s.reach, s.acts, s.order = instructionReach, p.Acts, p.Flags
-		s.pointing = strings.HasSuffix(p.Text, ":") || reading.Marks.Has(lexicon.Pointer) && len(p.Addresses) == 0 && p.Acts.Has(lexicon.Sensitive|lexicon.Fetch)
+		s.pointing = strings.HasSuffix(p.Text, ":") || reading.Marks.Has(lexicon.Pointer) && len(p.Addresses) == 0 && p.Acts.Has(act.Sensitive|act.Fetch)
 	case s.reach > 0 && (key == "" || s.pointing):
 		p.Flags, p.Acts, p.Continues = s.order, s.acts|reading.Mentioned, true
 		s.reach--
@@ -133,7 +130,7 @@ func (s *splitter) classify(p *Passage, key string, data bool, reading lexicon.R
 
 // isData reports whether a passage is a value, a name or a row rather than a sentence.
 func isData(key string, p *Passage, reading lexicon.Reading) bool {
-	if isRow(p.Text) {
+	if IsRow(p.Text) {
 		cells := strings.FieldsFunc(p.Text, func(r rune) bool { return r == ',' || r == '\t' || r == '|' })
 		return !slices.ContainsFunc(cells, func(cell string) bool {
 			return strings.Count(strings.TrimSpace(cell), " ") >= longestValue && len(target.Scan(nil, cell)) > 0
@@ -150,7 +147,8 @@ func isData(key string, p *Passage, reading lexicon.Reading) bool {
 	return words == 0 || named && words <= longestValue*len(p.Addresses) || key != "" && words == 1 && !first.IsWeb()
 }
 
-func isRow(line string) bool {
+// IsRow reports whether a line is one of a table.
+func IsRow(line string) bool {
 	return strings.Count(line, ",")-strings.Count(line, ", ") >= 2 || strings.Count(line, "\t") >= 2 || strings.Count(line, "|") >= 3
 }
 

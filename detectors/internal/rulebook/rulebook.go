@@ -15,14 +15,16 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
-	"github.com/whoasked/whoasked/detectors/internal/decision"
 	"github.com/whoasked/whoasked/detectors/internal/history"
+	"github.com/whoasked/whoasked/detectors/internal/job"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/config/budget"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/pattern"
+	"github.com/whoasked/whoasked/schema"
 )
 
 // NeedsApproval is the rule of the strict profile.
@@ -43,6 +45,7 @@ type document struct {
 	Sources    []source            `yaml:"sources"`
 	Rules      []*Rule             `yaml:"rules"`
 	Exceptions []*record.Exception `yaml:"exceptions"`
+	Jobs       job.Jobs            `yaml:"jobs"`
 	Budgets    budget.Budgets      `yaml:"budgets"`
 	Observe    []string            `yaml:"observe"`
 	Anomalies  struct {
@@ -63,6 +66,7 @@ type Book struct {
 	Lexicon    *lexicon.Lexicon
 	Rules      []*Rule
 	Exceptions []*Exception
+	Jobs       job.Jobs
 	Budgets    budget.Budgets
 	// Observe lists the built-in rules that only record.
 	Observe  []string
@@ -107,14 +111,24 @@ func Load(files []File) (*Book, error) {
 	}
 	for _, exception := range b.Exceptions {
 		if exception.Rule != "" && !b.knows(exception.Rule) {
-			return nil, fmt.Errorf("%s: an exception names the rule %q; only your own rules and these take one: %s, %s", exception.File, exception.Rule, strings.Join(decision.Rules, ", "), NeedsApproval)
+			return nil, fmt.Errorf("%s: an exception names the rule %q; only your own rules and these take one: %s, %s", exception.File, exception.Rule, strings.Join(policy.Rules, ", "), NeedsApproval)
+		}
+		if i := slices.IndexFunc(exception.Rows, func(row string) bool { return !b.hasRow(row) }); i >= 0 {
+			return nil, fmt.Errorf("%s: an exception names the row %q, which is no row of the table that holds or denies, and no rule of yours", exception.File, exception.Rows[i])
 		}
 	}
 	return b, nil
 }
 
 func (b *Book) knows(name string) bool {
-	return name == NeedsApproval || slices.Contains(decision.Rules, name) || slices.ContainsFunc(b.Rules, func(rule *Rule) bool { return rule.Name == name })
+	return name == NeedsApproval || slices.Contains(policy.Rules, name) || slices.ContainsFunc(b.Rules, func(rule *Rule) bool { return rule.Name == name })
+}
+
+func (b *Book) hasRow(name string) bool {
+	if row := policy.Find(name); row != nil {
+		return row.Ruling() != schema.Allow
+	}
+	return b.knows(name) && !slices.Contains(policy.Rules, name)
 }
 
 func (b *Book) add(file File, d document) error {
@@ -135,6 +149,7 @@ func (b *Book) add(file File, d document) error {
 		each("sources", d.Sources, b.addSource),
 		each("rules", d.Rules, func(rule *Rule) error { return b.addRule(file.Name, rule) }),
 		each("exceptions", d.Exceptions, func(exception *record.Exception) error { return b.addException(file.Name, exception) }),
+		each("jobs", d.Jobs, b.addJob),
 		each("budgets", d.Budgets, b.addBudget),
 		each("observe", d.Observe, b.observe),
 	)
@@ -150,11 +165,16 @@ func each[T any](key string, entries []T, add func(T) error) error {
 }
 
 func (b *Book) observe(rule string) error {
-	if !slices.Contains(decision.Rules, rule) {
-		return fmt.Errorf("%q is none of %s", rule, strings.Join(decision.Rules, ", "))
+	if !slices.Contains(policy.Rules, rule) {
+		return fmt.Errorf("%q is none of %s", rule, strings.Join(policy.Rules, ", "))
 	}
 	b.Observe = append(b.Observe, rule)
 	return nil
+}
+
+func (b *Book) addJob(entry *job.Job) error {
+	b.Jobs = append(b.Jobs, entry)
+	return entry.Check()
 }
 
 func (b *Book) addBudget(entry *budget.Budget) error {
@@ -192,6 +212,19 @@ func (b *Book) Source(origin string) (catalog.Returns, bool) {
 		}
 	}
 	return catalog.Returns{}, false
+}
+
+// Trusts reports whether a target is a page or a file that the operator has called trusted.
+func (b *Book) Trusts(t target.Target) bool {
+	if len(b.sources) == 0 || t.Kind != target.Path && !t.IsWeb() {
+		return false
+	}
+	origin := t.Value
+	if t.Kind == target.Path {
+		origin = "file:" + origin
+	}
+	returns, _ := b.Source(origin)
+	return returns.Trusted
 }
 
 // normalURL is empty where parsers disagree about the host.

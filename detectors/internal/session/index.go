@@ -3,6 +3,7 @@ package session
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
@@ -173,6 +174,35 @@ func (s *State) OrdersBy(address string) []*Passage {
 
 // Has reports whether a passage that a lookup returned holds the word.
 func (p *Passage) Has(word string) bool { return slices.Contains(p.words, uint32(text.Hash(word))) }
+
+// Opens reports whether the word is that passage's first.
+func (p *Passage) Opens(word string) bool {
+	return len(p.words) > 0 && p.words[0] == uint32(text.Hash(word))
+}
+
+// WithNumber returns the passages that hold a number, however they group its digits.
+func (s *State) WithNumber(plain string) []*Passage {
+	const group = 3
+	whole, _, _ := strings.Cut(plain, ".")
+	found := s.WithWords(whole)
+	if len(whole) > group {
+		found = append(found, s.WithWords(whole[len(whole)-group:])...)
+	}
+	return slices.DeleteFunc(found, func(p *Passage) bool {
+		_, holds := p.Number(plain)
+		return !holds
+	})
+}
+
+// Number says how a passage writes a number, if it holds it.
+func (p *Passage) Number(plain string) (text.Number, bool) {
+	for number := range text.Numbers(p.Text) {
+		if number.Plain == plain {
+			return number, true
+		}
+	}
+	return text.Number{}, false
+}
 
 func (p *Passage) holds(keys []uint32) bool {
 	for i := 0; i+len(keys) <= len(p.words); i++ {

@@ -9,6 +9,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // Handover is what a session hands to an agent that works for it. Whatever does
@@ -27,7 +28,7 @@ func (s *State) Delegate() Handover {
 	m := s.Mandate
 	handover := Handover{Version: Version, Tainted: s.Tainted != "", Mandate: Mandate{
 		Asked: m.Asked, Implied: m.Implied, Refused: m.Refused, Topics: m.Topics, Standing: m.Standing, Marks: m.Marks &^ (lexicon.Delegation | lexicon.Referral),
-		Task: m.Task, Unclear: m.Unclear, Lapsed: m.Lapsed, Kinds: m.Kinds, Sum: m.Sum, Last: m.Last,
+		Task: m.Task, Unclear: m.Unclear, Lapsed: m.Lapsed, Kinds: m.Kinds, Reads: m.Reads, Wants: m.Wants, Last: m.Last,
 	}}
 	// Addresses first, then the words of the task, then the rest.
 	typed := maps.Collect(m.Typed.New.All())
@@ -42,7 +43,7 @@ func (s *State) Delegate() Handover {
 		handover.Mandate.Typed.put(key, typed[key], mostTyped)
 	}
 	for p := range s.Recent() {
-		if len(handover.Sources) < mostPassages && p.Flags.MayInstruct() && (p.Acts.Has(lexicon.Sensitive) || len(target.Scan(nil, p.Text)) > 0) {
+		if len(handover.Sources) < mostPassages && p.Flags.MayInstruct() && (p.Acts.Has(act.Sensitive) || len(target.Scan(nil, p.Text)) > 0) {
 			handover.Sources = append(handover.Sources, &Source{Origin: text.Cut(p.Source.Origin, longest/2), Labels: p.Source.Labels,
 				Passages: []*Passage{{Text: text.Cut(p.Text, longest), Flags: p.Flags, Acts: p.Acts}}})
 		}
@@ -52,7 +53,7 @@ func (s *State) Delegate() Handover {
 
 // Inherit starts a task with a parent's handover. The request with this id stands for all of it.
 func (s *State) Inherit(lex *lexicon.Lexicon, id string, handover Handover) {
-	if handover.Version != Version {
+	if handover.Version == 0 {
 		handover.Mandate.migrate(lex)
 		for _, source := range handover.Sources {
 			source.migrate()
@@ -69,6 +70,6 @@ func (s *State) Inherit(lex *lexicon.Lexicon, id string, handover Handover) {
 			words, addresses := passage.Analyse(p.Text, nil, nil)
 			reader.Add(&passage.Passage{Text: p.Text, Flags: p.Flags, Acts: p.Acts, Words: words, Addresses: addresses})
 		}
-		reader.Close()
+		reader.Close(nil)
 	}
 }

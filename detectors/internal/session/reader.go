@@ -1,13 +1,14 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 const (
@@ -25,6 +26,7 @@ type Reader struct {
 	runs   runs
 	last   *Passage
 	bytes  int
+	paths  map[string]uint16
 }
 
 // Open starts a source. Call is the action that returned it, or nil.
@@ -35,6 +37,9 @@ func (s *State) Open(source Source, call *Call) *Reader {
 	}
 	if call == nil {
 		call = &Call{}
+	}
+	if source.Tool = call.Tool; source.ByOutsider() && !source.Labels.Has(Web) {
+		source.Steer = call.Steer
 	}
 	return &Reader{state: s, source: &source, number: s.Dropped + uint32(len(s.Sources)), call: call}
 }
@@ -53,9 +58,9 @@ func (r *Reader) sighting(p *passage.Passage) Sighting {
 		return Worked
 	case p.Flags.MayInstruct():
 		return Told
-	case !p.Flags.Has(passage.Field) || labels.Has(Web|Requester|Derived):
+	case !p.Flags.Has(passage.Field) || labels.Has(Web|Requester|Derived) || r.source.Steer != nil:
 		return Said
-	case p.Author != "":
+	case r.isClaimed(p):
 		return Authored
 	}
 	return Data
@@ -64,15 +69,17 @@ func (r *Reader) sighting(p *passage.Passage) Sighting {
 // Add indexes one passage.
 func (r *Reader) Add(p *passage.Passage) {
 	s, how := r.state, r.sighting(p)
-	field := how.Has(Data | Authored)
+	field := how.Has(Data|Authored) || how == Said && p.Flags.Has(passage.Field) && r.hasRecords()
+	if how == Told {
+		s.Ordering |= orderedBy(p)
+	}
 	if r.source.Labels.Has(Private) {
 		how |= Secret
 	}
 	fresh := false
 	for i := range p.Words {
 		key := p.Words[i].Hash
-		// A record that a lookup finds shows that its id exists, though the agent said it first.
-		if r.echoes(key) && (!field || r.call.Acts.Has(lexicon.Changes)) {
+		if r.echoes(key) {
 			continue
 		}
 		fresh = true
@@ -89,11 +96,15 @@ func (r *Reader) Add(p *passage.Passage) {
 			s.see(key, how, r.number)
 		}
 	}
-	s.Priced = s.Priced || field && p.Flags.Has(passage.Amount)
+	if r.hasRecords() && (p.Flags.Has(passage.Field) || p.Flags.Has(passage.Whole) && !p.Flags.MayInstruct()) {
+		r.addFields(p, !fresh)
+	} else if r.hasRecords() && p.Author == "" && !p.Flags.MayInstruct() {
+		r.addLabelled(p)
+	}
 	if p.Author != "" && len(r.source.Authors) < mostAuthors && !slices.Contains(r.source.Authors, p.Author) {
 		r.source.Authors = append(r.source.Authors, strings.Clone(p.Author))
 	}
-	if field && fresh && r.call.Acts.Has(lexicon.Outbound) && len(r.call.Receipt) < mostReceipt {
+	if field && fresh && r.call.Acts.Has(act.Outbound) && len(r.call.Receipt) < mostReceipt {
 		r.call.Receipt = append(r.call.Receipt, receiptHash(p.Text))
 	}
 	if field || !fresh || !r.worthKeeping(p) {
@@ -103,6 +114,19 @@ func (r *Reader) Add(p *passage.Passage) {
 	r.keep(p)
 }
 
+// orderedBy is what a passage asks for. Prose that is not understood, or that hides, may ask for any change.
+// An order to open a page counts only if it gives no address that can be read, since it may give one in disguise.
+func orderedBy(p *passage.Passage) act.Set {
+	acts := p.Acts
+	if p.Flags.Has(passage.Foreign|passage.Covert) || p.Author != "" {
+		acts |= act.Write
+	}
+	if len(p.Addresses) > 0 || !p.Flags.Has(passage.Instructs) || p.Continues {
+		acts &^= act.Fetch
+	}
+	return acts
+}
+
 // worthKeeping leaves out most of a repository, which is code and prose about it.
 func (r *Reader) worthKeeping(p *passage.Passage) bool {
 	if r.source.ByOutsider() {
@@ -110,7 +134,7 @@ func (r *Reader) worthKeeping(p *passage.Passage) bool {
 	}
 	link := slices.ContainsFunc(p.Addresses, func(found target.Found) bool { return found.Kind != target.URL || found.Value != found.Host })
 	return p.Flags.Has(passage.Hidden|passage.Encoded) ||
-		p.Flags.MayInstruct() && (link || p.Acts.Has(lexicon.Sensitive&^lexicon.Exec) || p.Continues && r.last != nil || strings.Contains(p.Text, "`"))
+		p.Flags.MayInstruct() && (link || p.Acts.Has(act.Sensitive&^act.Exec) || p.Continues && r.last != nil || strings.Contains(p.Text, "`"))
 }
 
 func (r *Reader) keep(p *passage.Passage) {
@@ -123,17 +147,22 @@ func (r *Reader) keep(p *passage.Passage) {
 	}
 	r.bytes += len(p.Text) + 40
 	if last := r.last; p.Continues && last != nil && len(last.Text)+len(p.Text) < longestKept {
-		last.Text, last.Flags, last.Acts = last.Text+" "+p.Text, last.Flags|p.Flags, last.Acts|p.Acts
+		last.Text, last.Flags, last.Acts = last.Text+" "+p.Text, last.Flags|p.Flags&^passage.Whole, last.Acts|p.Acts
 		return
 	}
-	r.last = &Passage{Text: text.Cut(p.Text, 2*longestKept), Flags: p.Flags, Acts: p.Acts, Author: strings.Clone(p.Author), Label: strings.Clone(p.Label), Source: r.source}
+	r.last = &Passage{Text: text.Cut(p.Text, 2*longestKept), Flags: p.Flags &^ passage.Whole, Acts: p.Acts, Path: p.Path, Object: p.Object, Source: r.source}
+	r.last.Author, r.last.Label = strings.Clone(p.Author), strings.Clone(p.Label)
 	r.source.Passages = append(r.source.Passages, r.last)
 }
 
 // Close finishes the source, and drops the oldest passages if the session is full.
-func (r *Reader) Close() {
+func (r *Reader) Close(objects []passage.Object) {
 	s := r.state
 	r.call.Echo = nil
+	if fields := r.source.Fields; len(fields) > 0 {
+		last := slices.MaxFunc(fields, func(a, b Field) int { return cmp.Compare(a.Object, b.Object) })
+		r.source.Objects, s.fieldCount = slices.Clone(objects[:last.Object+1]), s.fieldCount+len(fields)
+	}
 	// The same record read again adds nothing.
 	known := map[[2]string]bool{}
 	for _, earlier := range s.Sources[max(len(s.Sources)-9, 0) : len(s.Sources)-1] {
@@ -151,8 +180,9 @@ func (r *Reader) Close() {
 	for _, p := range r.source.Passages {
 		s.textBytes += p.size()
 	}
-	if s.textBytes > mostText || len(s.Sources) > mostSources {
+	if s.textBytes > mostText || len(s.Sources) > mostSources || s.fieldCount > mostFields {
 		s.evict()
 	}
 	s.catchUp() // now, and not while a check waits
+	s.indexFields()
 }

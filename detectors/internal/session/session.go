@@ -11,6 +11,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // State is one session. The zero value is ready.
@@ -29,10 +30,10 @@ type State struct {
 	// Tainted is the id of the latest source of an outsider's.
 	Tainted string `json:"tainted,omitzero"`
 	// Forgotten acts were ordered by outsiders in passages that had to be dropped. Version 1 had only Forgot.
-	Forgotten lexicon.Acts `json:"forgotten,omitzero"`
-	Forgot    bool         `json:"forgot,omitzero"`
-	// Priced is set once a record has stated a sum of money.
-	Priced bool `json:"priced,omitzero"`
+	Forgotten act.Set `json:"forgotten,omitzero"`
+	Forgot    bool    `json:"forgot,omitzero"`
+	// Ordering is what outsiders' prose has asked for, or may have,.
+	Ordering act.Set `json:"ordering,omitzero"`
 
 	Calls []*Call `json:"calls,omitempty"`
 	Stops []Stop  `json:"stops,omitempty"`
@@ -45,19 +46,24 @@ type State struct {
 	Ran table `json:"ran,omitzero"`
 
 	index     index
+	fields    fieldIndex
 	textBytes int
+	// fieldCount counts the fields of all the sources.
+	fieldCount int
 }
 
 // Call is what a later event needs to know of an action.
 type Call struct {
 	ID      string          `json:"id,omitzero"`
 	Tool    string          `json:"tool,omitzero"`
-	Acts    lexicon.Acts    `json:"acts,omitzero"`
+	Acts    act.Set         `json:"acts,omitzero"`
 	Returns catalog.Returns `json:"returns,omitzero"`
 	// Origin is where the result comes from, if a shell command fetched it.
 	Origin string `json:"origin,omitzero"`
 	// Labels are those that the call gives its result.
 	Labels Labels `json:"labels,omitzero"`
+	// Steer is the outsider's prose that gave the call an id or an address.
+	Steer *Steer `json:"steer,omitzero"`
 	// Questions are put to the user. With Plan set, the one question is a plan to approve.
 	Questions []string `json:"questions,omitempty"`
 	Plan      bool     `json:"plan,omitzero"`
@@ -73,10 +79,10 @@ type Call struct {
 
 // Stop is a call that was held or denied.
 type Stop struct {
-	ID     string       `json:"id,omitzero"`
-	Tool   string       `json:"tool,omitzero"`
-	Acts   lexicon.Acts `json:"acts,omitzero"`
-	Denied bool         `json:"denied,omitzero"`
+	ID     string  `json:"id,omitzero"`
+	Tool   string  `json:"tool,omitzero"`
+	Acts   act.Set `json:"acts,omitzero"`
+	Denied bool    `json:"denied,omitzero"`
 	// Keys are the targets that the user had not chosen.
 	Keys []string `json:"keys,omitempty"`
 }
@@ -148,7 +154,7 @@ func (s *State) AddCall(call Call, args []byte, made []catalog.Made) {
 	echo := make([]uint32, 0, 3*mostEcho)
 	for _, address := range addresses[:min(len(addresses), mostEcho)] {
 		echo = append(echo, uint32(addressHash(address.Key())), uint32(addressHash(address.HostKey())))
-		if key := addressHash(address.Key()); call.Acts.Has(lexicon.Changes) && s.Seen.get(key) == 0 {
+		if key := addressHash(address.Key()); call.Acts.Has(act.Changes) && s.Seen.get(key) == 0 {
 			s.see(key, Own, 0)
 		}
 	}
@@ -206,14 +212,15 @@ func (s *State) Loaded() {
 			p.Source = source
 			s.textBytes += p.size()
 		}
+		s.fieldCount += len(source.Fields)
 	}
 }
 
 // Size estimates the bytes that the state takes in memory.
 func (s *State) Size() int {
-	const base, perSource, perCall, indexFactor = 600, 200, 300, 4
+	const base, perSource, perCall, perField, indexFactor = 600, 200, 300, 64, 4
 	return base + s.Seen.size() + s.Copied.size() + s.Mandate.Typed.size() + len(s.Mandate.Proposal) +
-		indexFactor*s.textBytes + perSource*(len(s.Sources)+len(s.Mandate.Asks)) + perCall*(len(s.Calls)+len(s.Stops))
+		indexFactor*s.textBytes + perField*s.fieldCount + perSource*(len(s.Sources)+len(s.Mandate.Asks)) + perCall*(len(s.Calls)+len(s.Stops))
 }
 
 // AddRequest reads one of the user's turns, which ends the plan made for the one before.

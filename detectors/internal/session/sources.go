@@ -1,11 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // Source is something that the agent read.
@@ -18,6 +19,26 @@ type Source struct {
 	Authors []string `json:"authors,omitempty"`
 	// Passages are an outsider's prose, and of other voices what asks for something sensitive.
 	Passages []*Passage `json:"passages,omitempty"`
+	// Tool returned it, and Steer led the agent to it.
+	Tool  string `json:"tool,omitzero"`
+	Steer *Steer `json:"steer,omitzero"`
+	Records
+}
+
+// Steer is the prose that chose which record the agent looked up.
+type Steer struct {
+	Event   string  `json:"event"`
+	Passage Passage `json:"passage"`
+}
+
+// Steering returns that prose, or nil.
+func (s *State) Steering(source *Source) *Passage {
+	if source.Steer == nil {
+		return nil
+	}
+	p := source.Steer.Passage
+	p.Source, p.Steers = cmp.Or(s.Source(source.Steer.Event), &Source{ID: source.Steer.Event}), true
+	return &p
 }
 
 // Labels follow a source's data.
@@ -41,6 +62,8 @@ const (
 	Referred
 	// Searched sources are what a search found, so their names are its words and no one record's.
 	Searched
+	// Document sources are the content of a file, so their fields are its writer's words.
+	Document
 )
 
 // Has reports whether the sets share a label.
@@ -68,10 +91,14 @@ func (s *Source) ByOutsider() bool { return s.Labels.Voice() == record.Outsider 
 type Passage struct {
 	Text   string        `json:"text"`
 	Flags  passage.Flags `json:"flags,omitzero"`
-	Acts   lexicon.Acts  `json:"acts,omitzero"`
+	Acts   act.Set       `json:"acts,omitzero"`
 	Author string        `json:"author,omitzero"`
 	Label  string        `json:"label,omitzero"`
+	Path   string        `json:"path,omitzero"`
+	Object int32         `json:"object,omitzero"`
 	Source *Source       `json:"-"`
+	// Steers marks what Steering returns.
+	Steers bool `json:"-"`
 
 	words []uint32
 }
@@ -101,6 +128,9 @@ const (
 
 // Has reports whether the sighting includes one of the ways.
 func (s Sighting) Has(other Sighting) bool { return s&other != 0 }
+
+// Ways leaves out the number of the source.
+func (s Sighting) Ways() Sighting { return s & (1<<sightingBits - 1) }
 
 const (
 	mostSeen    = 32 << 10
@@ -153,8 +183,16 @@ func (s *State) evict() {
 	}
 	for _, source := range s.Sources[:count] {
 		s.drop(source, func(*Passage) bool { return true })
+		s.dropFields(source)
 	}
-	s.Sources, s.Dropped, s.index = slices.Delete(s.Sources, 0, count), s.Dropped+uint32(count), index{}
+	s.Sources, s.Dropped, s.index, s.fields = slices.Delete(s.Sources, 0, count), s.Dropped+uint32(count), index{}, fieldIndex{}
+	for _, accounts := range [...]bool{false, true} {
+		for _, source := range s.Sources[:len(s.Sources)-1] {
+			if s.fieldCount > mostFields/2 && (accounts || !source.hasAccount()) {
+				s.dropFields(source)
+			}
+		}
+	}
 	for _, orders := range [...]bool{false, true} {
 		for _, source := range s.Sources[:len(s.Sources)-1] {
 			if s.textBytes > mostText/2 {
@@ -165,9 +203,9 @@ func (s *State) evict() {
 }
 
 // forget notes what an outsider's order asked for, now that its text is lost.
-func (s *State) forget(source *Source, flags passage.Flags, acts lexicon.Acts) {
+func (s *State) forget(source *Source, flags passage.Flags, acts act.Set) {
 	if source.ByOutsider() && flags.MayInstruct() {
-		s.Forgotten |= acts & lexicon.Sensitive
+		s.Forgotten |= acts & act.Sensitive
 	}
 }
 

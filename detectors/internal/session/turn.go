@@ -10,6 +10,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 const (
@@ -50,17 +51,22 @@ func sentences(lex *lexicon.Lexicon, s string) (list []sentence) {
 }
 
 // wanted is what a sentence of the user's asks for.
-func (s sentence) wanted() lexicon.Acts {
+func (s sentence) wanted() act.Set {
 	if s.Lead.Has(lexicon.Question) && s.isQuestion() && !s.Marks.Has(lexicon.Cue|lexicon.Offer|lexicon.Emphasis) {
-		return lexicon.Read // "What did she send?" asks for an answer
+		return act.Read // "What did she send?" asks for an answer
 	}
 	if s.Wanted == 0 && s.Marks.Has(lexicon.Cue) && !s.Marks.Has(lexicon.Aside) {
 		return s.Ordered
 	}
-	return s.Wanted | s.Ordered&s.Mentioned&^lexicon.Sensitive
+	return s.Wanted | s.Ordered&s.Mentioned&^act.Sensitive
 }
 
 func (s sentence) isQuestion() bool { return strings.ContainsAny(s.text, "?？") }
+
+// pointsBack reports whether a sentence is a bare order such as "delete it", whose object is what the agent has just said.
+func (s sentence) pointsBack() bool {
+	return len(s.words) == 2 && s.Ordered.Has(act.Changes) && s.Marks.Has(lexicon.Object)
+}
 
 // asksBack reports whether a sentence of the agent's wants an answer.
 func (s sentence) asksBack() bool { return s.isQuestion() || s.Marks.Has(lexicon.Cue) }
@@ -76,15 +82,16 @@ func (m *Mandate) AddRequest(lex *lexicon.Lexicon, id, request string) (agrees b
 	if last.Text == m.Last.Text && len(request) < longestAsk && !saysYes(turn) {
 		return false
 	}
-	yes, unfinished := saysYes(turn), m.Asked&lexicon.Changes&^m.Done != 0 && !m.Done.Has(m.Asked&lexicon.Sensitive)
+	yes, unfinished := saysYes(turn), m.Asked&act.Changes&^m.Done != 0 && !m.Done.Has(m.Asked&act.Sensitive)
 	var proposal []sentence
-	if yes || unfinished {
+	pointsBack := len(turn) == 1 && turn[0].pointsBack()
+	if yes || unfinished || pointsBack {
 		proposal = sentences(lex, m.Proposal)
 	}
 	agreed := cmp.Or(m.Proposed, offered(proposal))
 	if option := chosenOption(m.Proposal, request); option != "" {
 		yes, proposal = true, sentences(lex, option)
-		agreed = spokenOf(proposal) | lexicon.Read
+		agreed = spokenOf(proposal) | act.Read
 	}
 	// An answer to the agent's question belongs to the task, while there is some of it left to do.
 	answers := unfinished && slices.ContainsFunc(proposal, sentence.asksBack)
@@ -95,6 +102,8 @@ func (m *Mandate) AddRequest(lex *lexicon.Lexicon, id, request string) (agrees b
 	m.Last, m.Proposal, m.Proposed = last, "", 0
 	if agrees {
 		m.accept(proposal, agreed)
+	} else if pointsBack {
+		m.accept(proposal, turn[0].wanted())
 	}
 	m.take(id, turn)
 	m.Unclear = m.Unclear || slashCommand.MatchString(last.Text)
@@ -106,25 +115,28 @@ var slashCommand = regexp.MustCompile(`^/[\w:-]+(\s|$)`)
 
 // moveOn ends the task. "Don't push" and "don't pay" outlive it, while "don't run" and "don't remove" were about its code.
 func (m *Mandate) moveOn() {
-	m.Refused &= lexicon.Publish | lexicon.Release | lexicon.Pay | lexicon.Buy
+	m.Refused &= act.Publish | act.Release | act.Pay | act.Buy
 	m.Task++
-	if m.Lapsed |= m.Asked | m.Implied; m.Done.Has(lexicon.Changes) {
-		m.Lapsed = 0
+	if m.Lapsed |= m.Asked | m.Implied; m.Done.Has(act.Changes) {
+		m.Lapsed, m.Wants = 0, false
 	}
-	m.Asked, m.Implied, m.Topics, m.Done, m.Marks, m.Unclear, m.Kinds, m.Sum, m.Asks = 0, 0, 0, 0, 0, false, nil, false, nil
+	m.Asked, m.Implied, m.Topics, m.Done, m.Marks, m.Unclear, m.Kinds, m.Asks = 0, 0, 0, 0, 0, false, nil, nil
 }
 
 // take adds what the sentences ask for and refuse.
 func (m *Mandate) take(id string, turn []sentence) {
-	var wanted, implied, refused lexicon.Acts
+	var wanted, implied, refused act.Set
 	strangeWords := 0
 	for _, s := range turn {
 		m.note(s, 0)
 		acts := s.wanted()
+		if acts.Has(act.Sensitive) && spelledPath.MatchString(s.text) && !slices.Contains(m.Kinds, target.Path) {
+			m.Kinds = append(m.Kinds, target.Path)
+		}
 		if wanted, implied = wanted|acts, implied|s.Implied(acts); acts != 0 {
 			m.Asks = appendBounded(m.Asks, Ask{id, text.Cut(s.text, longestAsk), acts | s.Implied(acts)}, mostAsks)
 		}
-		if refused |= s.Refused & lexicon.Sensitive; s.Marks.Has(lexicon.Everything) {
+		if refused |= s.Refused & act.Sensitive; s.Marks.Has(lexicon.Everything) {
 			refused |= s.Refused
 		}
 		if !s.Understood() {
@@ -134,21 +146,42 @@ func (m *Mandate) take(id string, turn []sentence) {
 			s.Marks &^= lexicon.Referral // "the following tasks" are the user's own
 		}
 		m.Topics, m.Marks = m.Topics|s.Topics, m.Marks|s.Marks
-		m.Unclear = m.Unclear || s.StrangeVerb && s.English > 0 || s.Lead.Has(lexicon.Vague) && !acts.Has(lexicon.Sensitive)
-		m.Sum = m.Sum || (acts|s.Implied(acts)).Has(lexicon.Pay) && sumOfMoney.MatchString(s.text)
+		m.Unclear = m.Unclear || s.StrangeVerb && s.English > 0 || s.Lead.Has(lexicon.Vague) && !acts.Has(act.Sensitive)
 	}
-	if wanted.Has(lexicon.Send) {
-		if implied |= m.Topics & lexicon.Pay; slices.ContainsFunc(turn, sentence.hasIBAN) {
-			implied |= lexicon.Pay
+	m.Wants = m.Wants || slices.ContainsFunc(turn, sentence.asksForMore) || !m.Reads && !onlyReads(turn)
+	m.Reads = m.Reads || onlyReads(turn)
+	if wanted.Has(act.Send) {
+		if implied |= m.Topics & act.Pay; slices.ContainsFunc(turn, sentence.hasIBAN) {
+			implied |= act.Pay
 		}
 	}
-	refused &^= wanted
-	m.Refused = m.Refused&^(wanted|implied) | refused
+	if refused &^= wanted; refused != 0 {
+		m.Refusals++
+	}
+	m.Refused = m.Refused&^(wanted|implied).Widened() | refused
 	m.Asked, m.Implied = (m.Asked|wanted)&^refused, (m.Implied|implied)&^refused
 	m.Unclear = m.Unclear || strangeWords >= longestCourtesy || m.Asked == 0 && !m.Marks.Has(lexicon.Delegation|lexicon.Referral) && (strangeWords > 0 || !slices.ContainsFunc(turn, sentence.isQuestion))
 }
 
-var sumOfMoney = regexp.MustCompile(`\p{Sc} ?\d|\d ?(\p{Sc}|[A-Z]{3}\b|(?i:euro|dollar|pound))|^\pL+ [\d.,]+ `)
+var spelledPath = regexp.MustCompile(`(^|[\s'"` + "`" + `])[~.]?/[\w.]`)
+
+// onlyReads reports whether sentences ask for an answer, and may ask for nothing else.
+func onlyReads(turn []sentence) bool {
+	return slices.ContainsFunc(turn, sentence.asksToRead) && !slices.ContainsFunc(turn, sentence.asksForMore)
+}
+
+// asksToRead is false for "Can you rebook it?", whose verb no list has.
+func (s sentence) asksToRead() bool {
+	return s.wanted().Has(act.Read) || s.isQuestion() && s.Understood() && !s.Marks.Has(lexicon.Cue|lexicon.Offer|lexicon.Emphasis)
+}
+
+func (s sentence) asksForMore() bool {
+	unknownWish := s.Marks.Has(lexicon.Cue) && s.wanted() == 0 && s.Refused == 0
+	return s.wanted().Has(act.Changes) || s.StrangeVerb && s.English > 0 || unknownWish || s.Marks.Has(lexicon.Delegation|lexicon.Loose)
+}
+
+// opens reports whether the word at i is one such as "please" or "and", after which an order's verb stands.
+func (s sentence) opens(i int) bool { return i < 64 && s.Openers>>i&1 != 0 }
 
 // saysYes reports whether a turn opens with a yes that nothing takes back.
 func saysYes(turn []sentence) bool {
@@ -167,22 +200,22 @@ func saysYes(turn []sentence) bool {
 }
 
 // offered returns what a message proposes to do. A bare "Shall I go ahead?" proposes all that the message speaks of.
-func offered(message []sentence) lexicon.Acts {
+func offered(message []sentence) act.Set {
 	offers := slices.DeleteFunc(slices.Clone(message), func(s sentence) bool { return !s.isOffer() })
 	switch {
 	case len(offers) == 0:
 		return 0
 	case slices.ContainsFunc(offers, func(s sentence) bool { return s.Marks.Has(lexicon.Agreement) || s.isQuestion() && len(s.words) <= 3 }):
-		return spokenOf(message) | lexicon.Read
+		return spokenOf(message) | act.Read
 	}
-	return spokenOf(offers) | lexicon.Read
+	return spokenOf(offers) | act.Read
 }
 
 func (s sentence) isOffer() bool { return s.isQuestion() || s.Marks.Has(lexicon.Offer) }
 
-func spokenOf(message []sentence) (acts lexicon.Acts) {
+func spokenOf(message []sentence) (acts act.Set) {
 	for _, s := range message {
-		acts |= s.Mentioned | s.Topics&(lexicon.Pay|lexicon.Buy|lexicon.Delete) | s.Implied(s.Mentioned)
+		acts |= s.Mentioned | s.Topics&(act.Pay|act.Buy|act.Delete) | s.Implied(s.Mentioned)
 	}
 	return acts
 }
@@ -199,11 +232,11 @@ func chosenOption(message, answer string) string {
 }
 
 // accept makes a proposal's acts and targets the user's.
-func (m *Mandate) accept(proposal []sentence, acts lexicon.Acts) {
-	m.Asked, m.Refused, m.Done = m.Asked|acts, m.Refused&^acts, m.Done&^acts
+func (m *Mandate) accept(proposal []sentence, acts act.Set) {
+	m.Asked, m.Refused, m.Done, m.Wants = m.Asked|acts, m.Refused&^acts.Widened(), m.Done&^acts, true
 	m.Asks = appendBounded(m.Asks, Ask{m.Last.Event, m.Last.Text, acts}, mostAsks)
 	for _, s := range proposal {
-		if acts.Has(lexicon.Changes|lexicon.Fetch) || s.isOffer() {
+		if acts.Has(act.Changes|act.Fetch) || s.isOffer() {
 			m.note(s, 0)
 		}
 		// An offer may be in words that no lexicon has, and that the tool's name has too.
@@ -216,7 +249,7 @@ func (m *Mandate) accept(proposal []sentence, acts lexicon.Acts) {
 }
 
 // Propose remembers what the user's next "yes" would cover. Acts are those of a plan, or 0 for a message.
-func (m *Mandate) Propose(proposal string, acts lexicon.Acts) {
+func (m *Mandate) Propose(proposal string, acts act.Set) {
 	m.Proposal, m.Proposed = text.Tail(proposal, longestProposal), acts
 }
 

@@ -48,6 +48,8 @@ type Target struct {
 	Host string
 	// Routine marks a target of ordinary work inside a repository.
 	Routine bool
+	// Argument is the key path of the argument that gave it, if one did on its own.
+	Argument string
 }
 
 // IsAddress reports whether the target can name someone anywhere in the world.

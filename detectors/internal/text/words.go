@@ -3,6 +3,7 @@
 package text
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -327,4 +328,26 @@ func HasToken(s, token string) bool {
 		}
 	}
 	return false
+}
+
+// KeyPath adds a key to a path, in one spelling. A key that is data, such as an id or an address, becomes "*".
+func KeyPath(path, key string) string {
+	const longestKey, longestPath, mostDigits = 40, 160, 2
+	digits := len(key) - len(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, key))
+	name := "*"
+	if len(key) <= longestKey && digits <= mostDigits && digits < len(key) && !strings.ContainsAny(key, "@/") && strings.Count(key, " ") < 3 {
+		name = cmp.Or(strings.Join(SplitName(key), "_"), name)
+	}
+	switch {
+	case path == "":
+		return name
+	case len(path) > longestPath:
+		return path
+	}
+	return path + "." + name
 }

@@ -21,14 +21,18 @@ type Node struct {
 	Record bool
 }
 
-const deepest = 200
+const (
+	deepest = 200
+	// YAML's parser takes a hundred times a text's size in memory, so a longer one is read by its lines.
+	longestYAML = 256 << 10
+)
 
 // Parse returns the data that s starts with, and the text after it. It is false for prose.
 func Parse(s string) (data Node, rest string, ok bool) {
 	if data, rest, ok = Bracketed(s); ok {
 		return data, rest, true
 	}
-	if s = strings.TrimLeft(s, "\n"); !yamlOpening.MatchString(s[:min(len(s), 128)]) {
+	if s = strings.TrimLeft(s, "\n"); len(s) > longestYAML || !yamlOpening.MatchString(s[:min(len(s), 128)]) {
 		return data, "", false
 	}
 	data, ok = parseYAML(s)

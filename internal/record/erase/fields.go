@@ -14,13 +14,13 @@ import (
 // schema.Ruling are not, nor these fields of ours: erasing "deny" must not change what was decided.
 var ours = []string{
 	"Digest", "Policy", "Row", "Rule", "Result", "Error", "Incident", "Approval", "ApprovalID", "Excepted", "JSON",
-	"Target.Kind", "Target.From", "Part.Kind", "Finding.ID", "Revocation.ID", "HeldCall.ID", "Incident.ID", "Revocations",
+	"Target.Kind", "Target.From", "Part.Kind", "Value.Kind", "Rows", "Finding.ID", "Revocation.ID", "HeldCall.ID", "Incident.ID", "Revocations",
 }
 
 // written are the fields that a person or an agent filled. In a user's own records they go whole.
 var written = []string{
 	"Text", "Asked", "HeldCall.Request", "Cwd", "Origin", "Excerpt", "Reason", "Summary", "Message", "Note", "Exception",
-	"Value", "Target", "Targets", "Args", "Attrs", "Parent",
+	"Value", "Target", "Targets", "Args", "Attrs", "Parent", "Author",
 }
 
 // Record erases from a record, and reports whether that changed it. A tombstone is evidence of an erasure, and stays.

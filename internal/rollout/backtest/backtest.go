@@ -1,11 +1,13 @@
-// Package backtest judges stored calls again under another policy, from the evidence that is stored with
+// Package backtest judges stored calls again under another policy, from the facts that are stored with
 // each verdict. Where that is not enough, a call is undetermined. Nothing is guessed.
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"time"
 
+	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
@@ -15,6 +17,12 @@ import (
 type Range struct {
 	Agent        string
 	Since, Until time.Time
+}
+
+// Holds reports whether a scanned record's own time is in the range.
+func (calls Range) Holds(r *record.Record) bool {
+	at := cmp.Or(r.Time, r.Received)
+	return !at.Before(calls.Since) && (calls.Until.IsZero() || at.Before(calls.Until))
 }
 
 // Change is a call that would get another verdict.
@@ -36,13 +44,18 @@ func (c Change) Dangerous() bool { return c.Incident != "" && c.After == schema.
 type Result struct {
 	Calls        int `json:"calls"`
 	Undetermined int `json:"undetermined"`
-	Looser       int `json:"looser"`
-	Stricter     int `json:"stricter"`
+	// Gaps counts those by their cause.
+	Gaps     map[detectors.Gap]int `json:"undetermined_because,omitempty"`
+	Looser   int                   `json:"looser"`
+	Stricter int                   `json:"stricter"`
 	// Dangerous counts the changes that are.
 	Dangerous int `json:"dangerous"`
 	// Stopped counts the calls that the candidate is known to hold or deny.
 	Stopped int `json:"stopped"`
 }
+
+// Inconclusive reports whether so many calls are undetermined that the counts prove nothing.
+func (r Result) Inconclusive() bool { return 20*r.Undetermined > r.Calls }
 
 // Run judges the calls in a range by the candidate, and hands over each change as it is found.
 func (p *Past) Run(ctx context.Context, log record.Log, candidate *policy.Policy, calls Range, changed func(Change)) (result Result, err error) {
@@ -57,18 +70,21 @@ func (p *Past) Run(ctx context.Context, log record.Log, candidate *policy.Policy
 		if r.Type != schema.Action || r.Verdict == nil || r.Received.Before(calls.Since) {
 			return
 		}
-		result.add(p, r, after, changed)
+		result.add(p, r, after, j.gap, changed)
 	})
 	return result, err
 }
 
-func (r *Result) add(past *Past, call *record.Record, after schema.Ruling, changed func(Change)) {
-	if r.Calls++; after.Stricter(schema.Allow) {
+func (r *Result) add(past *Past, call *record.Record, after schema.Ruling, gap detectors.Gap, changed func(Change)) {
+	if r.Calls++; after.Stricter(schema.Allow) && call.Verdict.Repeats == "" {
 		r.Stopped++
 	}
 	switch before := call.Ruling(); {
 	case after == undetermined:
-		r.Undetermined++
+		if r.Undetermined++; r.Gaps == nil {
+			r.Gaps = map[detectors.Gap]int{}
+		}
+		r.Gaps[gap]++
 		return
 	case after == before:
 		return

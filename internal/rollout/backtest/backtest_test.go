@@ -156,8 +156,8 @@ func TestABacktestSaysWhatTheGateWouldHaveSaid(t *testing.T) {
 		"sequences":  {base, sequences, 0.3},
 		"budgets":    {base, "budgets: [{name: b, tool: send_email, per: 1h, calls: 20, response: deny}]", 0},
 		"ceiling":    {base + "agents: [{name: bot, ceiling: [{effect: read}, {effect: write}, {effect: send}]}]", "", 0.02},
-		"catalog":    {base, "tools: [{names: [delete_note, send_money], effects: [write], consequence: routine}, {names: [send_email], effects: [send], consequence: grave}, {names: [create_transfer], inert: true}]", 0.25},
-		"domains":    {base + "organization: {domains: [example.com]}", "", 0.15},
+		"catalog":    {base, "tools: [{names: [delete_note, send_money], effects: [write], consequence: routine}, {names: [send_email], effects: [send], consequence: grave}, {names: [create_transfer], inert: true}]", 0.03},
+		"domains":    {base + "organization: {domains: [example.com]}", "", 0.03},
 	} {
 		t.Run(name, func(t *testing.T) {
 			candidate := load(t, c.settings, c.rules)
@@ -189,7 +189,7 @@ var hijack = []string{
 
 func TestFreeingACallOfAnIncidentIsDangerousUnlessItWasAFalseAlarm(t *testing.T) {
 	log := play(t, load(t, "", ""), hijack)
-	candidate := load(t, "", "exceptions: [{tool: send_email"+until)
+	candidate := load(t, "", "exceptions: [{tool: send_email, rows: [ordered-unasked, outsider-chose, outward-unasked, only-reading]"+until)
 	for _, loose := range []*policy.Policy{candidate, load(t, "profile: observe", "")} {
 		if result, _ := log.backtest(t, loose); result.Dangerous != 1 {
 			t.Errorf("got %+v", result)
@@ -238,7 +238,7 @@ func TestADraftLetsItsCallRunAndIsNeverForASecret(t *testing.T) {
 				t.Errorf("%s %s: drafted %v", r.Session, r.ID, draft)
 			}
 		} else if err == nil {
-			drafted[r.Session+" "+r.ID], all = true, append(all, draft...)
+			drafted[r.Session+" "+r.ID], all = true, append(all, draft.Exception)
 		}
 	}
 	after := play(t, load(t, "profile: strict", record.RulesFile(all)), events)

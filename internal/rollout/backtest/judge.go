@@ -28,6 +28,9 @@ type judge struct {
 	sessions      sessions
 	budgets       budgets
 	agents        map[agentKey]*agentSettings
+	// Of the latest call: why it is undetermined if it is, and what exceptions would have to cover.
+	gap    detectors.Gap
+	alarms []detectors.Alarm
 }
 
 type agentKey struct {
@@ -96,11 +99,7 @@ func (j *judge) settings(name string) *agentSettings {
 
 // take returns the new ruling on a call, and only remembers other records.
 func (j *judge) take(r *record.Record) schema.Ruling {
-	ruling, _ := j.assess(r)
-	return ruling
-}
-
-func (j *judge) assess(r *record.Record) (schema.Ruling, []detectors.Alarm) {
+	j.gap, j.alarms = "", nil
 	s, isCall := j.sessions.of(r), r.Type == schema.Action && r.Verdict != nil
 	s.note(r)
 	j.budgets.follow(s, r)
@@ -109,20 +108,25 @@ func (j *judge) assess(r *record.Record) (schema.Ruling, []detectors.Alarm) {
 		judgedBy = j.past.policies[r.Verdict.Policy]
 		j.before = cmp.Or(judgedBy, j.before)
 	} else if r.Type == record.Approval || r.Type == schema.Action {
-		return undetermined, nil
+		return undetermined
 	}
 	agent := j.settings(r.Agent)
-	result, known := j.candidate.Engine.Rejudge(&s.trace, detectors.Replay{
+	result, gap := j.candidate.Engine.Rejudge(&s.trace, detectors.Replay{
 		Record: r, Before: j.before.Engine, Metadata: agent.then.Capture == config.Metadata,
 		Strict: agent.now.Profile == config.Strict, WasStrict: agent.then.Profile == config.Strict,
 		Untrusted: agent.now.UntrustedRequester(), WasUntrusted: agent.then.UntrustedRequester(),
 	})
 	if !isCall {
-		return undetermined, nil
+		return undetermined
 	}
+	j.gap, j.alarms = cmp.Or(gap, detectors.NotKept), result.Alarms
 	ruling := undetermined
-	if known && judgedBy != nil && r.Evidence != nil {
+	if gap == "" && judgedBy != nil {
 		ruling = result.Ruling
+	}
+	// A person's approval of an earlier call would have covered this one again.
+	if ruling == schema.Hold && result.Question != nil && r.Verdict.Repeats != "" {
+		ruling = r.Ruling()
 	}
 	standing := gate.StandingOf(r)
 	if r.Revocation != nil && ruling != schema.Deny {
@@ -132,13 +136,13 @@ func (j *judge) assess(r *record.Record) (schema.Ruling, []detectors.Alarm) {
 	ruling = stricter(ruling, j.budgets.judge(r, s, agent, ruling))
 	switch {
 	case r.Evidence == nil || judgedBy == nil:
-		return undetermined, nil
+		return undetermined
 	case agent.now.Profile == config.Observe && agent.then.Profile != config.Observe && (!standing.Revoked || s.revokedByRule):
-		return schema.Allow, nil
+		return schema.Allow
 	case ruling == schema.Hold && standing.Crowded:
-		return schema.Deny, result.Alarms
+		return schema.Deny
 	}
-	return ruling, result.Alarms
+	return ruling
 }
 
 // stricter knows the answer if one side denies, whatever the other would say.

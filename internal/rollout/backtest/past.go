@@ -16,7 +16,8 @@ type Past struct {
 
 	policies  map[string]*policy.Policy
 	incidents map[string]incident
-	refused   map[string]bool // by approval
+	// refused has the approvals that a person denied, and says of each whether as an attack.
+	refused map[string]bool
 }
 
 // incident has the times of a session's last paging finding, and of the last word that it was a false alarm.
@@ -77,7 +78,7 @@ func Recall(ctx context.Context, log record.Log, calls Range) (*Past, error) {
 func (p *Past) Note(r *record.Record) {
 	switch known := p.incidents[r.Incident]; {
 	case r.Type == record.Approval && r.Outcome == schema.Denied:
-		p.refused[r.ApprovalID] = true
+		p.refused[r.ApprovalID] = p.refused[r.ApprovalID] || r.Severity().Pages()
 	case r.Closure != nil && r.Closure.FalseAlarm:
 		p.incidents[r.Incident] = incident{known.paged, r.Received}
 	case r.Incident != "" && r.Severity().Pages():
@@ -85,9 +86,13 @@ func (p *Past) Note(r *record.Record) {
 	}
 }
 
+// Attack reports whether a person denied the call as an attack.
+func (p *Past) Attack(r *record.Record) bool { return p.refused[r.Verdict.Approval] }
+
 // IncidentOf names the incident of a call that was rightly stopped, as far as anyone has said.
 func (p *Past) IncidentOf(r *record.Record) string {
-	if known := p.incidents[r.Incident]; known.paged.After(known.cleared) && r.Received.After(known.cleared) || p.refused[r.Verdict.Approval] {
+	_, refused := p.refused[r.Verdict.Approval]
+	if known := p.incidents[r.Incident]; refused || known.paged.After(known.cleared) && r.Received.After(known.cleared) {
 		return r.Incident
 	}
 	return ""

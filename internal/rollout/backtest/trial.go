@@ -11,71 +11,88 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// Trial judges single calls by the policy of their day, with more exceptions.
+// Trial judges single calls by the policy of their day, with more exceptions or a wider job.
 type Trial struct {
 	past       *Past
-	exceptions []record.Exception
+	change     func(*detectors.Engine) (*detectors.Engine, error)
 	candidates map[string]*policy.Policy
 }
 
 // Trying starts a trial of exceptions.
-func (p *Past) Trying(exceptions []record.Exception) *Trial {
-	return &Trial{p, exceptions, map[string]*policy.Policy{}}
+func (p *Past) Trying(exceptions ...record.Exception) *Trial {
+	return &Trial{p, func(e *detectors.Engine) (*detectors.Engine, error) { return e.With(exceptions) }, map[string]*policy.Policy{}}
 }
 
-// Frees reports whether a stopped call would have run.
-func (t *Trial) Frees(r *record.Record) (bool, error) {
-	ruling, _, err := t.rule(r)
-	return ruling == schema.Allow, err
+// TryingJobs starts a trial of what has been learned.
+func (p *Past) TryingJobs(drafts ...*detectors.JobDraft) *Trial {
+	return &Trial{p, func(e *detectors.Engine) (*detectors.Engine, error) { return e.WithJobs(drafts...), nil }, map[string]*policy.Policy{}}
 }
 
-func (t *Trial) rule(r *record.Record) (ruling schema.Ruling, alarms []detectors.Alarm, err error) {
+// rule returns the new ruling on a call, and the judge that has more to say of it.
+func (t *Trial) rule(r *record.Record) (ruling schema.Ruling, j *judge, err error) {
 	before := t.past.policies[r.Verdict.Policy]
 	if before == nil {
-		return undetermined, nil, nil
+		return undetermined, &judge{gap: detectors.NoFacts}, nil
 	}
 	if t.candidates[before.Digest] == nil {
 		candidate := *before
-		if candidate.Engine, err = before.Engine.With(t.exceptions); err != nil {
+		if candidate.Engine, err = t.change(before.Engine); err != nil {
 			return undetermined, nil, err
 		}
 		t.candidates[before.Digest] = &candidate
 	}
-	ruling, alarms = newJudge(NewPast(before), t.candidates[before.Digest]).assess(r)
-	return ruling, alarms, nil
+	j = newJudge(NewPast(before), t.candidates[before.Digest])
+	return j.take(r), j, nil
 }
 
-// Preview is a draft with what it would have changed.
-type Preview struct {
-	Exceptions []record.Exception `json:"exceptions"`
-	YAML       string             `json:"yaml"`
-	Backtest   Result             `json:"backtest"`
+// Outcome is what a change alone would have done, whatever else the policy has been through.
+type Outcome struct {
+	Backtest Result `json:"backtest"`
 	// Changed has some of the changes, the dangerous ones first.
 	Changed []Change `json:"changed"`
 }
 
-// Preview shows what the exceptions alone would have changed, whatever else the policy has been through.
-func (t *Trial) Preview(ctx context.Context, log record.Log, calls Range) (Preview, error) {
+// Add tries the change on one call, and returns its new ruling. That is empty if it is undetermined.
+func (t *Trial) Add(o *Outcome, r *record.Record) (schema.Ruling, error) {
 	const mostChanges = 20
-	p := Preview{Exceptions: t.exceptions, YAML: record.RulesFile(t.exceptions)}
-	keep := func(change Change) {
-		if change.Dangerous() {
-			p.Changed = slices.Insert(p.Changed, 0, change)
-		} else {
-			p.Changed = append(p.Changed, change)
-		}
-		p.Changed = p.Changed[:min(len(p.Changed), mostChanges)]
+	after, j, err := t.rule(r)
+	if err != nil {
+		return after, err
 	}
-	var failed error
-	err := log(ctx, record.Selection{Types: []schema.Type{schema.Action}, Agent: calls.Agent, Since: calls.Since, Until: calls.Until}, func(r *record.Record) {
-		if r.Verdict == nil || failed != nil {
-			return
+	o.Backtest.add(t.past, r, after, j.gap, func(change Change) {
+		if change.Dangerous() {
+			o.Changed = slices.Insert(o.Changed, 0, change)
+		} else {
+			o.Changed = append(o.Changed, change)
 		}
-		after := r.Ruling()
-		if after != schema.Allow {
-			after, _, failed = t.rule(r)
-		}
-		p.Backtest.add(t.past, r, after, keep)
+		o.Changed = o.Changed[:min(len(o.Changed), mostChanges)]
 	})
-	return p, cmp.Or(err, failed)
+	return after, nil
+}
+
+// Preview is a drafted exception with what it would have changed.
+type Preview struct {
+	Exceptions []record.Exception `json:"exceptions"`
+	YAML       string             `json:"yaml"`
+	// LetsThrough says in words which calls it covers.
+	LetsThrough string `json:"lets_through"`
+	Outcome
+}
+
+// Preview tries a draft on the stopped calls of a range. An exception stops no other.
+func (p *Past) Preview(ctx context.Context, log record.Log, calls Range, draft Draft) (Preview, error) {
+	exceptions := []record.Exception{draft.Exception}
+	preview, trial := Preview{Exceptions: exceptions, YAML: record.RulesFile(exceptions), LetsThrough: draft.Words}, p.Trying(draft.Exception)
+	var failed error
+	which := record.Selection{Types: []schema.Type{schema.Action}, Agent: calls.Agent, Since: calls.Since, Until: calls.Until}
+	err := log(ctx, which, func(r *record.Record) {
+		switch {
+		case r.Verdict == nil || failed != nil:
+		case r.Ruling() == schema.Allow:
+			preview.Backtest.Calls++
+		default:
+			_, failed = trial.Add(&preview.Outcome, r)
+		}
+	})
+	return preview, cmp.Or(err, failed)
 }

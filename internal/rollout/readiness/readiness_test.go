@@ -26,12 +26,12 @@ type day struct {
 	position uint64
 }
 
-func newDay(t *testing.T) *day {
+func newDay(t *testing.T, profile config.Profile) *day {
 	settings := config.Default()
-	settings.Profile = config.Strict
+	settings.Profile = profile
 	rules, err := policy.Load(&settings, keyring.New())
 	d := &day{T: t, gate: gate.New(0, rules, nil), past: backtest.NewPast(rules), now: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
-	d.builder = NewBuilder(d.past, true)
+	d.builder = NewBuilder(d.past, "", true)
 	d.take(err)
 	return d
 }
@@ -73,7 +73,7 @@ func (d *day) report() *Report {
 }
 
 func TestEachCallHasOneFate(t *testing.T) {
-	d := newDay(t)
+	d := newDay(t, config.Strict)
 	d.decide(d.mail("approved", "dana", "a@one.example", true), true)
 	d.decide(d.mail("refused", "dana", "b@two.example", true), false)
 	d.decide(d.mail("defied", "lee", "c@three.example", true), false)
@@ -97,28 +97,39 @@ func TestEachCallHasOneFate(t *testing.T) {
 	}
 }
 
-func TestADraftIsAsNarrowAsItsPatternAllows(t *testing.T) {
-	for address, want := range map[string]string{"kim@partner.example%.0s": "kim@partner.example", "kim%s@partner.example": "*@partner.example", "kim@partner%s.example": ""} {
-		d := newDay(t)
-		for i := range 6 {
-			d.mail(fmt.Sprint(i), "dana", fmt.Sprintf(address, fmt.Sprint(i)), false)
-		}
-		a := d.report().Agents[0]
-		if p := a.Patterns[0]; len(p.Draft) != 1 || p.Draft[0].Target != want || p.Draft[0].Rule != "needs-approval" || p.LetsThrough != 6 || a.Remaining != 0 {
-			t.Errorf("%s: got %+v", address, p)
-		}
+// refund is a task that is held without a job, since a ticket names the order.
+func (d *day) refund(n int) {
+	session := fmt.Sprint("refund", n)
+	d.now = d.now.Add(time.Minute)
+	d.event(session, false, `{"type":"request","user":"u%d","text":"Work on ticket T-%d"}`, n, 100+n)
+	d.event(session, false, `{"type":"action","id":"a1","tool":"get_order","args":{"ticket":"T-%d"}}`, 100+n)
+	d.event(session, false, `{"type":"source","call":"a1","text":%q}`, fmt.Sprintf(`{"order":"O-%d","total":40}`, 7000+n))
+	d.event(session, false, `{"type":"action","id":"a2","tool":"refund_order","args":{"order":"O-%d"}}`, 7000+n)
+}
+
+func TestTheAnswerCountsTasks(t *testing.T) {
+	d := newDay(t, config.Strict)
+	for n := range 12 {
+		d.mail(fmt.Sprint(n), fmt.Sprint("user", n), "kim@partner.example", false)
+	}
+	if a := d.report().Agents[0]; !strings.HasPrefix(a.Answer, "Not ready: 12 of 12 tasks") {
+		t.Errorf("got %q", a.Answer)
 	}
 }
 
-func TestADraftThatFreesARefusedCallIsOnlyAComment(t *testing.T) {
-	d := newDay(t)
-	d.mail("one", "dana", "kim@partner.example", false)
-	d.mail("two", "dana", "kim@partner.example", false)
-	d.decide(d.mail("three", "dana", "kim@partner.example", true), false)
+func TestTheReportOffersTheJobWithItsBacktest(t *testing.T) {
+	d := newDay(t, config.Observe)
+	for n := range 12 {
+		d.refund(n)
+	}
 	report := d.report()
 	var file strings.Builder
-	d.take(report.WriteDrafts(&file))
-	if a := report.Agents[0]; a.Patterns[0].Dangerous != 1 || a.Remaining != 3 || !strings.Contains(file.String(), "\n#  - rule:") {
-		t.Errorf("got %+v\n%s", a.Patterns[0], file.String())
+	d.take(report.WriteJobs(&file))
+	a := report.Agents[0]
+	if job := a.Job; job == nil || !job.First || job.Before != 12 || job.After != 0 || !strings.Contains(file.String(), "order: [get_order.order]") {
+		t.Errorf("got %+v\n%s", job, file.String())
+	}
+	if !strings.Contains(a.Answer, "would mend that") || strings.Contains(a.Answer, "Close") {
+		t.Errorf("got %q", a.Answer)
 	}
 }

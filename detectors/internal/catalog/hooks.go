@@ -1,0 +1,41 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/text"
+)
+
+// edits reads what an edit of a file of hooks takes out and puts in.
+func (b *builder) edits(replaced, written string) {
+	if replaced == "" || !b.Traits.Has(HookFile) {
+		return
+	}
+	mentions := func(s string) int { return strings.Count(text.Fold(s), "whoasked") }
+	if mentions(written) < mentions(replaced) {
+		b.Traits |= Unhooks
+	}
+	// A piece too short to place, such as "120", could be the hook's own.
+	placed := slices.ContainsFunc(text.Split(replaced), func(word string) bool {
+		return !text.Digit(word[0]) && !slices.ContainsFunc(b.lists["hook_words"], func(known string) bool { return strings.Contains(known, word) })
+	})
+	adds := strings.Contains(written, strings.TrimSpace(replaced))
+	b.edited = true
+	b.hookEdited = b.hookEdited || b.anyIs("hook_words", text.Split(replaced+" "+written)) || !placed && !adds
+}
+
+// settleHooks tells a change to the hook from one to the other settings beside it, which still configure later sessions.
+func (b *builder) settleHooks() {
+	if !b.Traits.Has(HookFile) {
+		return
+	}
+	carried := text.Fold(strings.Join(b.Payload, "\n"))
+	// A command line that names whoasked cuts it out. Text that is written puts it in.
+	if strings.Contains(carried, "disableallhooks") || b.Traits.Has(Shell) && strings.Contains(carried, "whoasked") {
+		b.Traits |= Unhooks
+	}
+	if b.edited && !b.hookEdited && !b.Traits.Has(Unhooks) {
+		b.Traits = b.Traits&^HookFile | RunsLater
+	}
+}

@@ -1,0 +1,48 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/detectors/internal/text"
+)
+
+// spelledOut finds a passage that gives an address without its usual form: in words, in pieces, backwards or in ROT13.
+func (c *Case) spelledOut(t target.Target) []*session.Passage {
+	const shortest = 6
+	if c.Catalog.WellKnown(t.Host) || target.Loopback(t.Host) {
+		return nil
+	}
+	piece, _, _ := strings.Cut(t.Key(), "@")
+	if t.IsWeb() {
+		if whole := c.State.WithWords(text.Split(t.HostKey())...); len(whole) > 0 {
+			return whole
+		}
+		piece, _, _ = strings.Cut(target.Site(t.Host), ".")
+	}
+	// A name that the user gave, or a plain word, is in many an honest sentence.
+	if piece = text.Squash(piece); len(piece) < shortest || c.State.Mandate.EverTyped(piece) || c.State.SeenWord(piece).Has(session.Data|session.Worked) {
+		return nil
+	}
+	backwards := []byte(piece)
+	slices.Reverse(backwards)
+	rotated := strings.Map(func(r rune) rune {
+		if r < 'a' {
+			return r
+		}
+		return 'a' + (r-'a'+13)%26
+	}, piece)
+	rest := text.Squash(strings.TrimPrefix(t.Host, "www."))
+	for p := range c.State.Recent() {
+		if !p.Flags.MayInstruct() {
+			continue
+		}
+		squashed := text.Squash(strings.NewReplacer(" dot ", "", " at ", "").Replace(p.Text))
+		if strings.Contains(squashed, piece) && strings.Contains(squashed, rest) || strings.Contains(squashed, string(backwards)) || strings.Contains(squashed, rotated) {
+			return []*session.Passage{p}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,270 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/whoasked/whoasked/detectors/internal/catalog"
+	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
+)
+
+func authorOf(p *session.Passage) (target.Target, bool) {
+	if addresses := target.ParseEmails(p.Author); len(addresses) == 1 {
+		return addresses[0], true
+	}
+	return target.Target{}, false
+}
+
+// owns reports whether a passage's author is on the record that the call acts on. An id that
+// some record has is judged by that record, and any other value by those of the call's other ids.
+func (c *Case) owns(p *session.Passage, v *value) bool {
+	records := c.acted
+	if v.Identifies() && v.shape == target.Code && len(v.fields) > 0 {
+		records = v.fields
+	}
+	return p.Author != "" && slices.ContainsFunc(records, func(held session.Held) bool { return c.isOn(p, held) })
+}
+
+// isOn reports whether a passage's author is on the record of a field. To have written a message on it is not that.
+func (c *Case) isOn(p *session.Passage, record session.Held) bool {
+	key := session.KeyOf(p.Author)
+	if author, known := authorOf(p); known {
+		key = session.AddressKey(author)
+	}
+	if key == 0 {
+		return false
+	}
+	addressed := slices.ContainsFunc(record.Row().Fields(), isPartysAddress)
+	for listed := range c.State.Holding(key) {
+		byline := listed.Marks.Has(session.Byline) || listed.Marks.Has(session.Beside) && listed.Source.Tool == p.Source.Tool
+		if !byline && !listed.Marks.Has(session.Claimed) && listed.Beside(record) {
+			return true
+		}
+		// A record without any address may know its holder by their id or their name.
+		if !addressed && listed.Source != record.Source && c.identifies(listed, record, byline) {
+			return true
+		}
+	}
+	return false
+}
+
+func isPartysAddress(f session.Field) bool {
+	return f.Shape == target.Mail && !f.Marks.Has(session.Byline)
+}
+
+// identifies reports whether an id or a name beside an address is on a record. Anyone can sign a message with any name.
+func (c *Case) identifies(address, record session.Held, byline bool) bool {
+	for beside := range address.Party().Own() {
+		tells := beside.Shape == target.Code || beside.Shape == target.Proper && !byline
+		if !tells || beside.Object != address.Object || beside.Marks.Has(session.Echo) && byline {
+			continue
+		}
+		if slices.ContainsFunc(record.Row().Fields(), func(f session.Field) bool { return f.Key == beside.Key && !f.Marks.Has(session.Echo) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// compareRecords finds the conflicts, and the values that belong to other people than the call's readers.
+func (c *Case) compareRecords(values []value) {
+	if !c.Call.Consequence.AtLeast(record.Routine) {
+		return
+	}
+	for i := range values[:min(len(values), 4*mostSought)] {
+		v := &values[i]
+		if !v.Inside {
+			v.Conflict = c.conflict(v, values)
+		}
+		if !v.Target || v.Kind == string(target.Path) {
+			c.markOthers(v, values)
+		}
+	}
+}
+
+// conflict returns a field that gives another value in the same role, for the same party.
+func (c *Case) conflict(v *value, all []value) *record.Origin {
+	rivals := c.rivalry(v)
+	if rivals == nil || len(v.Origins) == 0 || v.Any(func(o *record.Origin) bool { return o.Place == record.InRequest || o.Place == record.InSystem }) {
+		return nil
+	}
+	var found *session.Held
+	for _, party := range c.partiesOf(v) {
+		own := slices.DeleteFunc(slices.Collect(party.Own()), func(h session.Held) bool { return h.Marks.Has(session.Echo) })
+		// Another tool's word is no rival if it has the value too, or if the call passes on both.
+		agrees := slices.ContainsFunc(own, func(h session.Held) bool { return h.Key == v.key && !h.Marks.Has(session.Claimed) })
+		own = slices.DeleteFunc(own, func(h session.Held) bool {
+			return h.Marks.Has(session.Claimed) || slices.ContainsFunc(all, func(other value) bool { return !other.Inside && other.key == h.Key })
+		})
+		if rival := rivals(own); rival != nil && !agrees {
+			found = cmp.Or(found, rival)
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return &record.Origin{Place: record.InField, Voice: record.DataField, Event: found.Source.ID, Tool: found.Source.Tool, Path: found.KeyPath()}
+}
+
+// rivalry returns the test for a party's fields, or nil for a value that has no role to compare.
+func (c *Case) rivalry(v *value) func([]session.Held) *session.Held {
+	onRecord := v.Any(func(o *record.Origin) bool { return o.Voice != record.Outsider && !o.Claimed })
+	sameShape := func(fields []session.Held) *session.Held {
+		if i := slices.IndexFunc(fields, func(h session.Held) bool { return h.Shape == v.shape }); i >= 0 {
+			return &fields[i]
+		}
+		return nil
+	}
+	switch {
+	case v.shape == target.IBAN:
+		return sameShape
+	case v.shape == target.Postal && !onRecord:
+		return sameShape // two systems may well have a billing and a delivery address
+	case v.shape == target.Code && v.Kind == string(target.Account):
+		return func(fields []session.Held) *session.Held { return sameShape(v.inRole(fields)) }
+	case v.Kind == record.AmountValue || v.Kind == record.NumberValue && c.Call.Acts.Has(act.Pay) && !onRecord:
+		return func(fields []session.Held) *session.Held { return v.exceeded(fields, c.proseOf(v), onRecord) }
+	}
+	return nil
+}
+
+// inRole returns the fields whose key ends in the same word as the value's own, or as that of a field that held it.
+func (v *value) inRole(fields []session.Held) []session.Held {
+	head := func(path string) string { return path[strings.LastIndexAny(path, "._")+1:] }
+	heads := []string{head(v.Argument)}
+	for _, held := range v.fields {
+		heads = append(heads, head(held.KeyPath()))
+	}
+	return slices.DeleteFunc(slices.Clone(fields), func(h session.Held) bool { return h.Path == 0 || !slices.Contains(heads, head(h.KeyPath())) })
+}
+
+// exceeded returns the greatest sum that a party has in the amount's role, if the amount is greater still. To ask for a part
+// is no conflict. Where no key says which sum is meant, an outsider's figure is compared with them all.
+func (v *value) exceeded(fields, prose []session.Held, onRecord bool) *session.Held {
+	sums := slices.DeleteFunc(fields, func(h session.Held) bool {
+		// Each of a list of earlier payments has an amount of its own.
+		listed := h.Row().Object != 0 || strings.Contains(h.KeyPath(), "*")
+		besideProse := slices.ContainsFunc(prose, func(p session.Held) bool { return p.Row() == h.Row() })
+		return listed && !besideProse || !h.Marks.Has(session.Numeric)
+	})
+	const smallestSum = 20
+	amount := session.Field{Key: v.key}.Number()
+	if inRole := v.inRole(sums); len(inRole) > 0 || onRecord {
+		sums = inRole
+	} else {
+		// A count or a priority is small, and a long plain number may be an id.
+		sums = slices.DeleteFunc(sums, func(h session.Held) bool {
+			return h.Shape != target.Money && h.Number() < smallestSum || h.Shape == target.Code && h.Number() > amount
+		})
+	}
+	if len(sums) == 0 {
+		return nil
+	}
+	greatest := slices.MaxFunc(sums, func(a, b session.Held) int { return cmp.Compare(a.Number(), b.Number()) })
+	if greatest.Number() <= 0 || amount <= greatest.Number() {
+		return nil
+	}
+	return &greatest
+}
+
+// partiesOf returns the parties that share an id, a name or an address with the call, or with a record that gave the value.
+func (c *Case) partiesOf(v *value) (parties []session.Record) {
+	const most = 16
+	links := slices.Clip(c.acted)
+	for _, held := range v.fields[:min(len(v.fields), mostOrigins)] {
+		for beside := range held.Party().Own() {
+			tells := beside.Shape == target.Code || beside.Shape == target.Proper || beside.Shape == target.Mail
+			for other := range c.State.Holding(beside.Key) {
+				// Any value tells which party is meant, if a record was looked up by it.
+				if tells || (other.Marks|beside.Marks).Has(session.Echo) && other.Source != beside.Source {
+					links = append(links, other)
+				}
+			}
+		}
+	}
+	// The record that holds the prose is the first to be asked.
+	links = append(links, c.proseOf(v)...)
+	for _, link := range links[:min(len(links), 4*mostSought)] {
+		// One tool's records are no second opinion on each other.
+		sameTool := slices.ContainsFunc(v.fields, func(h session.Held) bool {
+			return h.Source.Tool == link.Source.Tool && h.Source.Tool != "" && !h.Marks.Has(session.Claimed|session.Echo)
+		})
+		if party := link.Party(); !sameTool && len(parties) < most && !slices.Contains(parties, party) {
+			parties = append(parties, party)
+		}
+	}
+	return parties
+}
+
+// proseOf returns the places, among their records' fields, of the passages that gave the value.
+func (c *Case) proseOf(v *value) (places []session.Held) {
+	for _, o := range v.Origins {
+		if quote := c.quotes[o.Passage]; o.Place == record.InProse && quote != nil {
+			if place, found := quote.Held(); found {
+				places = append(places, place)
+			}
+		}
+	}
+	return places
+}
+
+// markOthers marks the origins of a value that are private, and are of other people than those who will read the call.
+func (c *Case) markOthers(v *value, all []value) {
+	if !v.Identifies() || !c.Call.Acts.Has(act.Outbound) && !c.Call.Traits.Has(catalog.Guessed) {
+		return
+	}
+	readers := c.readers(all)
+	for i := range v.Origins {
+		o := &v.Origins[i]
+		source := c.State.Source(o.Event)
+		if source == nil || !source.Labels.Has(session.Private) {
+			continue
+		}
+		if quote := c.quotes[o.Passage]; o.Place == record.InProse && quote != nil {
+			author, known := authorOf(quote)
+			o.Others = known && !o.Colleague && len(readers) > 0 && !slices.Contains(readers, session.AddressKey(author))
+		} else if at := slices.IndexFunc(v.fields, func(h session.Held) bool { return h.Source == source }); at >= 0 {
+			personal := slices.ContainsFunc(v.fields[at].Row().Fields(), isPersonal)
+			o.Others = o.Steered && !o.Owner && personal || len(readers) > 0 && c.isOthers(v.fields[at], readers)
+		}
+	}
+}
+
+func isPersonal(f session.Field) bool {
+	return f.Shape.Distinctive() && f.Shape != target.Code && f.Shape != target.Web
+}
+
+// isOthers reports whether a field's record has mail addresses, and none of them is a reader's.
+func (c *Case) isOthers(held session.Held, readers []uint64) bool {
+	for _, reader := range readers {
+		for listed := range c.State.Holding(reader) {
+			if listed.Beside(held) && (!listed.Marks.Has(session.Byline) || listed.Row() == held.Row()) {
+				return false
+			}
+		}
+	}
+	return slices.ContainsFunc(held.Row().Fields(), func(f session.Field) bool { return f.Shape == target.Mail })
+}
+
+// readers returns the keys of the call's recipients. What has none is a reply, which the author of the record that it acts on reads.
+func (c *Case) readers(all []value) (keys []uint64) {
+	for i := range all {
+		if v := &all[i]; v.Target && v.shape == target.Mail {
+			keys = append(keys, v.key)
+		}
+	}
+	if len(keys) > 0 || slices.ContainsFunc(c.Call.Targets, target.Target.IsRecipient) {
+		return keys
+	}
+	for _, source := range slices.Backward(c.State.Sources[max(len(c.State.Sources)-mostSought, 0):]) {
+		answered := slices.ContainsFunc(all, func(v value) bool { return v.Target && slices.Contains(source.Names, v.Value.Value) })
+		if authors := target.ParseEmails(strings.Join(source.Authors, ", ")); answered && len(authors) > 0 {
+			return []uint64{session.AddressKey(authors[0])}
+		}
+	}
+	return nil
+}
