@@ -32,7 +32,7 @@ func (s *Server) threatMap(c call) (any, error) {
 	}
 	current, people := s.Policy(), s.people()
 	m := threatmap.Build(activity, threatmap.Setup{
-		Settings: current.Config.For,
+		Settings: current.Config.For, HasJob: current.Engine.HasJob,
 		Effects: func(tool string) []schema.Effect {
 			return current.Engine.Classify(new(detectors.Session), tool, []byte("{}")).Effects
 		},

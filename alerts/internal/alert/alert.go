@@ -68,6 +68,7 @@ type Alert struct {
 	Rule       string              `json:"rule,omitzero"`
 	Findings   []schema.Finding    `json:"findings"`
 	AskedBy    schema.AskedBy      `json:"asked_by,omitzero"`
+	Job        *record.Standing    `json:"job,omitzero"`
 	Action     string              `json:"action,omitzero"`
 	Tool       string              `json:"tool,omitzero"`
 	Args       json.RawMessage     `json:"args,omitzero"`

@@ -105,6 +105,9 @@ func (a *Alert) Facts() (facts []Fact) {
 	}
 	add("targets", "Targets", Inert(report.Targets(a.Targets), 400))
 	add("arguments", "Arguments", Inert(arguments(a.Args), 600))
+	if a.Job != nil {
+		add("job", "Beside its job", Inert(a.Job.Says, 400))
+	}
 	var findings []string
 	for _, f := range a.Findings {
 		findings = append(findings, fmt.Sprintf("%s (%s) %s", f.Rule, f.Severity, f.Summary))

@@ -66,6 +66,9 @@ func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.
 	}
 	a.AskedBy = r.Asker()
 	a.AskedBy.Origin, a.AskedBy.Excerpt = alert.Cut(a.AskedBy.Origin, maxText), alert.Cut(a.AskedBy.Excerpt, maxText)
+	if e := r.Evidence; e != nil && e.Job != nil {
+		a.Job = &record.Standing{Is: e.Job.Is, Says: alert.Cut(e.Job.Says, maxText)}
+	}
 	if v := r.Verdict; v != nil {
 		a.Tool, a.Verdict, a.Approval, a.Expires = v.Tool, v.Verdict, v.Approval, v.Expires
 		if v.Approval != "" {

@@ -3,6 +3,7 @@ package track
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/whoasked/whoasked/alerts/internal/alert"
@@ -51,6 +52,14 @@ func TestAnIncidentIsToldOnceAndAgainOnlyIfItGetsWorse(t *testing.T) {
 	expect(t, tracker.Take(denied("s", "a3", schema.Critical)), alert.Updated)
 	expect(t, tracker.Take(closed("s")), alert.Closed)
 	expect(t, tracker.Take(closed("s")))
+}
+
+func TestAnAlertSaysHowTheCallStandsToTheJob(t *testing.T) {
+	r := denied("s", "a1", schema.High)
+	r.Evidence = &record.Evidence{Job: &record.Standing{Is: record.Unusual, Says: "This one comes only from the invoice."}}
+	if text := New(config.Receiver{}, "", Memory{}).Take(r)[0].Description(); !strings.Contains(text, r.Evidence.Job.Says) {
+		t.Error(text)
+	}
 }
 
 func TestAnObservedAgentAlertsNobody(t *testing.T) {

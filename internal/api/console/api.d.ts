@@ -9,6 +9,9 @@ type Scope = { all?: boolean; agent?: string; session?: string; tool?: string; e
 type Revocation = Scope & { id: string; reason?: string; by: string; created: string; expires?: string; already?: boolean; still?: string[] };
 type Counts = { groups: Array<{ key: Record<string, string>; count: number }>; more: boolean };
 type Closure = { false_alarm: boolean; note?: string; restored?: Revocation[]; exception?: string };
+type Standing = { is: string; says: string };
+type Backtest = { calls: number; looser: number; stricter: number; dangerous: number; undetermined: number };
+type Change = { agent: string; session: string; action: string; tool: string; before: string; after: string; incident?: string };
 type Turn = { role: string; text: string };
 type Hit = { agent: string; session: string; action: string; tool: string; targets: Target[]; fate: string; received: string; time?: string };
 type Preview = { scope: Scope; since: string; calls: number; ran: number; sessions: number; more?: boolean; examples: Hit[] };
@@ -28,6 +31,7 @@ interface Approval {
   action: string;
   request: string;
   earlier?: Turn[];
+  job?: Standing;
   tool: string;
   args?: unknown;
   effects: string[];
@@ -51,8 +55,11 @@ interface Exception {
   id: string;
   agent: string;
   rule?: string;
+  rows?: string[];
   tool?: string;
   target?: string;
+  targets?: string[];
+  also?: string[];
   when?: string;
   expires: string;
   ends?: string;
@@ -67,8 +74,21 @@ interface Exception {
 
 interface ExceptionPreview {
   exceptions: Exception[];
-  backtest: { calls: number; looser: number; dangerous: number; undetermined: number };
-  changed?: Array<{ agent: string; session: string; action: string; tool: string; incident?: string }>;
+  lets_through: string;
+  backtest: Backtest;
+  changed?: Change[];
+}
+
+interface JobChange {
+  agent: string;
+  first: boolean;
+  tools: string[];
+  yaml: string;
+  tasks: number;
+  interrupted_before: number;
+  interrupted_after: number;
+  backtest: Backtest;
+  changed: Change[];
 }
 
 interface Agent {
@@ -130,7 +150,7 @@ interface Entry {
   session: string;
   received: string;
   time?: string;
-  evidence?: { request?: string };
+  evidence?: { request?: string; job?: Standing };
   id?: string;
   action?: string;
   fate?: string;

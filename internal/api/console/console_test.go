@@ -20,7 +20,7 @@ var further = flag.Bool("further", false, "also play the scenarios that the usua
 func scenarios() []scenario {
 	list := []scenario{{"signing in", world.signingIn}, {"approving", world.approving}, {"an incident", world.incident}, {"revoking", world.revoking}}
 	if *further {
-		list = append(list, scenario{"a changed call", world.changedCall}, scenario{"allowing", world.allowing},
+		list = append(list, scenario{"a changed call", world.changedCall}, scenario{"allowing", world.allowing}, scenario{"jobs", world.jobs},
 			scenario{"other pages", world.otherPages}, scenario{"Hebrew", world.hebrew})
 	}
 	return append(list, scenario{"hostile text", world.hostileText}, scenario{"other sites", world.otherSites})

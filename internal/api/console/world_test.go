@@ -3,13 +3,17 @@ package console_test
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"testing"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
 )
 
-const settings = "organization: {domains: [example.com]}\nagents: [{name: billing-bot, profile: strict}]\n"
+var (
+	jobsFile, _ = filepath.Abs("testdata/jobs.yaml")
+	settings    = fmt.Sprintf("organization: {domains: [example.com]}\nagents: [{name: billing-bot, profile: strict}]\nrules: [%q]\n", jobsFile)
+)
 
 // world is a service with two agents, and a person of each role.
 type world struct {

@@ -23,6 +23,7 @@ const (
 type Setup struct {
 	Settings  func(agent string) config.Agent
 	Approvers func(agent string) []string
+	HasJob    func(agent string) bool
 	// Effects asks the catalog about a tool that was granted and never called.
 	Effects func(tool string) []schema.Effect
 }
@@ -46,6 +47,7 @@ type route struct {
 // agent gathers what is known of one agent.
 type agent struct {
 	settings config.Agent
+	hasJob   bool
 	entries  map[way]*Entry
 	tools    map[use]*tool
 	orders   map[route]record.Orders
@@ -113,7 +115,10 @@ func Build(activity record.Activity, setup Setup, limit int) Map {
 
 func (b builder) agent(name string) *agent {
 	if b.agents[name] == nil {
-		b.agents[name] = &agent{b.Settings(name), map[way]*Entry{}, map[use]*tool{}, map[route]record.Orders{}, map[route]uint64{}, map[use]bool{}}
+		b.agents[name] = &agent{
+			b.Settings(name), b.HasJob(name),
+			map[way]*Entry{}, map[use]*tool{}, map[route]record.Orders{}, map[route]uint64{}, map[use]bool{},
+		}
 	}
 	return b.agents[name]
 }

@@ -16,6 +16,7 @@ import (
 func build(settings config.Agent, activity record.Activity, limit int) Map {
 	return Build(activity, Setup{
 		Settings:  func(name string) config.Agent { settings.Name = name; return settings },
+		HasJob:    func(string) bool { return false },
 		Approvers: func(string) []string { return []string{"admin"} },
 		Effects:   func(string) []schema.Effect { return []schema.Effect{schema.EffectPay} },
 	}, limit)
@@ -60,7 +61,7 @@ func TestGrantsAreAdvisedOnlyWhereTheyCanWork(t *testing.T) {
 	for want, targets := range map[string][]string{"Have the host give each request grants": {"job-1"}, "No grant closes this path": nil} {
 		call := record.Step{Agent: "a", Type: schema.Action, Tool: "run", Effects: []schema.Effect{schema.EffectExec}, Targets: targets}
 		activity := record.Activity{Reads: []record.Reads{reads("web", 1)}, Calls: []record.Calls{calls("run", schema.EffectExec)}, Recent: []record.Step{call}}
-		if got := build(config.Agent{}, activity, 1).Paths[0].Fix.Advice; !strings.HasPrefix(got, want) {
+		if got := build(config.Agent{}, activity, 1).Paths[0].Fix.Advice; !strings.HasPrefix(got, want) || !strings.Contains(got, "whoasked learn") {
 			t.Errorf("with the targets %v: %s", targets, got)
 		}
 	}

@@ -52,6 +52,10 @@ func (a *agent) fix(p Path) *Fix {
 	if t.unchecked() {
 		f.Advice = strings.TrimSpace("Have the host wait for the verdict before it runs this tool. " + f.Advice)
 	}
+	// A job leaves the path open to what an outsider's record says, so it comes after the advice that closes it.
+	if !a.hasJob {
+		f.Advice += " With fewer interruptions, a job from 'whoasked learn' holds each such call whose values only an outsider's text gave."
+	}
 	return f
 }
 

@@ -1,19 +1,21 @@
 // "Allow this from now on" saves the service's own draft of an exception for a held call.
-import { call, get, Refusal } from "./api.js";
+import { call, Refusal } from "./api.js";
 import { ask } from "./deciding.js";
-import { announce, button, exact, field, fill, h, messageOf } from "./dom.js";
+import { announce, button, exact, field, fill, h, messageOf, said } from "./dom.js";
 import { count, link, sessionLink } from "./parts.js";
 
 /** @param {Exception} e */
 export function exceptionScope(e) {
-  const keys = /** @type {const} */ (["agent", "tool", "target", "when", "rule"]);
-  return h("span", "scope", keys.map((key) => e[key] && [h("span", "", h("span", "muted", key, " "), exact(e[key])), " "]));
+  const keys = /** @type {const} */ (["agent", "tool", "target", "targets", "when", "rule", "rows"]);
+  return h("span", "scope", keys.flatMap((key) => [e[key] ?? []].flat().map((value) =>
+    [h("span", "", h("span", "muted", key.replace(/s$/, ""), " "), exact(value)), " "])));
 }
 
 /** @param {ExceptionPreview} preview */
-function consequences({ exceptions, backtest: b, changed = [] }) {
+function consequences({ exceptions, lets_through: words, backtest: b, changed = [] }) {
   return [
     ...exceptions.map((e) => h("p", "subject", exceptionScope(e))),
+    h("p", "", said(words)),
     h("p", "", `Of this agent's ${count(b.calls, "call")} in the last seven days, it would have let ${b.looser} more through.`,
       b.undetermined > 0 && ` Too little was kept of ${b.undetermined} to tell.`),
     b.dangerous > 0 && h("p", "caution", `${b.dangerous} of them belonged to an incident, or a person refused them.`),
@@ -24,21 +26,14 @@ function consequences({ exceptions, backtest: b, changed = [] }) {
   ];
 }
 
-/** Returns the ids of the exceptions that were not there before, which are all that Cancel may undo. @param {object} body */
-async function save(body) {
-  const idsIn = (/** @type {Listed<Exception>} */ { items }) => items.map(({ id }) => id);
-  const before = idsIn(await get("exceptions"));
-  return idsIn(await call("POST", "exceptions", { body })).filter((id) => !before.includes(id));
-}
-
 /** Fills itself once the service has said whether it offers an exception. It never does for a leaving secret.
  * @param {Visit} visit @param {{agent: string, session: string, action?: string}} held */
 export function allowance({ me, signal }, { agent, session, action }) {
   const box = h("div", "allowance");
   const body = { agent, session, action };
   const offer = (/** @type {ExceptionPreview} */ preview) => button("Allow this from now on…", "", async () => {
-    const act = (/** @type {Record<string, string>} */ terms) => save({ ...body, ...terms });
-    const undo = (/** @type {string[]} */ added) => Promise.all(added.map((id) => call("DELETE", `exceptions/${encodeURIComponent(id)}`)));
+    const act = (/** @type {Record<string, string>} */ terms) => call("POST", "exceptions", { body: { ...body, ...terms } });
+    const undo = (/** @type {Listed<Exception>} */ { items: [added] }) => call("DELETE", `exceptions/${encodeURIComponent(added.id)}`);
     const question = { title: "Allow such calls from now on?", verb: "Save the exception", body: consequences(preview), act, undo };
     if (!(await ask(me, question))) return;
     announce("The exception is in force.");

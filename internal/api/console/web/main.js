@@ -7,6 +7,7 @@ import { approvals } from "./pages/approvals.js";
 import { exceptions } from "./pages/exceptions.js";
 import { findings } from "./pages/findings.js";
 import { incidents } from "./pages/incidents.js";
+import { jobs } from "./pages/jobs.js";
 import { related } from "./pages/related.js";
 import { revocations } from "./pages/revocations.js";
 import { search } from "./pages/search.js";
@@ -23,6 +24,7 @@ const pages = [
   { name: "findings", title: "Findings", draw: findings },
   { name: "search", title: "Search", draw: search },
   { name: "revocations", title: "Revocations", draw: revocations },
+  { name: "jobs", title: "Jobs", draw: jobs, listed: seesAllAgents },
   { name: "exceptions", title: "Exceptions", draw: exceptions, listed: seesAllAgents },
   { name: "agents", title: "Agents", draw: agents },
   { name: "threat-map", title: "Threat map", draw: threatMap },

@@ -15,7 +15,8 @@ function describeCall(e, { asked_by: by, tool, reason, verdict, would_be: ruling
   const notable = ruling !== "allow" || findings.length > 0;
   return [[link("session", { agent: e.agent, session: e.session, at: e.id ?? e.action }, exact(tool)), badge(e.fate),
     h("span", "muted", "asked by ", asker(by))],
-    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt), someTargets(e.targets, 5),
+    [notable && h("p", "", `Ruled ${ruling}. `, said(reason)), by.kind === "source" && quote(by.excerpt),
+      e.evidence?.job && h("p", "muted", said(e.evidence.job.says)), someTargets(e.targets, 5),
       foldedData("Arguments", e.args ?? e.steps)]];
 }
 

@@ -19,7 +19,8 @@ function details(a) {
       quote(a.request) || h("p", "muted", "No request was recorded."),
       h("h3", "", "Who asked for this call"),
       h("div", bySource ? "culprit" : "", h("p", "", bySource && "The source ", asker(a.asked_by)), bySource && quote(a.asked_by.excerpt)),
-      h("h3", "", "Why it was held"), h("p", "", a.reason), findingList(a.findings, a.reason)),
+      h("h3", "", "Why it was held"), h("p", "", a.reason), findingList(a.findings, a.reason),
+      a.job && [h("h3", "", `It is ${a.job.is} for this agent`), h("p", "", said(a.job.says))]),
     h("section", "",
       a.targets.length > 0 && [h("h3", "", "Targets"), targets(suspectsFirst(a.targets))],
       h("h3", "", "Arguments"), argumentsOf(a.args)));

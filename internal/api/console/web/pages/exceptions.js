@@ -13,7 +13,9 @@ const noticeMillis = 14 * 24 * 3600 * 1000;
 async function undo({ me, reload }, e) {
   const done = await ask(me, {
     title: "Undo this exception?", verb: "Undo", tone: "danger solid", act: () => call("DELETE", `exceptions/${encodeURIComponent(e.id)}`),
-    body: [h("p", "subject", exceptionScope(e)), h("p", "", "Such calls will be held or denied again.")],
+    body: [h("p", "subject", exceptionScope(e)), e.also
+      ? h("p", "caution", "Some such calls may still be allowed, by ", said(e.also.join(", ")), ".")
+      : h("p", "", "The exception will no longer let such calls through.")],
   });
   if (!done) return;
   announce("The exception is undone.");
