@@ -123,3 +123,19 @@ func TestAnAlertThatIsKeptLosesAllItsFactsAboutAUser(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAnOutlineHasTheLettersOfTheNormalForm(t *testing.T) {
+	pieces := []string{
+		"a", "Z", "7", "x", "xn--", "bcher-kva", "-", " ", "\x11", `\`, "n", "u", "u00e9", "u{E9}", "%", "41", "%c3%a9", "É", "ﬁ", "\xff",
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		text, unescape := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), ""), rapid.Bool().Draw(t, "unescape")
+		var want []rune
+		for _, l := range lettersOf(text, unescape) {
+			want = append(want, l.r)
+		}
+		if got := string(outline(text, unescape)); got != string(want) {
+			t.Fatalf("%q has the outline %q, and the letters %q", text, got, string(want))
+		}
+	})
+}

@@ -73,10 +73,17 @@ func onFirstUse(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	punycode  = onFirstUse(`^(?i)xn--[a-z0-9-]{1,200}`)
-	backslash = onFirstUse(`^\\+(?:u\{([0-9A-F]{1,6})\}|u([0-9a-fA-F]{4})|[nrt])?`)
-	percent   = onFirstUse(`^(?:%[0-7][0-9a-fA-F]|%[c-fC-F][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,3})`)
+	punycode = onFirstUse(`^(?i)xn--[a-z0-9-]{1,200}`)
+	uEscape  = onFirstUse(`^(?:u\{([0-9A-F]{1,6})\}|u([0-9a-fA-F]{4}))`)
+	percent  = onFirstUse(`^(?:%[0-7][0-9a-fA-F]|%[c-fC-F][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,3})`)
 )
+
+func codePoint(escape string) []string {
+	if !strings.HasPrefix(escape, "u") {
+		return nil
+	}
+	return uEscape().FindStringSubmatch(escape)
+}
 
 // decode returns the first character of text, or all that its first escape or host label stands for.
 func decode(text string, unescape bool) (plain string, size int) {
@@ -87,11 +94,14 @@ func decode(text string, unescape bool) (plain string, size int) {
 			return plain, len(label)
 		}
 	case first == '\\' && unescape:
-		escape := backslash().FindStringSubmatch(text)
-		if code, err := strconv.ParseInt(escape[1]+escape[2], 16, 32); err == nil {
-			return string(rune(code)), len(escape[0])
+		rest := strings.TrimLeft(text, `\`)
+		if size = len(text) - len(rest); rest != "" && strings.IndexByte("nrt", rest[0]) >= 0 {
+			size++
+		} else if escape := codePoint(rest); escape != nil {
+			code, _ := strconv.ParseInt(escape[1]+escape[2], 16, 32)
+			return string(rune(code)), size + len(escape[0])
 		}
-		return " ", len(escape[0])
+		return " ", size
 	case first == '%' && unescape:
 		if escape := percent().FindString(text); escape != "" {
 			data, _ := hex.DecodeString(strings.ReplaceAll(escape, "%", ""))
@@ -110,7 +120,20 @@ func lettersOf(text string, unescape bool) (letters []letter) {
 // outline is the normal form without its gaps and places. It is quick to search.
 func outline(text string, unescape bool) []byte {
 	out := make([]byte, 0, len(text))
-	eachLetter(text, unescape, func(l letter) { out = utf8.AppendRune(out, l.r) })
+	keep := func(l letter) { out = utf8.AppendRune(out, l.r) }
+	for at := 0; at < len(text); {
+		// An erasure outlines all that is stored, and nearly all of that is ASCII that stands for itself.
+		if c := text[at]; c < utf8.RuneSelf && c != '\\' && c != '%' && c|0x20 != 'x' {
+			if lower := c | 0x20; 'a' <= lower && lower <= 'z' || '0' <= c && c <= '9' {
+				out = append(out, lower)
+			}
+			at++
+			continue
+		}
+		_, size := decode(text[at:], unescape)
+		eachLetter(text[at:at+size], unescape, keep)
+		at += size
+	}
 	return out
 }
 
