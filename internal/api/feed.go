@@ -58,6 +58,9 @@ func (s *Server) feed(c call) (any, error) {
 	return nil, nil
 }
 
+// The store has checked each record for duplicate names, which is not cheap.
+var feedEncoding = json.JoinOptions(lenient, json.Deterministic(true), jsontext.EscapeForJS(true), jsontext.AllowDuplicateNames(true))
+
 type feedStream struct {
 	*Server
 	call   call
@@ -72,9 +75,9 @@ func (s *feedStream) send(ctx context.Context, f store.Filter) error {
 		var line any = next
 		if s.ocsf {
 			event := ocsf.Activity(next.Record, next.UID)
-			event["unmapped"], line = next, event
+			event.Unmapped, line = next, event
 		}
-		if err := json.MarshalWrite(s.out, line, lenient, json.Deterministic(true), jsontext.EscapeForJS(true)); err != nil {
+		if err := json.MarshalWrite(s.out, line, feedEncoding); err != nil {
 			return err
 		}
 		return s.out.WriteByte('\n')

@@ -31,7 +31,7 @@ func detectionFinding(a *alert.Alert) map[string]any {
 		"category_uid": findingsCategory, "class_uid": detectionClass, "activity_id": activity, "type_uid": detectionClass*100 + activity,
 		"severity_id": max(a.Severity.Rank(), 1), "status_id": status, "time": a.Time.UnixMilli(), "message": a.Summary,
 		"finding_info": info, "unmapped": a,
-		"metadata": ocsf.Metadata(a.ID),
+		"metadata": ocsf.MetadataOf(a.ID),
 	}
 	finding["action_id"], finding["disposition_id"] = disposition(a)
 	if a.Verdict != "" {
@@ -40,13 +40,15 @@ func detectionFinding(a *alert.Alert) map[string]any {
 	if a.Agent != "" {
 		finding["evidences"] = []any{evidence(a)}
 	}
-	ocsf.AddResources(finding, a.Targets)
+	if len(a.Targets) > 0 {
+		finding["resources"] = ocsf.ResourcesOf(a.Targets)
+	}
 	return finding
 }
 
 // evidence says who made which call.
 func evidence(a *alert.Alert) map[string]any {
-	actor := ocsf.Actor(a.Agent, a.User, a.Session)
+	actor := ocsf.ActorOf(a.Agent, a.User, a.Session)
 	if a.Tool == "" {
 		return map[string]any{"actor": actor}
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// Object is one of OCSF's, ready to be written as JSON.
-type Object = map[string]any
-
 // The values of action_id and disposition_id.
 const (
 	ActionUnknown, ActionAllowed, ActionDenied, ActionObserved = 0, 1, 2, 3
@@ -27,36 +24,81 @@ const (
 	read, deletion, other = 2, 4, 99 // activity_id
 )
 
+// named is any of OCSF's objects that says no more than these. The fields of all types here are in the order of their names.
+type named struct {
+	Name   string `json:"name,omitzero"`
+	UID    string `json:"uid,omitzero"`
+	Vendor string `json:"vendor_name,omitzero"`
+}
+
 // Metadata names the product and an event.
-func Metadata(uid string) Object {
-	return Object{"version": "1.8.0", "uid": uid, "profiles": []string{"security_control"}, "product": Object{"name": "whoasked", "vendor_name": "whoasked"}}
+type Metadata struct {
+	Product  named    `json:"product"`
+	Profiles []string `json:"profiles"`
+	UID      string   `json:"uid"`
+	Version  string   `json:"version"`
+}
+
+// MetadataOf is that of the event with this id.
+func MetadataOf(uid string) Metadata {
+	return Metadata{named{Name: "whoasked", Vendor: "whoasked"}, []string{"security_control"}, uid, "1.8.0"}
 }
 
 // Actor is an agent, working for a user in a session.
-func Actor(agent, user, session string) Object {
-	actor := Object{"app_name": agent}
-	if user != "" {
-		actor["user"] = Object{"name": user}
-	}
-	if session != "" {
-		actor["session"] = Object{"uid": session}
-	}
-	return actor
+type Actor struct {
+	Agent   string `json:"app_name"`
+	Session named  `json:"session,omitzero"`
+	User    named  `json:"user,omitzero"`
 }
 
-// AddResources lists a call's targets, if it has any.
-func AddResources(event Object, targets []record.Target) {
-	var resources []Object
+// ActorOf leaves out a user or a session that is empty.
+func ActorOf(agent, user, session string) Actor {
+	return Actor{agent, named{UID: session}, named{Name: user}}
+}
+
+// Resource is a call's target.
+type Resource struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// ResourcesOf is nil if there are no targets.
+func ResourcesOf(targets []record.Target) (resources []Resource) {
 	for _, target := range targets {
-		resources = append(resources, Object{"name": target.Value, "type": target.Kind})
+		resources = append(resources, Resource{target.Value, target.Kind})
 	}
-	if resources != nil {
-		event["resources"] = resources
-	}
+	return resources
 }
 
-// Activity puts a record in the class API Activity. The whole record is under unmapped.
-func Activity(r *record.Record, uid string) Object {
+type authorization struct {
+	Decision schema.Ruling `json:"decision"`
+}
+
+// Event is of the class API Activity.
+type Event struct {
+	Action       *int   `json:"action_id,omitzero"`
+	Activity     int    `json:"activity_id"`
+	ActivityName string `json:"activity_name"`
+	Actor        Actor  `json:"actor"`
+	API          struct {
+		Operation string `json:"operation"`
+	} `json:"api"`
+	Authorizations []authorization `json:"authorizations,omitzero"`
+	Category       int             `json:"category_uid"`
+	Class          int             `json:"class_uid"`
+	Disposition    *int            `json:"disposition_id,omitzero"`
+	Message        *string         `json:"message,omitzero"`
+	Metadata       Metadata        `json:"metadata"`
+	Resources      []Resource      `json:"resources,omitzero"`
+	Severity       int             `json:"severity_id"`
+	Source         named           `json:"src_endpoint"`
+	Time           int64           `json:"time"`
+	Type           int             `json:"type_uid"`
+	Unmapped       any             `json:"unmapped"`
+}
+
+// Activity describes a record. The whole of it is under unmapped.
+func Activity(r *record.Record, uid string) *Event {
 	activity, name, agent := other, string(r.Type), cmp.Or(r.Agent, "whoasked")
 	switch isCall := r.Type == schema.Action && r.Verdict != nil; {
 	case isCall && slices.Contains(r.Verdict.Effects, schema.EffectDelete):
@@ -64,16 +106,17 @@ func Activity(r *record.Record, uid string) Object {
 	case isCall && slices.Equal(r.Verdict.Effects, []schema.Effect{schema.EffectRead}):
 		activity, name = read, "Read"
 	}
-	event := Object{
-		"category_uid": applicationCategory, "class_uid": apiActivityClass, "activity_id": activity, "activity_name": name,
-		"type_uid": apiActivityClass*100 + activity, "severity_id": max(r.Severity().Rank(), 1), "time": r.Received.UnixMilli(),
-		"actor": Actor(agent, cmp.Or(r.By, r.User), r.Session), "src_endpoint": Object{"name": agent},
-		"api": Object{"operation": cmp.Or(r.Tool, string(r.Type))}, "metadata": Metadata(uid), "unmapped": r,
+	event := &Event{
+		Category: applicationCategory, Class: apiActivityClass, Activity: activity, ActivityName: name,
+		Type: apiActivityClass*100 + activity, Severity: max(r.Severity().Rank(), 1), Time: r.Received.UnixMilli(),
+		Actor: ActorOf(agent, cmp.Or(r.By, r.User), r.Session), Source: named{Name: agent},
+		Metadata: MetadataOf(uid), Resources: ResourcesOf(r.Targets), Unmapped: r,
 	}
-	AddResources(event, r.Targets)
+	event.API.Operation = cmp.Or(r.Tool, string(r.Type))
 	if v := r.Verdict; v != nil {
-		event["message"], event["authorizations"] = v.Reason, []Object{{"decision": cmp.Or(v.WouldBe, v.Verdict)}}
-		event["action_id"], event["disposition_id"] = disposition(v)
+		action, disposed := disposition(v)
+		event.Action, event.Disposition = &action, &disposed
+		event.Message, event.Authorizations = &v.Reason, []authorization{{r.Ruling()}}
 	}
 	return event
 }

@@ -19,8 +19,8 @@ func TestOnlyACallWhoseSenderWaitedIsCalledBlocked(t *testing.T) {
 		{schema.Verdict{Verdict: schema.Allow, WouldBe: schema.Deny, Mode: schema.Observed}, ActionObserved, DispositionDetected},
 	} {
 		event := Activity(&record.Record{Event: schema.Event{Type: schema.Action}, Verdict: &c.verdict}, "1")
-		if event["action_id"] != c.action || event["disposition_id"] != c.disposition {
-			t.Errorf("%+v: got the action %v and the disposition %v", c.verdict, event["action_id"], event["disposition_id"])
+		if *event.Action != c.action || *event.Disposition != c.disposition {
+			t.Errorf("%+v: got the action %v and the disposition %v", c.verdict, *event.Action, *event.Disposition)
 		}
 	}
 }
