@@ -68,9 +68,9 @@ func (r *eventReader) each(label string, paths []string, take func(item transcri
 	r.bar = startProgress(r.cmd.ErrOrStderr(), label, transcript.Size(paths))
 	defer r.bar.Done()
 	for item := range transcript.Read(paths, r.cmd.InOrStdin(), r.bar.Set) {
-		data := item.Raw
-		if data == nil && item.Err == nil {
-			data, item.Err = item.Event.Encode()
+		var data []byte
+		if item.Err == nil {
+			data, item.Err = item.Encode()
 		}
 		var err error
 		if item.Err == nil {

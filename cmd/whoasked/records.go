@@ -15,10 +15,10 @@ import (
 	"github.com/whoasked/whoasked/internal/adapters/transcript"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate/policy"
-	"github.com/whoasked/whoasked/internal/gate/scan"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/rollout/backtest"
+	"github.com/whoasked/whoasked/schema"
 )
 
 // rangeFlags adds the flags that say which stored calls to read.
@@ -69,17 +69,11 @@ func (s *recordSource) stored() (record.Log, error) {
 }
 
 func (s *recordSource) scan(paths []string, rules *policy.Policy, agentOf func(claimed string) string, visit func(*record.Record)) error {
-	scanner := scan.New(rules)
-	defer scanner.Close()
-	return s.reader.each("scanning", paths, func(item transcript.Item, data []byte) error {
-		verdict, records, err := scanner.Event(agentOf(item.Event.Agent), item.Event.Session, data)
-		if err == nil && verdict.Error != "" {
-			s.reader.refused(item, verdict.Message)
-		}
+	return s.reader.judge(paths, rules, agentOf, func(_ transcript.Item, _ *schema.Verdict, records []*record.Record) error {
 		for _, r := range records {
 			visit(r)
 		}
-		return err
+		return nil
 	})
 }
 

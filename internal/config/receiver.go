@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
@@ -71,7 +72,7 @@ func (c *Config) checkReceivers() error {
 	return nil
 }
 
-var receiverName = regexp.MustCompile(`^[A-Za-z0-9_-]{0,48}$`)
+var receiverName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]{0,48}$`) })
 
 // check never quotes the URL, which may be a secret.
 func (r Receiver) check() error {
@@ -79,7 +80,7 @@ func (r Receiver) check() error {
 	switch {
 	case !slices.Contains([]string{Webhook, Alertmanager, PagerDuty, Slack}, r.Type):
 		return errors.New("type must be webhook, alertmanager, pagerduty or slack")
-	case !receiverName.MatchString(r.Name):
+	case !receiverName().MatchString(r.Name):
 		return errors.New("name must be up to 48 letters, digits, _ and -")
 	case r.SecretFile != "" && r.SecretEnv != "":
 		return errors.New("secret_file and secret_env exclude each other")

@@ -134,11 +134,11 @@ func (c *conversation) action(callID, tool string, arguments jsontext.Value) cal
 	}
 	made := call{event.ID, event.Tool, convert.Origin(event.Tool, args), c.place}
 	c.open[callID] = append(waiting, made)
-	switch _, err := emit.Encode(event); {
+	switch checked, err := emit.Encode(event); {
 	case err != nil:
 		c.file.fail(fmt.Errorf("a tool call cannot be read: %w", err))
 	case !seen:
-		c.file.send(Item{Event: event})
+		c.file.send(Item{Event: event, encoded: checked.Data})
 	}
 	return made
 }

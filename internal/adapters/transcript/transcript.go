@@ -25,6 +25,19 @@ type Item struct {
 	Raw []byte
 	// Err names the file and line, and quotes no content. Reading goes on.
 	Err error
+
+	encoded []byte // if checking the event has already written it
+}
+
+// Encode returns the event as it is to be sent.
+func (item Item) Encode() ([]byte, error) {
+	switch {
+	case item.Raw != nil:
+		return item.Raw, nil
+	case item.encoded != nil:
+		return item.encoded, nil
+	}
+	return item.Event.Encode()
 }
 
 // Read yields the events of files, folders and "-" (stdin). If progress is not

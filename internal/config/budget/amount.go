@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,8 +16,8 @@ import (
 
 // plainNumber is text that every tool reads as the same number. "1,500" and "1.500" are 1500 or 1.5, by country.
 var (
-	plainNumber = regexp.MustCompile(`^\s*-?\d+(\.\d+)?\s*$`)
-	grouped     = regexp.MustCompile(`^\s*-?[1-9]\d{0,2}\.\d{3}\s*$`)
+	plainNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*-?\d+(\.\d+)?\s*$`) })
+	grouped     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*-?[1-9]\d{0,2}\.\d{3}\s*$`) })
 )
 
 // mostAmounts bounds the work for one call. A call with more cannot be read.
@@ -94,7 +95,7 @@ func number(value jsontext.Value) (amount decimal.Decimal, readable bool) {
 		return amount, false
 	}
 	text := string(value)
-	if value.Kind() != '0' && (json.Unmarshal(value, &text) != nil || !plainNumber.MatchString(text) || grouped.MatchString(text)) {
+	if value.Kind() != '0' && (json.Unmarshal(value, &text) != nil || !plainNumber().MatchString(text) || grouped().MatchString(text)) {
 		return amount, false
 	}
 	// A float bounds the digits that "1e999999" would otherwise have.

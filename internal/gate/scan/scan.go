@@ -15,7 +15,7 @@ import (
 
 // memoryBudget is how much of the sessions is kept in memory. The rest waits,
 // redacted, in a temporary file, so that memory does not grow with the input.
-const memoryBudget = 32 << 20
+const memoryBudget = 12 << 20
 
 // Scanner judges events in the order that it is given them.
 type Scanner struct {
