@@ -86,6 +86,15 @@ func TestAlertmanager(t *testing.T) {
 	j.play(r)
 	expect(t, am.firing(), firingAlert.gist, "WhoaskedApproval info waiting", "WhoaskedIncident high waiting")
 
+	advice := after(r, record.Reviewed)
+	advice.ApprovalID, advice.Review = "ap-1", &record.Review{Review: schema.Review{Answer: schema.Unsure, Reason: r.Asked}, Model: "small"}
+	j.play(advice)
+	expect(t, am.firing(), firingAlert.gist, "WhoaskedApproval info waiting", "WhoaskedIncident high waiting")
+	advised := am.firing()[0].Annotations["review"] + am.firing()[1].Annotations["review"]
+	if assertInert(t, advised); !strings.HasPrefix(advised, "The model small says unsure") {
+		t.Errorf("the review is %q", advised)
+	}
+
 	denied := after(r, record.Approval)
 	denied.Outcome, denied.ApprovalID = schema.Denied, "ap-1"
 	j.play(denied)

@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"detectors", "internal/emit", "internal/report", "internal/store"},
 	{"internal/gate", "internal/embedded", "alerts", "client", "dashboards"},
 	{"internal/pipeline", "internal/rollout"},
-	{"ingest", "internal/adapters"},
+	{"ingest", "internal/adapters", "internal/review"},
 	{"internal/api"},
 	{"internal/service"},
 	{"cmd", "examples", "internal/servicetest"},

@@ -31,10 +31,34 @@ type Verdict struct {
 	Approval string    `json:"approval,omitzero"`
 	Expires  time.Time `json:"expires,omitzero"`
 
+	// ReviewDue is set on a gated hold that a model may settle. A sender that asks its own user waits for that first.
+	ReviewDue time.Time `json:"review_due,omitzero"`
+	// Review is set on a hold by scan --review.
+	Review *Review `json:"review,omitzero"`
+
 	// Error and Message are set when the event itself was refused.
 	Error   string `json:"error,omitzero"`
 	Message string `json:"message,omitzero"`
 }
+
+// Review is a model's opinion of a held call. It has an Answer or an Error.
+type Review struct {
+	Answer Answer `json:"answer,omitzero"`
+	Reason string `json:"reason,omitzero"`
+	Error  string `json:"error,omitzero"`
+	// Reserved, unless empty, says why only a person may release the call.
+	Reserved string `json:"reserved,omitzero"`
+}
+
+// Answer is what a model makes of a held call.
+type Answer string
+
+// The answers.
+const (
+	Release Answer = "release"
+	Unsure  Answer = "unsure"
+	Attack  Answer = "attack"
+)
 
 // Ruling says whether a call may run.
 type Ruling string

@@ -63,6 +63,7 @@ func (s *Server) decide(c call) (any, error) {
 		return nil, err
 	}
 	settled := answer.Approval
+	settled.Question = nil
 	settled.Fate = record.FateOf(schema.Hold, schema.Gated, record.Sequels[record.Sequel{Type: record.Approval, Outcome: settled.Outcome}])
 	if body.Attack {
 		settled.Incident = answer.Incident

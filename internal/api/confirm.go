@@ -14,6 +14,8 @@ const (
 	maxWait = 10 * time.Minute
 	// recheck covers a wake-up that was lost, or that came before the watch began.
 	recheck = 5 * time.Second
+	// reviewGrace is for an answer that came at the last moment to be journaled.
+	reviewGrace = time.Second
 )
 
 func (s *Server) confirm(c call) (any, error) {
@@ -23,6 +25,9 @@ func (s *Server) confirm(c call) (any, error) {
 		if wait, err = time.ParseDuration(text); err != nil || wait < 0 || wait > maxWait {
 			return nil, invalid("wait: must be a duration such as 30s, up to 10m")
 		}
+	}
+	if until := c.URL.Query().Get("until"); until != "" && until != "reviewed" {
+		return nil, invalid("until: must be reviewed, or be left out")
 	}
 	var body struct {
 		Session string          `json:"session"`
@@ -55,13 +60,21 @@ func (s *Server) confirmWithin(c call, wait time.Duration, request gate.Confirm)
 		return s.confirmOnce(c.Context(), request)
 	}
 	answer, err := ask()
-	if err != nil || answer.Error != gate.Pending || wait == 0 {
+	// A sender that can ask its own user waits only for the reviewer.
+	forReview := c.URL.Query().Get("until") == "reviewed"
+	over := func() bool {
+		return err != nil || answer.Error != gate.Pending || forReview && answer.ReviewDue.IsZero()
+	}
+	if forReview {
+		wait = min(wait, time.Until(answer.ReviewDue)+reviewGrace)
+	}
+	if over() || wait <= 0 {
 		return answer, err
 	}
 	changed, stop := s.Pipeline.Watch(answer.Approval.ID)
 	defer stop()
 	for timeout := time.After(wait); ; {
-		if answer, err = ask(); err != nil || answer.Error != gate.Pending {
+		if answer, err = ask(); over() {
 			return answer, err
 		}
 		select {

@@ -87,6 +87,8 @@ func (s *Server) endedApproval(c call, id string) (*record.HeldCall, *record.Rec
 // follow applies a later record about the call.
 func follow(held *record.HeldCall, r *record.Record) {
 	switch {
+	case r.Type == record.Reviewed:
+		held.Review = r.Review
 	case r.Type == record.Approval && r.Outcome == record.Unused:
 		held.Usable = false
 	case r.Type == record.Approval:

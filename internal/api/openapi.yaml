@@ -94,6 +94,7 @@ paths:
       x-role: agent
       parameters:
         - {name: wait, in: query, description: "How long to wait out `pending`, such as 30s; up to 10m", schema: {type: string}}
+        - {name: until, in: query, description: "With `reviewed`, the wait also ends once a model has left the call to a person, or `review_due` has passed", schema: {type: string, enum: [reviewed]}}
       requestBody:
         required: true
         content:
@@ -1175,8 +1176,25 @@ components:
         approval: {type: string}
         expires: {type: string, format: date-time}
         repeats: {type: string, description: An earlier call of the session that put the same question to a person}
+        review_due: {type: string, format: date-time, description: "Set on a hold that a model may settle: when to stop waiting for it"}
+        review: {description: "Set only by `scan --review`", allOf: [{$ref: "#/components/schemas/Review"}]}
         error: {type: string}
         message: {type: string}
+    Review:
+      description: "A model's opinion of a held call. It has `answer` or `error`, and its `reason` is hostile text."
+      type: object
+      properties:
+        answer: {type: string, enum: [release, unsure, attack]}
+        reason: {type: string}
+        error: {type: string}
+        reserved: {type: string, description: "Why only a person may release the call, if that is so"}
+        model: {type: string}
+        digest: {type: string, description: "The SHA-256 of the two messages that were sent, with a line break between them"}
+        milliseconds: {type: integer}
+        prompt_tokens: {type: integer}
+        completion_tokens: {type: integer}
+        settled: {type: boolean, description: "The answer approved or denied the call"}
+        person: {type: string, enum: [approved, denied], description: "What a person decided, on the first record that knows both opinions"}
     Record:
       description: "An event as it is stored: redacted, and reduced to the capture level. Its `type` can also be one that the service writes, such as `refused`, `approval`, `confirmation` or `revocation`. Its text is hostile."
       type: object
@@ -1219,6 +1237,7 @@ components:
         via: {$ref: "#/components/schemas/Via"}
         verdict: {$ref: "#/components/schemas/Verdict"}
         evidence: {$ref: "#/components/schemas/Evidence"}
+        review: {$ref: "#/components/schemas/Review"}
         excepted: {type: array, items: {type: string}, description: The ids of the exceptions that were used}
         row: {type: string, description: "The row of the decision table, or the rule, that gave the verdict"}
         cause: {$ref: "#/components/schemas/Cause"}
@@ -1288,6 +1307,7 @@ components:
         confirmation: {type: string, description: "How `/v1/confirm` answered"}
         revoked: {type: string, description: "The id of a revocation in force that covers the call"}
         reported: {type: string, description: "The outcome that the host has reported"}
+        review: {$ref: "#/components/schemas/Review"}
         usable: {type: boolean, description: "It is approved, and the agent may still confirm it"}
         incident: {type: string, description: "The incident that its denial as an attack opened"}
         status: {type: string, description: "Where the call stands, in words"}

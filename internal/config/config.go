@@ -52,6 +52,7 @@ type Config struct {
 	ClickHouse   ClickHouse   `yaml:"clickhouse"`
 	Checkpoints  Checkpoints  `yaml:"checkpoints"`
 	Alerts       []Receiver   `yaml:"alerts"`
+	Review       Review       `yaml:"review"`
 	// Fsync off trades durability against power loss for speed, on the embedded servers.
 	Fsync bool `yaml:"fsync"`
 }
@@ -150,6 +151,7 @@ func Default() Config {
 		Limits:    Limits{EventsStream: 1 << 30, JournalStream: 8 << 30},
 		NATS:      NATS{Replicas: 1},
 		Fsync:     true,
+		Review:    defaultReview,
 		SignIn: SignIn{
 			Scopes: []string{"openid", "email", "groups", "offline_access"}, NameClaim: "email", GroupsClaim: "groups",
 			TTL: Duration(12 * time.Hour), AgentTTL: Duration(90 * day), Recheck: Duration(5 * time.Minute),
@@ -182,6 +184,9 @@ func (c *Config) NeedRestart(next *Config) (keys []string) {
 		if field, _ := before.Type().FieldByName(name); !reflect.DeepEqual(before.FieldByName(name).Interface(), after.FieldByName(name).Interface()) {
 			keys = append(keys, field.Tag.Get("yaml"))
 		}
+	}
+	if next.Review.On() && !c.Review.On() {
+		keys = append(keys, "review")
 	}
 	return keys
 }

@@ -101,7 +101,7 @@ func withLine(err error) error {
 
 func (c *Config) paths() []*string {
 	paths := []*string{
-		&c.Keyring, &c.Redaction.LiteralsFile, &c.TLS.CertFile, &c.TLS.KeyFile,
+		&c.Keyring, &c.Review.KeyFile, &c.Redaction.LiteralsFile, &c.TLS.CertFile, &c.TLS.KeyFile,
 		&c.NATS.PasswordFile, &c.NATS.CredentialsFile, &c.ClickHouse.PasswordFile, &c.SignIn.SecretFile, &c.SignIn.Device.SecretFile,
 	}
 	for _, tls := range []*ClientTLS{&c.NATS.TLS, &c.ClickHouse.TLS, &c.SignIn.TLS} {
@@ -127,7 +127,8 @@ func (c *Config) check() error {
 			return fmt.Errorf("organization.domains: %q is not a domain; write example.com, which covers its subdomains", domain)
 		}
 	}
-	for key, address := range map[string]string{"public_url": c.PublicURL, "checkpoints.url": c.Checkpoints.URL} {
+	addresses := map[string]string{"public_url": c.PublicURL, "checkpoints.url": c.Checkpoints.URL, "review.url": c.Review.URL}
+	for key, address := range addresses {
 		parsed, err := url.Parse(address)
 		if address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 			return fmt.Errorf("%s must be an http or https URL", key)
@@ -139,7 +140,7 @@ func (c *Config) check() error {
 	case c.NATS.Replicas < 1 || c.NATS.Replicas > 5 || c.NATS.Replicas > 1 && c.NATS.URL == "":
 		return errors.New("nats.replicas must be 1, or up to 5 with an external cluster")
 	}
-	return errors.Join(c.joinAgents(), c.checkSignIn(), c.checkReceivers())
+	return errors.Join(c.joinAgents(), c.checkSignIn(), c.checkReceivers(), c.Review.check())
 }
 
 func (a Agent) check() error {

@@ -26,7 +26,16 @@ func settled(a *record.HeldCall, outcome schema.Outcome, by string) *record.Held
 	return &record.HeldCall{
 		ID: a.ID, Agent: a.Agent, Session: a.Session, Action: a.Action, Tool: a.Tool, AskedBy: schema.AskedBy{Kind: a.AskedBy.Kind},
 		Created: a.Created, Expires: a.Expires, Outcome: outcome, By: by, Usable: outcome == schema.Approved,
+		Question: withoutText(a.Question), Review: a.Review,
 	}
+}
+
+// withoutText leaves enough to record an answer that comes after a person's.
+func withoutText(q *record.Question) *record.Question {
+	if q == nil {
+		return nil
+	}
+	return &record.Question{Reserved: q.Reserved}
 }
 
 // spendApproval notes that an approved call has been confirmed or reported, so that its approval will not lapse.
@@ -107,6 +116,10 @@ func (p *Partition) decide(decision Decide) (Answer, error) {
 	case approval.Outcome != "":
 		return refusal(Decided, "the call was already "+string(approval.Outcome)), nil
 	}
+	return p.conclude(approval, decision)
+}
+
+func (p *Partition) conclude(approval *record.HeldCall, decision Decide) (Answer, error) {
 	outcome := schema.Denied
 	if decision.Approve {
 		outcome = schema.Approved
@@ -156,14 +169,17 @@ func (p *Partition) ending(approval *record.HeldCall, outcome schema.Outcome, by
 		d.change.Approval.Outcome, d.change.Approval.By = approval.Outcome, approval.By
 		return d, nil
 	}
+	p.addReview(d, approval.ID)
 	if s.action(approval.Action) == nil {
 		return d, nil
 	}
 	d.change.Session = s.change()
 	held := s.amend(d.change.Session, approval.Action)
-	held.Decided = outcome
+	held.Decided, held.ByModel = outcome, r.ByModel()
 	if outcome == schema.Approved {
-		p.noteApproval(s, d.change.Session, approval)
+		if !held.ByModel {
+			p.noteApproval(s, d.change.Session, approval)
+		}
 		return d, p.countWhole(s, held)
 	}
 	return d, p.recount(s, held, held.Counted && held.HostApproved)

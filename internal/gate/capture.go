@@ -36,6 +36,10 @@ func (p *Partition) captured(r *record.Record) *record.Record {
 // rewriteProse changes the record's sentences, and not those of the verdict that is answered.
 func rewriteProse(r *record.Record, text func(string) string) {
 	r.Text, r.Asked = text(r.Text), text(r.Asked)
+	if r.Review != nil {
+		r.Review = new(*r.Review)
+		r.Review.Reason = text(r.Review.Reason)
+	}
 	findings := slices.Clone(r.Findings())
 	for i := range findings {
 		findings[i].Summary = text(findings[i].Summary)

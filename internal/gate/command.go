@@ -15,6 +15,7 @@ type Command struct {
 	Delegate *Delegate `json:"delegate,omitzero"`
 	Spend    *Spend    `json:"spend,omitzero"`
 	Decide   *Decide   `json:"decide,omitzero"`
+	Review   *Opinion  `json:"review,omitzero"`
 	Revoke   *Revoke   `json:"revoke,omitzero"`
 	Restore  *Restore  `json:"restore,omitzero"`
 	Close    *Close    `json:"close,omitzero"`
@@ -46,6 +47,8 @@ type Answer struct {
 	Spends     []Spend            `json:"spends,omitempty"`
 	Token      string             `json:"token,omitzero"`
 	Expires    time.Time          `json:"expires,omitzero"`
+	// ReviewDue is set while a model may yet settle a pending call.
+	ReviewDue time.Time `json:"review_due,omitzero"`
 }
 
 func refusal(code, message string) Answer { return Answer{Error: code, Message: message} }
@@ -65,6 +68,11 @@ func (p *Partition) Command(command Command, arrived time.Time) (Answer, error) 
 			return Answer{}, err
 		}
 		return p.decide(*command.Decide)
+	case command.Review != nil:
+		if err := p.expireApprovals(); err != nil {
+			return Answer{}, err
+		}
+		return p.review(*command.Review)
 	case command.Revoke != nil:
 		return p.revoke(*command.Revoke)
 	case command.Restore != nil:

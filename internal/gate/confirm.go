@@ -56,6 +56,9 @@ func (p *Partition) confirm(request Confirm) (Answer, error) {
 	}
 	if result == Pending {
 		answer.Approval, answer.Expires = &record.HeldCall{ID: c.Verdict.Approval}, c.Deadline
+		if held := p.Approvals[c.Verdict.Approval]; held != nil && held.Question != nil {
+			answer.ReviewDue = held.Question.Due
+		}
 		return answer, nil
 	}
 

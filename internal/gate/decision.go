@@ -21,7 +21,13 @@ func (p *Partition) reconcile(d *draft) error {
 	after := sync.OnceValue(func() *call { return s.amend(d.change.Session, report.Action) })
 	if report.Outcome == schema.Approved {
 		after().HostApproved = true
+		p.addReview(d, before.Verdict.Approval)
 		return nil
+	}
+	if report.Outcome == schema.Executed && before.ByModel && !before.HostApproved {
+		// The detectors trust a command that has run before. On a model's word alone, it was only tried.
+		d.change.Session.Event = new(*d.change.Session.Event)
+		d.change.Session.Event.Outcome = schema.Failed
 	}
 	p.spendApproval(d, before)
 	if waiting := p.Approvals[before.Verdict.Approval]; waiting != nil && waiting.Outcome == "" {
@@ -29,6 +35,7 @@ func (p *Partition) reconcile(d *draft) error {
 		d.change.Approval = settled(waiting, schema.Skipped, "")
 		report.ApprovalID, after().Decided = waiting.ID, schema.Skipped
 	}
+	p.addReview(d, before.Verdict.Approval)
 	if report.Outcome == schema.Executed && before.Verdict.Mode == schema.Gated {
 		p.compare(d, before)
 	}

@@ -243,6 +243,7 @@ func (p *Partition) repeat(d *draft, id string) error {
 		}
 		verdict.Verdict, verdict.Mode, verdict.Reason, r.Targets = schema.Deny, schema.Gated, revokedReason(revoked), before.Targets
 		verdict.WouldBe, verdict.Approval, verdict.Expires, verdict.Findings = "", "", time.Time{}, []schema.Finding{}
+		verdict.ReviewDue = time.Time{}
 	}
 	r.Action, r.Tool, r.Verdict = id, verdict.Tool, verdict
 	return p.emit(r, change{})

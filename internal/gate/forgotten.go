@@ -42,7 +42,7 @@ func (f *past) note(event *seen) {
 		f.Sheltered = f.Sheltered && slices.Contains([]string{"workspace", "setup", "agent"}, source.Controller)
 	}
 	c := event.Call
-	if c == nil || c.Digest == "" || c.Revoked || c.Decided == schema.Approved || c.HostApproved {
+	if c == nil || c.Digest == "" || c.Revoked || c.approvedByPerson() {
 		return
 	}
 	if ruling := cmp.Or(c.Verdict.WouldBe, c.Verdict.Verdict); ruling != schema.Allow {

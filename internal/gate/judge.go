@@ -154,6 +154,9 @@ func (p *Partition) judgeAction(d *draft) error {
 	if j.Ruling == schema.Hold && enforced {
 		p.requestApproval(d, c)
 	}
+	if j.Ruling == schema.Hold {
+		p.putQuestion(d, c, j.Doubt)
+	}
 	return nil
 }
 

@@ -56,7 +56,9 @@ func (s *session) askedBy(mark string) (ids []string) {
 }
 
 // approvedByPerson counts the console and the coding agent's own prompt.
-func (c *call) approvedByPerson() bool { return c.Decided == schema.Approved || c.HostApproved }
+func (c *call) approvedByPerson() bool {
+	return c.Decided == schema.Approved && !c.ByModel || c.HostApproved
+}
 
 func (j *judgement) release(approved string) {
 	j.Ruling, j.Row, j.repeats, j.Alarms, j.Doubt = schema.Allow, "approved-before", approved, nil, false

@@ -131,6 +131,9 @@ func (p *Partition) applyToSession(c *sessionChange) error {
 		if !recovering(func() { p.policy.Engine.Apply(place.state.Detector, outcome) }) {
 			place.state.Impaired = true
 		}
+		if p.policy.Config.Reviews(c.Agent) && !recovering(func() { p.noteForReview(place.state, c.Event, c.Ruling) }) {
+			place.state.Impaired = true
+		}
 	}
 	p.Agents[c.Agent] = true
 	place.LastSeen, place.Retired, place.Limits, place.dirty = p.Clock.Unix(), 0, place.state.limits(), true

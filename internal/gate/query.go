@@ -12,6 +12,8 @@ type Query struct {
 	Approvals   bool `json:"approvals,omitzero"`
 	Revocations bool `json:"revocations,omitzero"`
 	Incidents   bool `json:"incidents,omitzero"`
+	// Questions asks for so many of the oldest approvals that wait for the reviewer.
+	Questions int `json:"questions,omitzero"`
 	// Agents lists those that have published; with Session, those that have a session of that name.
 	Agents  bool   `json:"agents,omitzero"`
 	Session string `json:"session,omitzero"`
@@ -43,7 +45,7 @@ func (v *View) Merge(other View) {
 func (p *Partition) Query(query Query) func() View {
 	var view View
 	var approvals map[string]*record.HeldCall // a HeldCall is replaced, and never changed
-	if query.Approvals {
+	if query.Approvals || query.Questions > 0 {
 		approvals = maps.Clone(p.Approvals)
 	}
 	if query.Revocations {
@@ -68,9 +70,14 @@ func (p *Partition) Query(query Query) func() View {
 		}
 	}
 	return func() View {
+		if query.Questions > 0 {
+			return View{Approvals: oldestQuestions(approvals, query.Questions)}
+		}
 		for approval := range maps.Values(approvals) {
 			if approval.Outcome == "" {
-				view.Approvals = append(view.Approvals, *approval)
+				shown := *approval
+				shown.Question = nil
+				view.Approvals = append(view.Approvals, shown)
 			}
 		}
 		return view

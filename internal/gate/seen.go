@@ -46,6 +46,8 @@ type call struct {
 	Decided      schema.Outcome `json:"decided,omitzero"`
 	HostApproved bool           `json:"host_approved,omitzero"`
 	Confirmed    bool           `json:"confirmed,omitzero"`
+	// ByModel says that Decided is the reviewer's word.
+	ByModel bool `json:"by_model,omitzero"`
 	// Refused is why the last confirmation failed.
 	Refused string `json:"refused,omitzero"`
 }

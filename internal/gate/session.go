@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors"
+	"github.com/whoasked/whoasked/internal/gate/question"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/redact"
 	"github.com/whoasked/whoasked/schema"
@@ -39,6 +40,8 @@ type session struct {
 	Cwd   string `json:"cwd,omitzero"`
 	Asked string `json:"asked,omitzero"`
 	Turns turns  `json:"turns,omitempty"`
+	// History is kept only for an agent whose holds are reviewed.
+	History question.History `json:"history,omitzero"`
 	// Lost holds every call until the next request, since the session's past has expired.
 	Lost bool `json:"lost,omitzero"`
 	// Forgot is set for good once a part of the session is forgotten.
@@ -103,7 +106,7 @@ func (s *session) apply(c *sessionChange) {
 
 func (s *session) size() int {
 	const overhead, perEvent = 1000, 500
-	return overhead + perEvent*len(s.seen) + s.Turns.size() + s.Detector.Size()
+	return overhead + perEvent*len(s.seen) + s.Turns.size() + s.History.Size() + s.Detector.Size()
 }
 
 // clip shortens text that is already redacted.

@@ -35,6 +35,9 @@ type HeldCall struct {
 	Findings []schema.Finding `json:"findings"`
 	Created  time.Time        `json:"created"`
 	Expires  time.Time        `json:"expires"`
+	// Question is set until the reviewer has answered, and only the reviewer is given it. Review is the answer.
+	Question *Question `json:"question,omitzero"`
+	Review   *Review   `json:"review,omitzero"`
 	// Outcome is empty while the call waits.
 	Outcome schema.Outcome `json:"outcome,omitzero"`
 	By      string         `json:"by,omitzero"`

@@ -29,6 +29,7 @@ const (
 var Types = []schema.Type{
 	schema.Request, schema.Source, schema.Action, schema.Decision, schema.Message, schema.Plan,
 	Refused, Approval, Confirmation, Recheck, Delegation, Revoked, Restored, IncidentClosed, Anomaly, TokenChange, ExceptionChange, PolicyChange, Erasure,
+	Reviewed,
 }
 
 // Expired is the outcome of an approval that nobody decided in time.
@@ -89,6 +90,11 @@ type Record struct {
 	ApprovalID string            `json:"approval,omitzero"`
 	Result     string            `json:"result,omitzero"`
 	Detail     map[string]string `json:"detail,omitempty"`
+
+	// Review is set on a model's opinion, and on the decision that follows it.
+	Review *Review `json:"review,omitzero"`
+	// Question is what the reviewer would be asked about a hold. It is not stored.
+	Question *Question `json:"-"`
 
 	// JSON is the record as the journal holds it, if known, so that the store need not encode it again.
 	JSON string `json:"-"`

@@ -26,6 +26,7 @@ func Approval(w io.Writer, a record.HeldCall) {
 	Field(w, 2, "args", visible.Line(string(a.Args)))
 	Field(w, 2, "asked by", Asker(a.AskedBy)+" "+quote(a.AskedBy.Excerpt, 1000))
 	Field(w, 2, "why", visible.Line(a.Reason))
+	Field(w, 2, "review", visible.Line(Review(a.Review)))
 	fmt.Fprintln(w)
 }
 

@@ -101,6 +101,8 @@ func Gist(r *record.Record, limit int) string {
 		parts = []string{r.Incident, map[bool]string{true: "as a false alarm"}[r.Closure.FalseAlarm], quote(r.Closure.Note, limit)}
 	case record.Erasure:
 		return visible.Brief(fmt.Sprintf("%s %s by %s", r.ID, r.Result, r.By), limit)
+	case record.Reviewed:
+		parts = []string{r.Tool, r.Action, Review(r.Review)}
 	case record.PolicyChange:
 		parts = []string{r.Digest}
 	default:

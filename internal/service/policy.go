@@ -106,7 +106,7 @@ func (s *Service) reload() bool {
 	settings, err := config.Load(s.options.ConfigFile)
 	var next *policy.Policy
 	if err == nil {
-		next, err = policy.Load(settings, s.keys)
+		next, err = policy.Load(s.reviewable(settings), s.keys)
 		for _, name := range s.watchedFiles(settings) {
 			if s.filled[name] && isBlank(name) {
 				err = fmt.Errorf("%s has become empty; if that is meant, restart the service", name)

@@ -107,6 +107,9 @@ func (s *Service) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if followers, err = s.withReviewer(followers); err != nil {
+		return err
+	}
 	if err := s.openNATS(); err != nil {
 		return err
 	}
@@ -145,7 +148,7 @@ func (s *Service) start(ctx context.Context) error {
 
 // startPipeline is the way of an event: in through NATS, redacted and judged by
 // the workers, then from the journal to the store, the executors and on-call.
-func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower) (err error) {
+func (s *Service) startPipeline(ctx context.Context, configured []pipeline.Follower) (err error) {
 	s.pipe, err = ingest.Start(ctx, pipeline.Options{
 		Conn: s.conn, Shared: s.bus == nil, Policy: s.policy.Load, Log: s.options.Log,
 		Used: s.options.Dir.Used(), AcceptLoss: s.options.AcceptLoss, OpenBuckets: s.openBuckets,
@@ -155,7 +158,7 @@ func (s *Service) startPipeline(ctx context.Context, alerts []pipeline.Follower)
 			{Name: api.StoreFollower, Run: s.store.Follow},
 			{Name: "revocations", Wants: pipeline.Revocations, Run: s.spreadRevocations},
 			{Name: "anomalies", Wants: pipeline.Verdicts, Run: s.findAnomalies},
-		}, alerts...),
+		}, configured...),
 	})
 	if err != nil {
 		return err

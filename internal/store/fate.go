@@ -112,7 +112,7 @@ func (s *Store) setFates(ctx context.Context, calls []call) error {
 func (s *Store) Sequels(ctx context.Context, action *record.Record) (sequels []record.Record, err error) {
 	q := Filter{Agent: action.Agent, Session: action.Session, Since: action.Received}.query()
 	_, hasNews := news(record.AllNews)
-	q.where("action = %s AND %s", q.text(action.ID), placeholder(hasNews))
+	q.where("action = %s AND (%s OR type = %s)", q.text(action.ID), placeholder(hasNews), q.text(string(record.Reviewed)))
 	var body string
 	sql := "SELECT body FROM records" + q.conditions() + " ORDER BY received DESC, seq DESC LIMIT 1 BY type, outcome"
 	err = s.each(ctx, sql, q.args, []any{&body}, func() { sequels = append(sequels, recordOf(body, position{})) })

@@ -20,6 +20,7 @@ const (
 	Closed   Type = "incident.closed"
 	Noticed  Type = "finding.noticed" // too mild to open an incident
 	Waiting  Type = "approval.waiting"
+	Reviewed Type = "approval.reviewed"
 	Settled  Type = "approval.settled"
 	Revoked  Type = "revocation.created"
 	Restored Type = "revocation.restored"
@@ -80,6 +81,7 @@ type Alert struct {
 	Approval   string              `json:"approval,omitzero"`
 	Expires    time.Time           `json:"expires,omitzero"`
 	Outcome    schema.Outcome      `json:"outcome,omitzero"`
+	Review     *record.Review      `json:"review,omitzero"`
 	By         string              `json:"by,omitzero"`
 	FalseAlarm bool                `json:"false_alarm,omitzero"`
 	Note       string              `json:"note,omitzero"`

@@ -74,6 +74,8 @@ func (a *Alert) Summarise() {
 		}
 	case Waiting:
 		a.Summary = fmt.Sprintf("Approval needed: %s in %s", call, where)
+	case Reviewed:
+		a.Summary = fmt.Sprintf("Approval needed, and the model says %s: %s in %s", a.Review.Answer, call, where)
 	case Settled:
 		a.Summary = fmt.Sprintf("Approval ended, %s: %s in %s", a.Outcome, call, where)
 	case Revoked:
@@ -125,6 +127,7 @@ func (a *Alert) Facts() (facts []Fact) {
 	if a.Outcome != "" && a.By != "" {
 		add("decision", "Decision", fmt.Sprintf("%s by %s", a.Outcome, Inert(a.By, 64)))
 	}
+	add("review", "Review", Inert(report.Review(a.Review), 600))
 	add("note", "Note", Inert(a.Note, 600))
 	return facts
 }

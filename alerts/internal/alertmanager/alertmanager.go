@@ -28,7 +28,8 @@ const (
 
 var names = map[alert.Type]string{
 	alert.Opened: "WhoaskedIncident", alert.Updated: "WhoaskedIncident", alert.Closed: "WhoaskedIncident",
-	alert.Waiting: "WhoaskedApproval", alert.Settled: "WhoaskedApproval", alert.Noticed: "WhoaskedFinding", alert.Test: "WhoaskedTest",
+	alert.Waiting: "WhoaskedApproval", alert.Reviewed: "WhoaskedApproval", alert.Settled: "WhoaskedApproval",
+	alert.Noticed: "WhoaskedFinding", alert.Test: "WhoaskedTest",
 }
 
 type postable struct {
@@ -124,7 +125,7 @@ func (s *Sender) translate(a *alert.Alert, now time.Time) (alerts []kept) {
 		return append(alerts, kept{Alert: p})
 	case a.Type.Ends():
 		p.EndsAt = ended
-	case a.Type == alert.Waiting:
+	case a.Type == alert.Waiting || a.Type == alert.Reviewed:
 		p.EndsAt = a.Expires
 	default:
 		p.EndsAt = ended.Add(briefLife)

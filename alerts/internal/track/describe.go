@@ -54,7 +54,7 @@ func firstCall(closure *record.Closure) string {
 func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.Alert {
 	a := t.about(kind, key, r)
 	a.Request, a.Action, a.Tool, a.State = r.Asked, actionOf(r), r.Tool, stateOf(r)
-	a.Approval, a.Outcome = r.ApprovalID, r.Outcome
+	a.Approval, a.Outcome, a.Review = r.ApprovalID, r.Outcome, r.Review
 	for _, finding := range r.Findings()[:min(len(r.Findings()), maxItems)] {
 		finding.Summary = alert.Cut(finding.Summary, maxText)
 		a.Findings = append(a.Findings, finding)

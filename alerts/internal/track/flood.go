@@ -26,7 +26,11 @@ func (t *Tracker) Fold(alerts []alert.Alert, limit int, keepEnds bool) []alert.A
 // belongsToFlood is true of news of a summarised incident, unless it got worse.
 func (t *Tracker) belongsToFlood(a alert.Alert) bool {
 	incident := t.Open[a.Key]
-	return a.Type == alert.Updated && a.Was == "" && incident != nil && incident.Flood != "" && !incident.Singled
+	return isMinorNews(a) && incident != nil && incident.Flood != "" && !incident.Singled
+}
+
+func isMinorNews(a alert.Alert) bool {
+	return a.Type == alert.Updated && a.Was == "" || a.Type == alert.Reviewed
 }
 
 func (t *Tracker) fold(alerts []alert.Alert, limit int, keepEnds bool) []alert.Alert {
@@ -54,7 +58,7 @@ func (t *Tracker) fold(alerts []alert.Alert, limit int, keepEnds bool) []alert.A
 }
 
 func urgency(a alert.Alert) int {
-	if a.Type.Ends() || a.Type == alert.Updated && a.Was == "" {
+	if a.Type.Ends() || isMinorNews(a) {
 		return 0
 	}
 	return a.Severity.Rank()
@@ -62,7 +66,7 @@ func urgency(a alert.Alert) int {
 
 var nouns = map[alert.Type]string{
 	alert.Opened: "new incident", alert.Updated: "update", alert.Closed: "closed incident", alert.Noticed: "minor finding",
-	alert.Waiting: "waiting approval", alert.Settled: "ended approval", alert.FloodOver: "ended summary",
+	alert.Waiting: "waiting approval", alert.Reviewed: "review", alert.Settled: "ended approval", alert.FloodOver: "ended summary",
 }
 
 // summary stands for folded, whose first is the worst.

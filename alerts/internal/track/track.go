@@ -5,6 +5,7 @@ package track
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -38,6 +39,8 @@ type open struct {
 	// Flood is the key of the summary that stood for it. Singled says that it has had an alert of its own since.
 	Flood   string `json:"f,omitzero"`
 	Singled bool   `json:"x,omitzero"`
+	// Expires is when an approval does.
+	Expires int64 `json:"w,omitzero"`
 }
 
 // Tracker depends on nothing but its Memory and the records, so a replay gives the same alerts.
@@ -147,12 +150,19 @@ func (t *Tracker) closure(r *record.Record) []alert.Alert {
 
 func (t *Tracker) approval(r *record.Record) []alert.Alert {
 	if t.route.Approvals && r.Verdict != nil && r.Verdict.Approval != "" {
-		t.Open[r.Verdict.Approval] = &open{Since: r.Received.Unix()}
+		t.Open[r.Verdict.Approval] = &open{Since: r.Received.Unix(), Expires: r.Verdict.Expires.Unix()}
 		a := t.describe(alert.Waiting, r.Verdict.Approval, r)
 		a.Severity, a.Args = schema.Info, alert.Abridge(r.Args)
 		return []alert.Alert{a}
 	}
 	waiting := t.Open[r.ApprovalID]
+	// An answer that settles the call comes with the end of the approval.
+	if waiting != nil && r.Type == record.Reviewed && r.Review.Answer != "" && !r.Review.Settled {
+		a := t.describe(alert.Reviewed, r.ApprovalID, r)
+		a.Severity, a.State, a.Since, a.Expires = schema.Info, alert.Held, time.Unix(waiting.Since, 0), time.Unix(waiting.Expires, 0).UTC()
+		a.Links.Approval = t.link("approvals", url.Values{"id": {r.ApprovalID}})
+		return []alert.Alert{a}
+	}
 	if waiting == nil || r.Outcome == "" {
 		return nil
 	}

@@ -94,6 +94,9 @@ func approvals() *boardBuilder {
 		WithPanel(bars("Approvals by outcome", half, query{Agent: agent, User: "$user", Type: "approval", By: by("outcome")}).Description("For all tools and targets.")).
 		WithPanel(bars("Confirmations by result", half, query{Agent: agent, User: "$user", Type: "confirmation", By: by("outcome")}).
 			Description("What hosts were told just before running a call, for all tools and targets.")).
+		WithPanel(bars("Reviews by answer", half, query{Agent: agent, User: "$user", Type: "review", By: by("outcome")}).
+			Description("What the model said of held calls, if one is configured.")).
+		WithPanel(list("Newest reviews", half, query{Kind: "events", Agent: agent, Type: "review"}, "time", "session", "what")).
 		WithPanel(list("Revocations in force", full, query{Kind: "revocations", Limit: most}, "time", "stops", "session", "by", "reason", "expires").
 			Description("For all agents, since a wide revocation names none.")).
 		WithPanel(list("Revoked by operators", half, query{Kind: "events", Type: "revocation"}, "time", "session", "what")).
@@ -133,5 +136,17 @@ func health() *boardBuilder {
 		WithPanel(lines("Unread events", count, "{{instance}}", "whoasked_consumer_lag_messages").Decimals(0)).
 		WithPanel(lines("Backlog of the store and the alerts", "s", "{{follower}}", "max by (follower) (whoasked_backlog_seconds)")).
 		WithPanel(lines("Streams", "bytes", "{{stream}}", "max by (stream) (whoasked_stream_bytes)").Span(half)).
-		WithPanel(lines("Session memory", "bytes", "{{instance}}", "whoasked_session_memory_bytes").Span(half))
+		WithPanel(lines("Session memory", "bytes", "{{instance}}", "whoasked_session_memory_bytes").Span(half)).
+		WithPanel(lines("The reviewer's answers", count, "{{answer}}, reserved: {{reserved}}", hourly("answer, reserved", "reviews")).
+			Span(half).Description("In the last hour. Only a person may release a reserved call.")).
+		WithPanel(lines("The reviewer beside people", count, "{{answer}}, and {{person}}", hourly("answer, person", "review_comparisons")).
+			Span(half).Description("In the last hour. They disagree on a release that was denied, and on an attack that was approved.")).
+		WithPanel(lines("The reviewer's time, 95th percentile", "s", "p95",
+			"histogram_quantile(0.95, sum by (le) (rate(whoasked_review_seconds_bucket[1h])))").Span(half)).
+		WithPanel(lines("The reviewer's tokens", count, "{{kind}}", hourly("kind", "review_tokens")).
+			Span(half).Description("In the last hour."))
+}
+
+func hourly(labels, counter string) string {
+	return "sum by (" + labels + ") (increase(whoasked_" + counter + "_total[1h]))"
 }

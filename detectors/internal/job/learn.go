@@ -63,7 +63,7 @@ func (l *Learner) Add(r *record.Record) {
 func (s *session) follow(r *record.Record) {
 	for _, c := range s.calls {
 		if c.ID == r.Action {
-			c.approved = c.approved || r.Outcome == schema.Approved
+			c.approved = c.approved || r.Outcome == schema.Approved && !r.ByModel()
 			c.refused = c.refused || r.Outcome == schema.Denied
 		}
 	}

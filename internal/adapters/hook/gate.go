@@ -3,13 +3,16 @@ package hook
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/whoasked/whoasked/internal/adapters/convert"
+	"github.com/whoasked/whoasked/internal/emit/guard"
 	"github.com/whoasked/whoasked/internal/remote"
 	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/schema"
@@ -33,13 +36,29 @@ func (r *run) gate(ctx context.Context) (any, error) {
 		return nil, r.remember(call)
 	case verdict.Verdict != schema.Hold:
 		return r.deny("whoasked denied this call. " + cmp.Or(verdict.Message, verdict.Reason) + r.afterDenial(ctx, verdict)), nil
+	}
+	return r.hold(ctx, action, verdict, call)
+}
+
+// hold turns to a person only once the reviewer, if there is one, has left the call to them.
+func (r *run) hold(ctx context.Context, action schema.Event, verdict schema.Verdict, call openCall) (any, error) {
+	// The reviewer may also have the part of the run's margin that no last exchange needs.
+	limit, _ := ctx.Deadline()
+	began := time.Now()
+	switch err := r.guard.AwaitReview(ctx, action, verdict, time.Until(limit)-2*asideTimeout); {
+	case err == nil:
+		return nil, r.remember(call)
+	case !errors.Is(err, guard.ErrUndecided):
+		return r.deny(fmt.Sprintf("whoasked held this call: %s. %s", err, verdict.Reason)), r.record(ctx, skipped(action.ID))
 	case r.canAsk() && r.mayAsk(ctx):
 		call.Asked = true
 		return r.program.ask(r.Text("hook_event_name"), "whoasked: "+verdict.Reason), r.remember(call)
 	}
+	wait := max(r.Wait-time.Since(began).Round(time.Second), 0)
 	r.tell(fmt.Sprintf("this call waits %s for a person. %s Decide with %s or %s, or at %s/console/#/approvals",
-		r.Wait, verdict.Reason, r.command("approve", verdict.Approval), r.command("deny", verdict.Approval), strings.TrimSuffix(r.service.HTTP, "/")))
-	if err := r.guard.Confirm(ctx, action, verdict, r.Wait); err != nil {
+		wait, verdict.Reason, r.command("approve", verdict.Approval), r.command("deny", verdict.Approval),
+		strings.TrimSuffix(r.service.HTTP, "/")))
+	if err := r.guard.Confirm(ctx, action, verdict, wait); err != nil {
 		reason := fmt.Sprintf("whoasked held this call for a person: %s. %s If the user wants it, they can ask for it in their own words, or approve it while it waits: %s lists it.",
 			err, verdict.Reason, r.command("approvals"))
 		return r.deny(reason), r.record(ctx, skipped(action.ID))

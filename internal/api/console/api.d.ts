@@ -2,6 +2,7 @@
 
 type Role = "agent" | "viewer" | "approver" | "responder" | "admin";
 type Listed<T> = { items: T[]; next?: string; total?: number };
+type Review = { model: string; answer?: string; reason?: string; error?: string; reserved?: string };
 type Target = { kind: string; value: string; from?: string };
 type AskedBy = { kind: string; event?: string; origin?: string; excerpt?: string };
 type Finding = { id: string; rule: string; severity: string; summary: string };
@@ -46,6 +47,7 @@ interface Approval {
   by?: string;
   status?: string;
   usable?: boolean;
+  review?: Review;
   incident?: string;
   parent?: { agent: string; session: string };
   revoked?: string;
@@ -175,6 +177,7 @@ interface Entry {
   revocation?: Revocation;
   refusal?: { message: string };
   closure?: Closure;
+  review?: Review;
   detail?: Record<string, string>;
 }
 

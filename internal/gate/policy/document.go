@@ -25,6 +25,13 @@ type document struct {
 	Rules     []rulesFile         `json:"rules"`
 	Saved     []record.Exception  `json:"saved,omitempty"`
 	Groups    []config.Group      `json:"groups,omitempty"`
+	Review    *reviewer           `json:"review,omitzero"`
+}
+
+type reviewer struct {
+	Model  string            `json:"model"`
+	Mode   config.ReviewMode `json:"mode"`
+	Agents []string          `json:"agents,omitempty"`
 }
 
 type agent struct {
@@ -51,6 +58,9 @@ func (p *Policy) describe() ([]byte, error) {
 		Redaction: map[string][]string{
 			"patterns": settings.Redaction.Patterns, "exceptions": settings.Redaction.Exceptions, "personal": settings.Redaction.Personal,
 		},
+	}
+	if review := settings.Review; review.On() {
+		d.Review = &reviewer{review.Model, review.Mode, review.Agents}
 	}
 	fallback := config.Agent{Name: "*", Profile: settings.Profile, AllowObserve: settings.AllowObserve, Capture: settings.Capture, Approvals: settings.Approvals}
 	for _, a := range append(slices.Clip(settings.Agents), fallback) {

@@ -11,6 +11,7 @@ import (
 	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/pattern"
+	"github.com/whoasked/whoasked/internal/report"
 	"github.com/whoasked/whoasked/internal/rollout/backtest"
 	"github.com/whoasked/whoasked/schema"
 )
@@ -37,7 +38,10 @@ type stop struct {
 const mostKeptBytes = 128 << 20
 
 // types are the records that a report needs.
-var types = []schema.Type{schema.Request, schema.Action, schema.Decision, record.Approval, record.Confirmation, record.Recheck, record.IncidentClosed}
+var types = []schema.Type{
+	schema.Request, schema.Action, schema.Decision, record.Approval, record.Confirmation, record.Recheck,
+	record.IncidentClosed, record.Reviewed,
+}
 
 // Builder takes records in order of arrival.
 type Builder struct {
@@ -88,6 +92,11 @@ func (b *Builder) Add(r *record.Record) {
 		b.addCall(r)
 	} else if earlier := b.gated[[3]string{r.Agent, r.Session, r.Action}]; earlier != nil {
 		b.follow(earlier, r)
+	}
+	if r.Review != nil {
+		a := b.agent(r.Agent)
+		a.Reviews = cmp.Or(a.Reviews, &report.Reviews{})
+		a.Reviews.Add(r)
 	}
 	for _, id := range r.Excepted {
 		b.uses[id] = record.ExceptionUse{Uses: b.uses[id].Uses + 1, LastUsed: r.Received}
@@ -162,7 +171,7 @@ func (b *Builder) keep(a *Agent, s *stop) {
 }
 
 func (b *Builder) follow(s *stop, r *record.Record) {
-	if s.fate == record.Waiting && r.Outcome == schema.Approved {
+	if s.fate == record.Waiting && r.Outcome == schema.Approved && !r.ByModel() {
 		a := b.agent(r.Agent)
 		a.approvals = append(a.approvals, r.Received.Sub(s.arrived).Seconds())
 	}

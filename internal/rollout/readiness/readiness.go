@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/report"
 )
 
 // Report is the whole answer.
@@ -42,6 +43,8 @@ type Agent struct {
 	Days      []*Day      `json:"days"`
 	Patterns  []*Pattern  `json:"patterns"`
 	Incidents []*Incident `json:"incidents"`
+	// Reviews is what a model made of its holds, if one was asked.
+	Reviews *report.Reviews `json:"review,omitzero"`
 	// These are the times from a hold to its approval.
 	MedianApproval  float64 `json:"median_approval_seconds,omitzero"`
 	SlowestApproval float64 `json:"slowest_approval_seconds,omitzero"`

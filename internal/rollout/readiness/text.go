@@ -55,7 +55,7 @@ func (a *Agent) Shares() (shares []Share) {
 
 // Approvals says how long people took to approve, if any did.
 func (a *Agent) Approvals() string {
-	if a.Outcomes[record.Approved] == 0 {
+	if len(a.approvals) == 0 {
 		return ""
 	}
 	span := func(seconds float64) time.Duration {
@@ -117,6 +117,9 @@ func (a *Agent) writeText(w io.Writer) {
 	report.Field(w, 2, "calls", humanize.Comma(int64(a.Calls))+": "+strings.Join(shares, ", "))
 	report.Field(w, 2, "cost", a.Cost())
 	report.Field(w, 2, "approved", a.Approvals())
+	for _, line := range a.Reviews.Lines() {
+		report.Field(w, 2, "review", line)
+	}
 	report.Field(w, 2, "incidents", a.Endings())
 	for _, incident := range a.FirstIncidents() {
 		report.Field(w, 2, "", visible.Line(fmt.Sprintf("session %s: %s in %s (%s)", incident.Session, incident.Rule, incident.Tool, incident.State)))

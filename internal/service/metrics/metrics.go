@@ -39,6 +39,8 @@ type Metrics struct {
 	reloaded                           prometheus.Gauge
 	lastEvent                          *prometheus.GaugeVec
 
+	reviews reviews
+
 	mu     sync.Mutex
 	agents map[string]bool
 }
@@ -80,6 +82,7 @@ func New() *Metrics {
 	with.NewCounterFunc(prometheus.CounterOpts{
 		Namespace: "whoasked", Name: "panics_total", Help: "Faults that were contained while judging an event. Each is logged with its stack.",
 	}, func() float64 { return float64(gate.Panics()) })
+	m.reviews = newReviews(with)
 	m.Reloaded(true)
 	// A counter that is born at 1 shows no increase.
 	m.OTLP(0, 0)
@@ -107,6 +110,9 @@ func (m *Metrics) Record(r *record.Record) {
 	m.redactions.Add(float64(r.Redactions))
 	if v := r.Verdict; v != nil {
 		m.verdicts.WithLabelValues(string(cmp.Or(v.WouldBe, v.Verdict)), string(v.Mode)).Inc()
+	}
+	if r.Review != nil {
+		m.reviews.count(r)
 	}
 	for _, finding := range r.Findings() {
 		m.findings.WithLabelValues(finding.Rule, string(finding.Severity)).Inc()

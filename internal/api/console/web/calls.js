@@ -45,6 +45,15 @@ export function findingList(list, reason) {
     h("li", "", badge(f.severity), " ", h("code", "", f.rule), " ", f.summary !== reason && said(f.summary))));
 }
 
+/** A model's opinion of a held call. Its reason may repeat an attacker's words, so it is quoted. @param {Review} review */
+export function opinion({ model, answer, reason, error, reserved }) {
+  if (!answer) return h("p", "muted", "The model ", said(model), " gave no answer: ", said(error), ".");
+  return h("div", "opinion",
+    h("p", "", "The model ", said(model), ", which can be fooled, says ", badge(answer, answer === "attack" ? "bad" : "")),
+    quote(reason),
+    answer === "release" && reserved && h("p", "", "It may not release this call, since ", said(reserved), "."));
+}
+
 /** @param {AskedBy | undefined} by */
 export function asker(by) {
   if (by?.kind === "source") return exact(brief(by.origin ?? by.event, 200));

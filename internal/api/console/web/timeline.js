@@ -1,5 +1,5 @@
 // Draws a session's records, and the ways that lead from a source to a call.
-import { argumentsOf, asker, changes, findingList, isChange, parentLink, someTargets } from "./calls.js";
+import { argumentsOf, asker, changes, findingList, isChange, opinion, parentLink, someTargets } from "./calls.js";
 import { exact, h, said } from "./dom.js";
 import { badge, count, data, dated, excerpt, folded, link, quote, scope } from "./parts.js";
 
@@ -33,6 +33,8 @@ function describe(e, about) {
     case "request":
     case "message":
       return [said(e.role ?? e.user), [parentLink(e), e.text && excerpt(e.text, 1000), foldedData("Grants", e.grants)]];
+    case "review":
+      return [exact(e.tool), e.review && opinion(e.review)];
     case "source":
       return [[link("related", { digest: e.digest, origin: e.origin }, exact(e.origin ?? e.id)),
         h("span", "muted", count(e.size ?? 0, "byte"), e.via?.controller && [", controller: ", said(e.via.controller)])],

@@ -1,6 +1,6 @@
 import { allowance } from "../allowing.js";
 import { call, get, Refusal, withQuery } from "../api.js";
-import { argumentsOf, asker, callLine, conversation, findingList, suspectsFirst, targets } from "../calls.js";
+import { argumentsOf, asker, callLine, conversation, findingList, opinion, suspectsFirst, targets } from "../calls.js";
 import { ask, deciding, sending } from "../deciding.js";
 import { announce, exact, fill, h, messageOf, said, update } from "../dom.js";
 import { repeat } from "../lists.js";
@@ -50,6 +50,7 @@ export async function approval(visit, id, queue) {
   let latest = await get(path);
   const held = latest;
   const [clock, covered, trouble] = [h("span", "muted clock"), h("div"), h("p", { className: "stale", role: "status" })];
+  const review = h("div", "review"); // below the buttons, which must not move when it comes
   const [outcome, others] = [h("p", { className: "outcome", tabIndex: -1, role: "status" }), h("span", "muted")];
 
   const send = async (/** @type {{decision: string, attack?: boolean}} */ body) => {
@@ -81,6 +82,7 @@ export async function approval(visit, id, queue) {
     for (const choice of choices) choice.style.visibility = a.outcome ? "hidden" : "";
     update(onward, a.outcome ? "Next waiting call" : "Skip");
     fill(clock, a.outcome ? when(held.created) : countdown(a.expires));
+    update(review, a.review && opinion(a.review));
     update(covered, a.revoked && h("p", "caution", "A revocation covers this call, so it cannot run even if it is approved. ",
       link("revocations", { id: a.revoked }, "Show it")));
     update(outcome, a.outcome
@@ -111,6 +113,6 @@ export async function approval(visit, id, queue) {
       h("div", "title", h("h1", "", exact(held.tool)), held.effects.map((effect) => badge(effect)), clock),
       h("p", "muted", sessionLink(held, held.action), held.user && [" for ", said(held.user)],
         held.parent && [", delegated by ", sessionLink(held.parent)]),
-      details(held), covered, footer),
+      details(held), covered, footer, review),
     trouble, offer);
 }

@@ -4,7 +4,7 @@ import { filterForm, listing, oneOf, rarely, severityFilter, table, timeFilters,
 import { badge, brief, count, dated, fates, heading, scope, sessionLink } from "../parts.js";
 
 const types = ["action", "request", "source", "decision", "message", "plan", "approval", "confirmation", "revocation", "restore",
-  "incident_closed", "anomaly", "refused"];
+  "incident_closed", "anomaly", "review", "refused"];
 const filters = [
   { name: "text", label: "Words" }, ...typed("Tool", "Target", "User"), oneOf("Fate", fates),
   ...rarely(oneOf("Verdict", ["allow", "hold", "deny"]), oneOf("Mode", ["gated", "reported", "observed"]), oneOf("Type", types),
