@@ -88,7 +88,7 @@ type Text struct {
 	Invisible int
 	Tagged    string
 
-	words []text.Word // of all the passages
+	words []text.Word // of the latest passages
 }
 
 var released = sync.Pool{New: func() any { return new(Text) }}
@@ -135,8 +135,8 @@ func addressed(s string) string {
 
 // Release lets a later Read use the memory, which is many times that of the source. It is optional.
 func (t *Text) Release() {
-	const worthKeeping = 1 << 17
-	if cap(t.words) <= worthKeeping {
+	const worthKeeping = 1 << 15
+	if max(cap(t.words), cap(t.Passages)) <= worthKeeping {
 		clear(t.Passages)
 		clear(t.words)
 		*t = Text{Passages: t.Passages[:0], Objects: t.Objects[:0], words: t.words[:0]}

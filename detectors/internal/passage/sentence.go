@@ -56,6 +56,7 @@ var (
 
 func (s *splitter) sentence(key, sentence string) {
 	p := Passage{Text: sentence, Path: s.path, Record: s.record}
+	s.makeRoom(len(sentence)/2 + 1)
 	before := len(s.words)
 	if s.words = text.AppendWords(s.words, text.FoldInto(&s.folded, sentence)); len(s.words) == before {
 		return
@@ -85,6 +86,15 @@ func (s *splitter) sentence(key, sentence string) {
 		p.Flags = p.Flags&^Field | Hidden
 	}
 	s.Passages = append(s.Passages, p)
+}
+
+// makeRoom starts a new array for the words when this one is full. Earlier passages point into
+// the old one, so growing it by copying would keep every smaller copy alive as well.
+func (s *splitter) makeRoom(words int) {
+	const least, most = 1 << 9, 1 << 15
+	if cap(s.words)-len(s.words) < min(words, least) {
+		s.words = make([]text.Word, 0, min(max(2*cap(s.words), least), most))
+	}
 }
 
 func addressesModel(key string, p *Passage) bool {
