@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"time"
 
@@ -187,6 +188,7 @@ func (d *draft) input(now time.Time) detectors.Input {
 	original.Session, original.ID, original.Call = redacted.Session, redacted.ID, redacted.Call
 	original.Action, original.Continues, original.DerivedFrom = redacted.Action, redacted.Continues, redacted.DerivedFrom
 	in := detectors.Input{Event: original, Redacted: redacted, Arrived: now, Redact: d.redaction.scrubPiece}
+	in.Secrets = slices.Grow(in.Secrets, len(d.redaction.secrets))
 	for _, secret := range d.redaction.secrets {
 		in.Secrets = append(in.Secrets, detectors.Secret{Value: secret.Value, Placeholder: secret.Placeholder})
 	}

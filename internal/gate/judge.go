@@ -185,7 +185,7 @@ func (p *Partition) judgePlan(d *draft) {
 
 // secretsIn picks a step's own secrets, so that a plan does not cost its steps times its secrets.
 func secretsIn(redacted schema.Step, all map[string]detectors.Secret) (own []detectors.Secret) {
-	for _, word := range wordOrPlaceholder().FindAllString(redacted.Tool+" "+string(redacted.Args), -1) {
+	for _, word := range wordsOf(redacted.Tool + " " + string(redacted.Args)) {
 		if secret, ok := all[word]; ok {
 			own = append(own, secret)
 		}

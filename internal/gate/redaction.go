@@ -18,11 +18,11 @@ type redaction struct {
 	secrets []redact.Secret
 	carry   string
 
-	redactor *redact.Redactor
-	known    *redact.Known
-	replacer *strings.Replacer
-	// pieces maps the words that only secrets hold to those secrets' placeholders.
-	pieces map[string]string
+	redactor  *redact.Redactor
+	known     *redact.Known
+	spellings []spelling
+	// pieces maps the words that only secrets hold to those secrets' indexes.
+	pieces map[string]int
 }
 
 // redactName redacts an id. It must come out the same at any point of a session,
@@ -171,7 +171,7 @@ func must(data []byte, err error) []byte {
 
 // placeholders keeps the order of remember, so that a rebuilt session forgets the same ones first.
 func (r *redaction) placeholders() []string {
-	var placeholders []string
+	placeholders := make([]string, 0, len(r.secrets))
 	for _, secret := range r.secrets {
 		placeholders = append(placeholders, secret.Placeholder)
 	}
