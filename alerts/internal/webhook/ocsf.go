@@ -18,7 +18,7 @@ const (
 // detectionFinding puts an alert in OCSF's class 2004. The whole alert is under unmapped.
 func detectionFinding(a *alert.Alert) map[string]any {
 	activity, status := create, fresh
-	if a.Type == alert.Updated {
+	if a.Type == alert.Updated || a.Type == alert.Reviewed {
 		activity, status = update, inProgress
 	} else if a.Type.Ends() || a.Type == alert.Restored {
 		activity, status = closed, resolved
