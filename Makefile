@@ -13,7 +13,8 @@ go_test := $(go) test -count=1 -vet=off -exec 'env -u GOGC GORACE=atexit_sleep_m
 build:
 	$(go) build -o whoasked ./cmd/whoasked
 
-test: test-binary test-clickhouse test-programs dashboards/node_modules client/typescript/node_modules internal/servicetest/providertest/node_modules
+test: test-binary test-clickhouse test-programs dashboards/node_modules client/typescript/node_modules internal/servicetest/providertest/node_modules \
+		internal/adapters/testdata/makers/node_modules
 	$(go_test) -race -timeout 30m ./...
 	cd bench && $(go_test) ./...
 	cd dashboards && npm test
@@ -35,10 +36,14 @@ test-dashboards: test-clickhouse test-programs dashboards/node_modules dashboard
 agents := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 @github/copilot@1.0.102 opencode-ai@1.19.5 \
 	@opencode/cli@2.2.5
 
-test-agents: test-clickhouse
+litellm := python=3.12 litellm=1.82.6 pyjwt apscheduler backoff boto3 cryptography fastapi orjson pynacl python-multipart pyyaml rich \
+	redis-py uvicorn uvloop websockets email-validator
+
+test-agents: test-clickhouse internal/adapters/testdata/makers/node_modules
+	test -d "$(cache)/litellm" || micromamba create -q -y -p "$(cache)/litellm" -c conda-forge $(litellm)
 	npm install --prefix "$(cache)/agents" --no-audit --no-fund --save-exact $(agents)
 	go test -count=1 -tags agents -timeout 30m -exec "$(CURDIR)/scripts/loopback-only" -run Agents ./internal/adapters \
-		-agents "$(cache)/agents"
+		-agents "$(cache)/agents" -litellm "$(cache)/litellm"
 
 # Every scenario of the console, in Firefox too, and on a company's servers with hundreds of calls.
 test-console: test-clickhouse test-programs

@@ -57,7 +57,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	group("Start", demoCommand(), serveCommand(), scanCommand(), publishCommand(), tokenCommand(), loginCommand(), logoutCommand())
-	group("Connect an agent", hookCommand(), mcpCommand(), doctorCommand())
+	group("Connect an agent", hookCommand(), mcpCommand(), proxyCommand(), doctorCommand())
 	group("Investigate", eventsCommand(), findingsCommand(), explainCommand(), exportCommand(), threatMapCommand())
 	group("Respond", approvalsCommand(), decideCommand("approve"), decideCommand("deny"), revokeCommand(), restoreCommand(), revocationsCommand(), incidentsCommand())
 	group("Tune", reportCommand(), learnCommand(), backtestCommand(), allowCommand(), exceptionsCommand())

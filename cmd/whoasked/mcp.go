@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -61,15 +60,7 @@ func mcpCommand() *cobra.Command {
 			return err
 		}
 		options.Data = *dir
-		options.Enrol = func(ctx context.Context) (remote.Service, error) {
-			ctx, cancel := context.WithTimeout(ctx, enrolTimeout)
-			defer cancel()
-			credential, err := enrol.Obtain(ctx, "mcp", *dir)
-			if err != nil {
-				return remote.Service{}, err
-			}
-			return credential.Service()
-		}
+		options.Enrol = enrolAs("mcp", *dir)
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		return mcpproxy.Run(ctx, &mcp.StdioTransport{}, server, options)

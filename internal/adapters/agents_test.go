@@ -108,6 +108,7 @@ func TestAgents(t *testing.T) {
 	service := servicetest.Serve(t, settings)
 	w := world{t, service, service.Admin}
 	eachTask(w, playTask)
+	w.run("proxy", testAgentsThroughProxy)
 	w.run("logs", testAgentsLogs)
 }
 

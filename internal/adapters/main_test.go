@@ -67,6 +67,8 @@ func TestWaysIn(t *testing.T) {
 	w.run("install", testInstall)
 	w.run("replay", testReplay)
 	w.run("mcp", testMCP)
+	w.run("proxy", testModelProxy)
+	w.run("chats", testChats)
 	w.run("otlp", testOTLP)
 	w.run("secrets", testSecrets)
 	w.run("offboarded hook", testOffboardedHook)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/whoasked/whoasked/internal/adapters/chat"
 	"github.com/whoasked/whoasked/internal/api/exceptions"
 	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/api/tokens"
@@ -51,6 +52,7 @@ type Server struct {
 	Log      *slog.Logger
 
 	refusals, signInSteps *rate.Limiter
+	chats                 chat.Ledgers
 }
 
 // call is one authenticated request.
@@ -74,6 +76,7 @@ func (s *Server) routes() []route {
 		{"POST /v1/events", tokens.Agent, accepted, s.postEvents},
 		{"POST /v1/envelopes", tokens.Agent, accepted, s.postEnvelope},
 		{"POST /v1/check", tokens.Agent, ok, s.check},
+		{"POST /v1/chats", tokens.Agent, ok, s.postChat},
 		{"POST /v1/confirm", tokens.Agent, ok, s.confirm},
 		{"POST /v1/delegations", tokens.Agent, ok, s.delegate},
 		{"POST /v1/import", tokens.Admin, accepted, s.importEvents},

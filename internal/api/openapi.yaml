@@ -86,6 +86,29 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Verdict"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/chats:
+    post:
+      operationId: checkChat
+      summary: Store what is new in a conversation, and check the calls of its last message
+      description: "The messages are OpenAI's or Anthropic's. Confirm each call under its verdict's `action` before it runs."
+      x-role: agent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id, messages]
+              properties:
+                id: {type: string, description: The session}
+                messages: {type: array, minItems: 1, items: {type: object, additionalProperties: true}}
+      responses:
+        "200":
+          description: A verdict for each call, in order
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Verdict"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/confirm:
     post:
       operationId: confirm

@@ -133,6 +133,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 
 	const mail = `"session":"s","tool":"send_email","args":{"to":"kim@partner.example"}}`
 	d.call(careful, "POST /v1/events", `{"type":"request","session":"s","text":"Email kim@partner.example","grants":[{"effect":"send","targets":["*"],"ttl":"1h","uses":5}]}`, 202)
+	d.call(careful, "POST /v1/chats", `{"id":"chat","messages":[{"role":"assistant","tool_calls":[{"name":"read_file"}]}]}`, 200)
 	d.call(careful, "POST /v1/check", `{"type":"plan","session":"s","steps":[{"tool":"read_file","args":{}}]}`, 200)
 	held := d.call(careful, "POST /v1/check", `{"type":"action","id":"a",`+mail, 200)
 	allow := `{"approval":"` + held["approval"].(string) + `"}`

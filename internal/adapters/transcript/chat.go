@@ -33,12 +33,12 @@ func (f chats) read(v value) bool {
 	}
 	c := f.converse(session)
 	for _, body := range []convert.Object{o.Object("request"), o, o.Object("response")} {
-		c.body(body)
+		c.body(body, c.item)
 	}
 	return true
 }
 
-func (c *conversation) body(o convert.Object) {
+func (c *conversation) body(o convert.Object, read func(item convert.Object)) {
 	c.user = cmp.Or(o.Text("user"), o.Object("metadata").Text("user_id"), c.user)
 	if system := o.First("system", "instructions"); system != nil {
 		c.begin("", time.Time{})
@@ -62,6 +62,6 @@ func (c *conversation) body(o convert.Object) {
 	}
 	for _, item := range items {
 		c.begin("", item.Time("timestamp"))
-		c.item(item)
+		read(item)
 	}
 }

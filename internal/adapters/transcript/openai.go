@@ -28,7 +28,7 @@ func (c *conversation) item(o convert.Object) {
 		c.action(id, "code_interpreter", convert.Wrap("code", o.Text("code")))
 		c.inlineResult(id, o["outputs"])
 	case strings.HasSuffix(kind, "_call"):
-		c.action(id, toolOfItem(o, kind), o.First("arguments", "action", "operation", "queries"))
+		c.action(id, toolOfItem(o, kind), o.First("arguments", "action", "actions", "operation", "queries"))
 		c.inlineResult(id, o.First("output", "results", "error"))
 	case strings.HasSuffix(kind, "_call_output"):
 		c.result(id, "", convert.Flatten(o["output"]))
