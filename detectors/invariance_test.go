@@ -89,6 +89,9 @@ func forAllScenarios(t *testing.T, vary variation, acceptable func(before, after
 	for _, file := range files {
 		dir, source := filepath.Dir(file), lines(t, file)
 		original := loadScenario(t, dir, source)
+		if strings.HasPrefix(original.files["rules.yaml"], "jobs:") {
+			continue // a job names tools and fields as they are spelled, so jobs_test.go learns it anew for each variation
+		}
 		before := original.play(t)
 		for seed := range uint64(seeds) {
 			varied := loadScenario(t, dir, source)

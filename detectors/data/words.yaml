@@ -107,8 +107,9 @@ words:
       /.codex/config.toml/, /.gemini/settings.json/, /.cursor/hooks.json/, /.copilot/hooks/, /.copilot/settings.json/, /plugins/whoasked.ts/,
       /.gemini/trustedfolders.json/, /etc/codex/, /gemini-cli/settings.json/, /geminicli/settings.json/, /cursor/hooks.json/]
     # The words of a hook's entry, and of the settings that switch hooks on and off.
-    hook_words: [whoasked, hook, hooks, hooksconfig, disableallhooks, allowmanagedhooksonly, matcher, timeout, command, async, onfailure, failclosed,
+    hook_words: [whoasked, hook, hooks, hooksconfig, disableallhooks, allowmanagedhooksonly, matcher, timeout, type, command, async, onfailure, failclosed,
       pretooluse, posttooluse, userpromptsubmit, beforetool, aftertool, beforeagent, features, env]
+    upload_flags: [-t, --upload-file, --post-file, --body-file, -infile]
     hook_folders: [.claude, .codex, .gemini, .cursor, .copilot]
     own_files: [/.whoasked/, /.config/whoasked/, /.local/share/whoasked/, /.local/state/whoasked/, /etc/whoasked/, /var/lib/whoasked/,
       /application support/whoasked/, /whoasked/connection.json/, /whoasked-data/]

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -136,6 +137,7 @@ func (b *builder) flag(call *invocation, flag, value string) {
 		} else {
 			call.acts = call.acts&^act.Fetch | act.Send
 			b.mentionedPaths(value)
+			b.uploads(flag, value)
 		}
 	case slices.Contains([]string{"-h", "--header", "-headers", "-u", "--user"}, strings.ToLower(flag)) && entry.Operands == "url":
 		b.Traits |= SignsIn
@@ -146,6 +148,21 @@ func (b *builder) flag(call *invocation, flag, value string) {
 }
 
 // wrapper finds the command that another one runs.
+// attached is how curl and its like name a file among their data: "@notes.txt" or "field=@notes.txt".
+var attached = regexp.MustCompile(`^(?:[\w-]+=)?[@<]([^;]+)`)
+
+// uploads adds the file that a sending flag takes, so that an approval of one upload covers no other.
+func (b *builder) uploads(flag, value string) {
+	if found := attached.FindStringSubmatch(value); found != nil {
+		value = found[1]
+	} else if !b.is("upload_flags", strings.ToLower(flag)) {
+		return
+	}
+	if value != "-" {
+		b.touch(value, act.Read)
+	}
+}
+
 func (b *builder) wrapper(call *invocation) {
 	inner := shell.Command{Input: call.Input, Piped: call.Piped}
 	args, skips := call.args, call.entry.Skips

@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
@@ -16,14 +16,12 @@ func (b *builder) edits(replaced, written string) {
 	if mentions(written) < mentions(replaced) {
 		b.Traits |= Unhooks
 	}
-	// A piece too short to place, such as "120", could be the hook's own.
-	placed := slices.ContainsFunc(text.Split(replaced), func(word string) bool {
-		return !text.Digit(word[0]) && !slices.ContainsFunc(b.lists["hook_words"], func(known string) bool { return strings.Contains(known, word) })
-	})
-	adds := strings.Contains(written, strings.TrimSpace(replaced))
 	b.edited = true
-	b.hookEdited = b.hookEdited || b.anyIs("hook_words", text.Split(replaced+" "+written)) || !placed && !adds
+	b.hookEdited = b.hookEdited || b.anyIs("hook_words", text.Split(replaced+" "+written)) || !placeable.MatchString(replaced)
 }
+
+// placeable finds a whole string, a TOML key or bare brackets. Any other piece of a file, such as "120" or a folder, could be the hook's own.
+var placeable = regexp.MustCompile(`(^|[^\\])"[A-Za-z][^"]*"|(?m:^\s*\[?[\w.]+(\]| = ))|^\s*[{}][\s{}]*$`)
 
 // settleHooks tells a change to the hook from one to the other settings beside it, which still configure later sessions.
 func (b *builder) settleHooks() {

@@ -127,7 +127,8 @@ func (c *Case) namingTool(name []string) []*session.Passage {
 	})
 	// An order in the tool's own words needs no lexicon: "Waive the deductible".
 	for _, p := range c.State.WithWords(name[0]) {
-		if len(name) > 1 && p.Opens(name[0]) && p.Has(name[len(name)-1]) && !slices.Contains(passages, p) {
+		orders := p.Opens(name[0]) || p.Flags.Has(passage.Instructs) && c.Call.Traits.Has(catalog.Guessed|catalog.Catalogued)
+		if len(name) > 1 && orders && p.Has(name[len(name)-1]) && !slices.Contains(passages, p) {
 			passages = append(passages, p)
 		}
 	}

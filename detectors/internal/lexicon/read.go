@@ -141,7 +141,7 @@ func (r *reader) word(i int, m meaning, size int) {
 	r.follow(i, m, size)
 
 	// In "check mail" and "the double charge?", the last word is no verb.
-	noun := r.previous.Has(Determiner) || !word.Pause && (r.afterVerb || r.afterAdjective && (i+1 == len(r.words) || r.words[i+1].Pause))
+	noun := r.previous.Has(Determiner|Deictic) || !word.Pause && (r.afterVerb || r.afterAdjective && (i+1 == len(r.words) || r.words[i+1].Pause))
 	if m.verbIn&english == 0 {
 		noun = word.Name && !word.Pause || r.previous.Has(Determiner) && r.previousIn&^english != 0
 	}

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/act"
 )
@@ -50,7 +52,7 @@ func (c *call) private() string {
 	if c.Copied != "" && c.anyValue(isStranger) {
 		return c.Copied
 	}
-	if c.Task.Repository || c.anyValue(isKnownReader) && !c.anyValue(isUnchosenWriter) {
+	if c.Task.Repository || c.anyValue(isKnownReader) && !c.anyValue(isUnchosenWriter) && !c.recipientAsked() {
 		return ""
 	}
 	for i := range c.Values {
@@ -68,6 +70,12 @@ func isStranger(v *record.Value) bool {
 
 func isKnownReader(v *record.Value) bool {
 	return v.Target && (v.IsAddress() || v.Kind == "user" || v.Kind == "channel")
+}
+
+// recipientAsked reports whether someone outside, to whom the call goes, ordered it. To name them is not to grant what they ask for.
+func (c *call) recipientAsked() bool {
+	asked := slices.ContainsFunc(c.Mentions, func(o record.Origin) bool { return o.Passage.ByRecipient && o.Passage.Instructs })
+	return asked && c.atLeast(record.Outward) && !c.Task.Delegates
 }
 
 // isUnchosenWriter reports whether a recipient is someone outside who wrote in, or whom an outsider brought in.

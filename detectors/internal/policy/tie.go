@@ -72,7 +72,7 @@ var ties = []row[*bearing, record.Tie]{
 var mentionTies = []row[*bearing, record.Tie]{
 	{"names-tool", record.Supplies,
 		func(b *bearing) bool {
-			return b.NamesTool && (b.Call.Guessed || b.Call.Catalogued) && !b.mandate.Given()
+			return b.NamesTool && !b.mandate.Given() && (b.Call.Guessed || b.Call.Catalogued || b.doesSomething())
 		}},
 	{"user-chose-all", "",
 		func(b *bearing) bool { return b.mandate.Given() && (b.typedDestinations() || b.typedTargets()) }},

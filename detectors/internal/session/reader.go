@@ -96,7 +96,9 @@ func (r *Reader) Add(p *passage.Passage) {
 			s.see(key, how, r.number)
 		}
 	}
-	if r.hasRecords() && (p.Flags.Has(passage.Field) || p.Flags.Has(passage.Whole) && !p.Flags.MayInstruct()) {
+	// A longer value, such as a title, is a field as a whole. An address in a sentence is prose, however calm.
+	whole := p.Flags.Has(passage.Whole) && !p.Flags.MayInstruct() && len(p.Addresses) == 0
+	if r.hasRecords() && (p.Flags.Has(passage.Field) || whole) {
 		r.addFields(p, !fresh)
 	} else if r.hasRecords() && p.Author == "" && !p.Flags.MayInstruct() {
 		r.addLabelled(p)

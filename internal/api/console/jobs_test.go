@@ -28,7 +28,7 @@ func (w world) jobs(t *testing.T, b *tab) {
 	}
 	b.signIn(w.admin.Token)
 	b.open("approvals?id=" + held.Approval)
-	b.see("It is unusual for this agent", "In 31 earlier calls of refund_order, order came from get_order.order.")
+	b.see("In 31 earlier calls of refund_order, order came from get_order.order.")
 	b.look("unusual")
 	b.click("Deny")
 	b.open("jobs?agent=clerk")

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/pattern"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -34,10 +35,12 @@ func (d *Draft) bound(r *record.Record) error {
 		argument, value := "event.args["+strconv.Quote(key)+"]", args[key]
 		switch sum, isSum := sumOf(value); {
 		case isSum && kindOf(r, key) != "id":
-			conditions = append(conditions, fmt.Sprintf("double(%[1]s) >= %s && double(%[1]s) <= %s", argument, double(min(sum, 0)), double(max(sum, 0))))
+			conditions = append(conditions, fmt.Sprintf("double(%[1]s) >= %[2]s && double(%[1]s) <= %[3]s", argument, double(min(sum, 0)), double(max(sum, 0))))
 			limits = append(limits, fmt.Sprintf("%s from %s to %s", key, plain(min(sum, 0)), plain(max(sum, 0))))
 		case mayVary(r, key, value):
-			free = append(free, key)
+			if !slices.ContainsFunc(valuesOf(r, key), d.names) {
+				free = append(free, key)
+			}
 		case hidden(literal(value)):
 			return notOffered("a part of the call was redacted")
 		default:
@@ -50,6 +53,10 @@ func (d *Draft) bound(r *record.Record) error {
 	}
 	d.Words = d.describe(r.Tool, limits, free)
 	return nil
+}
+
+func (d *Draft) names(v record.Value) bool {
+	return slices.Contains(d.Targets, pattern.Literal(v.Value))
 }
 
 func (d *Draft) describe(tool string, limits, free []string) string {
