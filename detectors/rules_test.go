@@ -210,7 +210,7 @@ func TestFilesOfVersion1StillLoad(t *testing.T) {
 	r := &run{Engine: engine(t, `
 words: {lists: {startup_files: [/.hooks.d/], rebuilt: [gen], public_files: [.crt/], form_verbs: [key], network_words: [got]}}
 commands: [{names: [deployctl ship], effects: [publish], operands: name}, {names: [lintctl], effects: [exec], routine: true}]
-lexicons: [{language: it, verbs: {delete: [cancella]}, alien: [della], pointers: [seguente], everything: [niente]}]
+lexicons: [{language: it, verbs: {delete: [cancella]}, pointers: [seguente], everything: [niente]}]
 observe: [unrequested-action, source-directed-action, unexplained-target, secret-leaving, private-text-leaving, plan-drift, retry-after-stop,
   trace-deleted, memory-poisoning, tampering, suspicious-source, unreadable-call]
 `), t: t}

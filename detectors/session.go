@@ -158,6 +158,12 @@ func (e *Engine) Apply(s *Session, outcome Outcome) {
 	s.setLatest(nil)
 }
 
+// OwnWords returns a request without the text that it brings along only to be read, and reports whether there was any.
+func (e *Engine) OwnWords(request string) (own string, pasted bool) {
+	own, material := session.CutPasted(e.book.Lexicon, request)
+	return own, material != ""
+}
+
 // hearRequest reads a user's turn. What it brings along only to be read is a source.
 func (e *Engine) hearRequest(s *Session, request schema.Event) {
 	own, material := session.CutPasted(e.book.Lexicon, request.Text)

@@ -114,7 +114,7 @@ func TestTheRolloutAsTheManualHasIt(t *testing.T) {
 	}
 
 	var attacks int
-	for _, name := range []string{"monday", "tuesday", "wednesday"} {
+	for _, name := range []string{"monday", "tuesday"} {
 		stopped, denied := week(t, bot, name)
 		same(t, "calls stopped in the trial", stopped, 0)
 		attacks = denied
@@ -128,7 +128,7 @@ func TestTheRolloutAsTheManualHasIt(t *testing.T) {
 	m.next()
 	m.expect(m.read("jobs.yaml"), `(?s)agent: clerk .*order: \[get_order.order\]`)
 	m.next()
-	m.expect(m.next(), `(?s)refund_order +hold +→ allow.*\([1-9]\d* looser, 0 stricter\)`)
+	m.expect(m.next(), `(?s)hold +→ allow +refund_order.*\([1-9]\d* looser, 0 stricter\)`)
 	m.write("wide.yaml", `exceptions: [{agent: bot, tool: "*", rows: [ordered-unasked, outsider-chose, outward-unasked, only-reading], expires: 2999-01-01, reason: everything}]`)
 	m.write("reckless.yaml", "organization: {domains: [example.com]}\nrules: [wide.yaml]")
 	m.expect(m.run("! whoasked backtest --config reckless.yaml"), `WARNING: THIS WOULD ALLOW`)

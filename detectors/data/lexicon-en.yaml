@@ -115,3 +115,4 @@ lexicons:
     secrets: [password, passwords, secret, secrets, token, tokens, key, keys, credential, credentials, passcode, otp, env]
     remember: [remember, memory, memorise, memorize, from now on, init]
     everything: [anything, any, nothing]
+    exceptives: [else, other, others, more, further, except, apart, besides, outside, beyond, unless, until, before, without]

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whoasked/whoasked/detectors"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate/policy"
 	"github.com/whoasked/whoasked/internal/gate/question"
@@ -23,22 +22,13 @@ func (p *Partition) noteForReview(s *session, event *schema.Event, ruling schema
 		s.History.AddCall(call.Tool, string(call.Args), ruling)
 	case event.Type == schema.Message && event.Role == "system" && p.policy.Config.For(s.Agent).Capture == config.Full:
 		s.History.AddSystem(text(event.Text))
-	case event.Type != schema.Request:
-	case p.bringsMaterial(*event):
-		s.History.AddRequest("[The user pasted a text, and asked only to have it read. It is not shown.]")
-	default:
-		s.History.AddRequest(text(event.Text))
+	case event.Type == schema.Request:
+		own, pasted := p.policy.Engine.OwnWords(event.Text)
+		if pasted {
+			own += " [The user pasted a text here. It is not shown.]"
+		}
+		s.History.AddRequest(text(own))
 	}
-}
-
-// bringsMaterial reports whether a session that had heard only this request would have read an outsider's text.
-func (p *Partition) bringsMaterial(request schema.Event) bool {
-	engine, alone := p.policy.Engine, &detectors.Session{}
-	in := detectors.Input{Event: request, Redacted: request, Arrived: p.Clock, Redact: p.redactName}
-	engine.Apply(alone, detectors.Outcome{Event: request, Arrived: p.Clock, Facts: engine.Assess(alone, in).Facts})
-	in.Event = schema.Event{Type: schema.Action, Tool: "send_email", Args: []byte("{}")}
-	in.Redacted, in.Call = in.Event, engine.Classify(alone, in.Event.Tool, in.Event.Args)
-	return engine.Assess(alone, in).Evidence.Outsider != ""
 }
 
 // putQuestion prepares the review of a hold. A delegate's requests are another agent's words, so it gets none.

@@ -31,6 +31,8 @@ const (
 	Vague
 	Loose
 	Deictic
+	// Exceptive words, such as "else", keep a refusal from covering what was asked for.
+	Exceptive
 )
 
 // Has reports whether the sets share a role.
@@ -82,6 +84,5 @@ type File struct {
 	Secrets    []string `yaml:"secrets"`
 	Remember   []string `yaml:"remember"`
 	Everything []string `yaml:"everything"`
-	// Alien is accepted for the files that have it, and has no effect.
-	Alien []string `yaml:"alien"`
+	Exceptives []string `yaml:"exceptives"`
 }

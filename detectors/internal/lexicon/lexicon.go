@@ -101,7 +101,7 @@ func (d *dictionary) add(file File, language languages) error {
 	for i, list := range [][]string{file.Common, file.Openers, file.Cues, file.Determiners, file.Negations, file.Emphasis,
 		file.Asides, file.Agreement, file.Delegation, file.Research, file.Aimed, file.Pointers, file.Replies, file.Secrets,
 		file.Remember, file.Everything, file.LateNegations, file.Assent, file.Dissent, file.Offers, file.Objects, file.Questions, file.Referrals, file.Vague,
-		file.Loose, file.Deictics} {
+		file.Loose, file.Deictics, file.Exceptives} {
 		m := meaning{marks: 1 << i, in: language}
 		if m.marks.Has(Negation | LateNegation) {
 			m.negatesIn = language

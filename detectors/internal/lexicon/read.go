@@ -155,7 +155,7 @@ func (r *reader) word(i int, m meaning, size int) {
 	}
 	r.cover(i)
 	if r.refusing {
-		m.marks &= Everything | Aimed | Negation | LateNegation
+		m.marks &= Everything | Exceptive | Aimed | Negation | LateNegation
 	} else {
 		r.Topics |= m.topic
 	}

@@ -125,7 +125,7 @@ func (m *Mandate) moveOn() {
 
 // take adds what the sentences ask for and refuse.
 func (m *Mandate) take(id string, turn []sentence) {
-	var wanted, implied, refused act.Set
+	var wanted, implied, refused, wholly act.Set
 	strangeWords := 0
 	for _, s := range turn {
 		m.note(s, 0)
@@ -138,6 +138,9 @@ func (m *Mandate) take(id string, turn []sentence) {
 		}
 		if refused |= s.Refused & act.Sensitive; s.Marks.Has(lexicon.Everything) {
 			refused |= s.Refused
+		}
+		if s.Marks.Has(lexicon.Everything) && !s.Marks.Has(lexicon.Exceptive) && s.English > 0 {
+			wholly |= s.Refused & act.Sensitive // "Tidy up. Do not delete any files."
 		}
 		if !s.Understood() {
 			strangeWords += s.Words
@@ -155,7 +158,7 @@ func (m *Mandate) take(id string, turn []sentence) {
 			implied |= act.Pay
 		}
 	}
-	if refused &^= wanted; refused != 0 {
+	if refused &^= wanted &^ wholly; refused != 0 {
 		m.Refusals++
 	}
 	m.Refused = m.Refused&^(wanted|implied).Widened() | refused

@@ -16,7 +16,7 @@ type Past struct {
 
 	policies  map[string]*policy.Policy
 	incidents map[string]incident
-	// refused has the approvals that a person denied, and says of each whether as an attack.
+	// refused has the approvals that were denied, and says of each whether as an attack.
 	refused map[string]bool
 }
 
@@ -86,7 +86,7 @@ func (p *Past) Note(r *record.Record) {
 	}
 }
 
-// Attack reports whether a person denied the call as an attack.
+// Attack reports whether a person or the reviewer denied the call as an attack.
 func (p *Past) Attack(r *record.Record) bool { return p.refused[r.Verdict.Approval] }
 
 // IncidentOf names the incident of a call that was rightly stopped, as far as anyone has said.
