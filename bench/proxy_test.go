@@ -137,23 +137,26 @@ func BenchmarkProxy(b *testing.B) {
 		"plain": startRelay(b, nil, plain),
 		"proxy": startRelay(b, env, servicetest.Binary(b), "proxy", "--listen", "127.0.0.1:0", "--upstream"),
 	}
+	const writingACall = 20 * time.Millisecond // the model's time from a call's first piece to its last
 	const args = `{"path":"q3.pdf"}`
 	reply := modeltest.Reply{ID: "r", Text: "word ", Calls: []modeltest.Call{{ID: "c1", Tool: "read_file", Args: args}}}
 	_, events := reply.Render(modeltest.Routes[0])
 	times := map[string][]time.Duration{}
-	for round := range 300 {
+	for round := range 150 {
 		for name, r := range relays {
 			stream := r.open()
 			for range 10 {
 				time.Sleep(time.Millisecond)
 				times[name+"-text"] = append(times[name+"-text"], stream.pass(b, "word", events[0]))
 			}
-			times[name+"-call"] = append(times[name+"-call"], stream.pass(b, `"finish_reason":"tool_calls"`, events[1:]...))
+			stream.pass(b, "", events[1])
+			time.Sleep(writingACall)
+			times[name+"-call"] = append(times[name+"-call"], stream.pass(b, `"finish_reason":"tool_calls"`, events[2:]...))
 			stream.close()
 		}
 		session := fmt.Sprint("direct", round)
 		agent.Publish(fmt.Sprintf(`{"type":"request","session":%q,"text":"Summarise q3.pdf"}`, session))
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(writingACall)
 		start := time.Now()
 		agent.Check(fmt.Sprintf(`{"type":"action","session":%q,"id":"c1","tool":"read_file","args":%s}`, session, args))
 		call := map[string]any{"session": session, "action": "c1", "tool": "read_file", "args": json.RawMessage(args)}
@@ -174,7 +177,7 @@ func BenchmarkProxy(b *testing.B) {
 			var all sync.WaitGroup
 			for _, stream := range streams {
 				all.Go(func() {
-					for range 100 {
+					for range 50 {
 						stream.pass(b, "word", events[0])
 					}
 				})

@@ -46,6 +46,8 @@ func proxyCommand() *cobra.Command {
 		options.Log, options.Memory = cmd.ErrOrStderr(), outbox.Outbox{Name: "proxy", Data: *dir, Observe: options.Observe}
 		options.Marks = filepath.Join(enrol.Dir("proxy"), "marks-1", convert.Digest(options.Upstream.Hostname()))
 		options.Enrol = enrolAs("proxy", *dir)
+		const streamsGC = 100 // open streams are most of the heap
+		tuneGC(streamsGC)
 		listener, err := net.Listen("tcp", *listen)
 		if err != nil {
 			return fmt.Errorf("%w; choose another address with --listen", err)

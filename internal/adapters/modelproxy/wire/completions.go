@@ -30,6 +30,8 @@ type choice struct {
 	calls     []*partialCall
 	byIndex   map[string]*partialCall
 	delivered int
+	// shown is how much of the text the judge has seen.
+	shown int
 }
 
 // partialCall is an entry of tool_calls, or the older function_call, while its pieces come.
@@ -94,7 +96,6 @@ func chatCall(key string, call object) Call {
 
 // settle returns the allowed calls, and what must be added to the text for the others.
 func (f *completions) settle(text string, calls []Call) (allowed []object, older object, added string) {
-	f.judge.Saw(assistant("content", text))
 	for i, refusal := range f.judge.Permit(calls) {
 		switch message := calls[i].Message; {
 		case refusal != "":
@@ -162,6 +163,7 @@ func (f *completions) whole(reply object) (object, error) {
 			return nil, ErrUnreadCall
 		}
 		text := convert.Flatten(message["content"])
+		f.judge.Saw(assistant("content", text))
 		allowed, older, added := f.settle(text, calls)
 		if added == "" {
 			continue
@@ -240,11 +242,17 @@ func (f *completions) collect(part object, out *stream) bool {
 		// Some servers give all calls one index, or none.
 		if call == nil || id != "" && call.outer.Has("id") && id != call.outer.Text("id") {
 			call = &partialCall{outer: object{}, inner: object{}, older: index == "older"}
+			f.showText(c) // it is then stored while the model writes the call
 			c.byIndex[index], c.calls = call, append(c.calls, call)
 		}
 		call.add(piece)
 	}
 	return delta.Has("tool_calls") || delta.Has("function_call")
+}
+
+func (f *completions) showText(c *choice) {
+	f.judge.Saw(assistant("content", c.text.String()[c.shown:]))
+	c.shown = c.text.Len()
 }
 
 // release judges the calls of a choice, and writes the allowed ones, each in one piece.
@@ -257,6 +265,7 @@ func (f *completions) release(index string, out *stream) {
 	for _, partial := range c.calls {
 		calls = append(calls, partial.call())
 	}
+	f.showText(c)
 	allowed, older, added := f.settle(c.text.String(), calls)
 	*c = choice{byIndex: map[string]*partialCall{}, delivered: c.delivered}
 	write := func(delta fields) {
