@@ -46,22 +46,22 @@ func (l *Live) Request(body convert.Object) []schema.Event {
 			events[i].Cwd = convert.Shorten(cwd, convert.MaxLabel)
 		}
 	}
-	// A coding agent's stock prompt speaks of every kind of deed and asks for none, so it must give no mandate.
-	if l.agent.Name != "" && body.First("system", "instructions") != nil && len(events) > 0 && events[0].Role == "system" {
-		events = events[1:]
-	}
-	if l.agent.Name == convert.ClaudeCode.Name {
-		return asClaudeCodeFiles(events)
+	if l.agent.Name != "" {
+		return l.withoutOperator(events)
 	}
 	return events
 }
 
-// asClaudeCodeFiles has the events tell what Claude Code's session files do. Its system messages quote the repository.
-func asClaudeCodeFiles(events []schema.Event) []schema.Event {
+// withoutOperator keeps a coding agent's system messages from giving a mandate. The first is a stock
+// prompt, which speaks of every kind of deed and asks for none. The others can quote the repository.
+func (l *Live) withoutOperator(events []schema.Event) []schema.Event {
+	if len(events) > 0 && events[0].Role == "system" {
+		events = events[1:]
+	}
 	for i, event := range events {
 		if events[i].User = ""; event.Role == "system" { // the user's name is only a list of ids
 			kind := convert.KindClient
-			events[i] = schema.Event{Type: schema.Source, ID: event.ID, Kind: kind, Origin: convert.ClaudeCode.Origin(kind), Text: event.Text}
+			events[i] = schema.Event{Type: schema.Source, ID: event.ID, Kind: kind, Origin: l.agent.Origin(kind), Text: event.Text}
 		}
 	}
 	return events
