@@ -24,7 +24,6 @@ archives:
       - README.md
       - completions/*
       - docs/*
-      - docs/rules/*
       - deploy/alertmanager/alertmanager.yml
       - deploy/nats/whoasked.conf
       - deploy/prometheus/prometheus.yml
