@@ -202,6 +202,6 @@ func (d *doctor) traces(service remote.Service) {
 		d.add("traces", statusOK, fmt.Sprintf("OpenTelemetry: %s used and %d ignored since the service started.", report.Count(counts["used"], "record"), counts["ignored"]), "")
 	} else if counts["ignored"] > 0 {
 		d.add("traces", statusProblem, fmt.Sprintf("OpenTelemetry: %s arrived since the service started, and none could be used.", report.Count(counts["ignored"], "record")),
-			"Turn on the capture of messages, arguments and results in the instrumentation; see docs/opentelemetry.md.")
+			"Turn on the capture of messages, arguments and results in the instrumentation; see docs/connect.md.")
 	}
 }
