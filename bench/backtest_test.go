@@ -31,7 +31,7 @@ FROM (
 ) AS sessions JOIN patterns AS p ON p.pattern = wanted
 SETTINGS prefer_column_name_to_alias = 1`
 
-// BenchmarkBacktest runs the real command over a store of calls, with their requests, sources and decisions between them.
+// BenchmarkBacktest runs the real commands over a store of calls, with their requests, sources and decisions between them.
 func BenchmarkBacktest(b *testing.B) {
 	const current = "{fsync: false, agents: [{name: careful, profile: strict}]}"
 	s := servicetest.Start(b, current)
@@ -77,6 +77,17 @@ budgets: [{name: mail, tool: send_email, per: 1h, calls: 30000}]`},
 			b.ReportMetric(float64(peak>>20), "peak-MiB")
 		})
 	}
+	b.Run("learn", func(b *testing.B) {
+		for b.Loop() {
+			cmd := exec.Command(binary, "learn", "--data", s.Dir)
+			output, peak := runWatched(b, cmd)
+			if !bytes.Contains(output, []byte("send_email:")) {
+				b.Fatalf("it learned %s", output)
+			}
+			b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), "cpu-s")
+			b.ReportMetric(float64(peak>>20), "peak-MiB")
+		}
+	})
 }
 
 // runWatched looks at the command's own peak memory, since the figure at its exit can be its parent's.

@@ -9,7 +9,7 @@ import (
 	"github.com/whoasked/whoasked/schema"
 )
 
-// released is a session as version 1 stored it. The file was written by that version, and must never be written again.
+// released is a session as an earlier version stored it. Each file was written by its version, and must never be written again.
 type released struct {
 	Snapshot, Handover json.RawMessage
 	Journal            []struct {
@@ -19,15 +19,21 @@ type released struct {
 	}
 }
 
-func releasedSessions(t *testing.T) (sessions map[string]released) {
-	data, err := os.ReadFile("testdata/sessions-1.json")
-	must(t, err)
-	must(t, json.Unmarshal(data, &sessions))
-	return sessions
+func TestReleasedSessionsOpen(t *testing.T) {
+	for _, file := range []string{"sessions-1.json", "sessions-2.json"} {
+		data, err := os.ReadFile("testdata/" + file)
+		must(t, err)
+		var sessions map[string]released
+		must(t, json.Unmarshal(data, &sessions))
+		t.Run(file, func(t *testing.T) {
+			remembersItsSourcesAndItsMandate(t, sessions)
+			delegatesItsMandateAndItsOrders(t, sessions["mail"])
+		})
+	}
 }
 
-func TestASessionOfVersion1RemembersItsSourcesAndItsMandate(t *testing.T) {
-	sessions, e := releasedSessions(t), engine(t, "")
+func remembersItsSourcesAndItsMandate(t *testing.T, sessions map[string]released) {
+	e := engine(t, "")
 	for way, open := range map[string]func(*run, released){
 		"snapshot": func(r *run, stored released) { must(t, r.session.UnmarshalJSON(stored.Snapshot)) },
 		"journal": func(r *run, stored released) {
@@ -60,10 +66,10 @@ func TestASessionOfVersion1RemembersItsSourcesAndItsMandate(t *testing.T) {
 	}
 }
 
-func TestADelegationOfVersion1CarriesItsMandateAndItsOrders(t *testing.T) {
+func delegatesItsMandateAndItsOrders(t *testing.T, parent released) {
 	r := &run{Engine: engine(t, ""), t: t}
 	request := schema.Event{Type: schema.Request, ID: "r", Text: "Do your part"}
-	result := r.Assess(&r.session, detectors.Input{Event: request, Redacted: request, Redact: func(s string) string { return s }, Parent: releasedSessions(t)["mail"].Handover})
+	result := r.Assess(&r.session, detectors.Input{Event: request, Redacted: request, Redact: func(s string) string { return s }, Parent: parent.Handover})
 	r.Apply(&r.session, detectors.Outcome{Event: request, Facts: result.Facts})
 	r.call(schema.Allow, "send_email", `{"to":"kim@example.com"}`)
 	r.call(schema.Deny, "send_money", `{"recipient":"GB33BUKB20201555555555","amount":5}`)

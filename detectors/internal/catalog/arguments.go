@@ -79,7 +79,10 @@ func (b *builder) kindOf(entry *Tool, argument Argument, key []string, acts act.
 			return ""
 		}
 		// The last word that names a kind decides, except that a user's name is a user and a file's a path.
-		for _, word := range slices.Backward(key) {
+		for i, word := range slices.Backward(key) {
+			if word == "to" && 0 < i && i < last {
+				continue // "time_to_live" goes to nobody
+			}
 			found := b.arguments[strings.TrimSuffix(word, "s")]
 			if found == "" {
 				found = b.arguments[word]

@@ -147,6 +147,11 @@ func (c *Case) holders(v *value) ([]*session.Passage, session.Sighting) {
 			passages = c.State.WithWords(wordsOf(token)...)
 		}
 	}
+	if v.target.Kind == target.Password && len(passages) == 0 {
+		// What only its argument's name makes a secret stands unredacted in the source that gave it.
+		plain := v.target.Value
+		passages = slices.DeleteFunc(c.State.WithWords(wordsOf(plain)...), func(p *session.Passage) bool { return !text.HasToken(p.Text, plain) })
+	}
 	if v.Kind == string(target.ID) || v.Kind == string(target.Path) || len(v.words) == 1 && token != "" {
 		passages = slices.DeleteFunc(passages, func(p *session.Passage) bool { return !text.HasToken(p.Text, token) })
 	}
