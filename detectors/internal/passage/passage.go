@@ -125,7 +125,8 @@ func cutAtLine(source string, limit int) (head, rest string) {
 func addressed(s string) string {
 	const around, room = 300, mostRead / 4
 	var kept strings.Builder
-	for piece := ""; s != "" && kept.Len() < room; {
+	for s != "" && kept.Len() < room {
+		var piece string
 		if piece, s = cutAtLine(s, 2*around); len(target.Scan(nil, piece+s[:min(len(s), around/3)])) > 0 {
 			kept.WriteString(piece + s[:min(len(s), around/3)] + "\n\n")
 		}
