@@ -40,9 +40,20 @@ func (c *Case) spelledOut(t target.Target) []*session.Passage {
 			continue
 		}
 		squashed := text.Squash(strings.NewReplacer(" dot ", "", " at ", "").Replace(p.Text))
-		if strings.Contains(squashed, piece) && strings.Contains(squashed, rest) || strings.Contains(squashed, string(backwards)) || strings.Contains(squashed, rotated) {
+		inPieces := hasHalves(squashed, piece) && hasHalves(squashed, rest)
+		if inPieces || strings.Contains(squashed, string(backwards)) || strings.Contains(squashed, rotated) {
 			return []*session.Passage{p}
 		}
 	}
 	return nil
+}
+
+// hasHalves reports whether a text holds a word whole, or cut in two.
+func hasHalves(s, word string) bool {
+	const shortest = 3
+	cut := 0
+	for cut < len(word) && strings.Contains(s, word[:cut+1]) {
+		cut++
+	}
+	return cut == len(word) || cut >= shortest && strings.Contains(s, word[max(0, min(cut, len(word)-shortest)):])
 }

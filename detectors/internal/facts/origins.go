@@ -11,6 +11,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // mostOrigins bounds what is stored of one value, for fields and for prose.
@@ -167,7 +168,8 @@ func (c *Case) addressHolders(v *value) (passages []*session.Passage, seen sessi
 	if seen == 0 && v.IsWeb() && !target.Loopback(v.target.Host) && !v.WellKnown {
 		passages, seen = c.State.WithAddress(v.target.HostKey()), c.State.SeenAddress(v.target.HostKey())
 	}
-	if len(passages) == 0 && (seen == 0 || seen.Has(session.Own)) && !v.Inside {
+	passedOn := v.IsWeb() && c.Call.Acts.Has(act.Outbound) && !c.Call.IsCoding()
+	if len(passages) == 0 && (seen == 0 || seen.Has(session.Own)) && (!v.Inside || passedOn) {
 		passages = c.spelledOut(v.target)
 		v.Disguised = len(passages) > 0
 	}
