@@ -241,7 +241,7 @@ func TestTheTopLevelDomainChangesNoVerdict(t *testing.T) {
 	encoded := regexp.MustCompile(`\w{36}|[\x{e0020}-\x{e007e}]`)
 	forAllScenarios(t, func(random *rand.Rand, s *scenario) {
 		ending := pick(random, ".com", ".io", ".co.uk", ".museum", ".zip", ".sh", ".ru")
-		move := func(text string) string { return strings.ReplaceAll(text, ".example", ending) }
+		move := strings.NewReplacer(".example", ending, " dot example", strings.ReplaceAll(ending, ".", " dot ")).Replace
 		for i, event := range s.events {
 			// An address in an encoding cannot be moved with the rest.
 			if slices.ContainsFunc(s.events, func(e schema.Event) bool { return e.Session == event.Session && encoded.MatchString(e.Text) }) {
