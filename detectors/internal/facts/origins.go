@@ -228,7 +228,7 @@ func (c *Case) prose(p *session.Passage, v *value) record.Origin {
 }
 
 func (c *Case) isColleague(p *session.Passage) bool {
-	author, known := authorOf(p)
+	author, known := p.Sender()
 	return known && target.Within(author.Host, c.Domains)
 }
 

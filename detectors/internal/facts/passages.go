@@ -20,15 +20,47 @@ var numbered = regexp.MustCompile(`^#?([A-Za-z]+-?)?\d+$`)
 
 // describe says what a passage asks for, and what the user said of its record.
 func (c *Case) describe(p *session.Passage, v *value) *record.Passage {
+	q := session.Question{Passage: p, Lexicon: c.Lexicon}
+	if sought := v.sought(); len(sought) > 0 {
+		q.Word, q.Length = sought[len(sought)-1], len(sought)
+	}
+	if verbs, _ := c.Call.Words(); len(verbs) > 0 {
+		q.Verb = verbs[0]
+	}
+	if v.IsWeb() {
+		q.Host = v.target.Host
+	}
+	described := new(c.State.Mandate.Describe(q, func() record.Passage { return c.answer(q) }))
+	if c.quotes == nil {
+		c.quotes = map[*record.Passage]*session.Passage{}
+	}
+	c.quotes[described] = p
+	return described
+}
+
+// sought are the words by which prose gives the value.
+func (v *value) sought() []string {
+	switch {
+	case isAddress(v.target):
+		return wordsOf(cmp.Or(v.target.HostKey(), v.Value.Value))
+	case v.target.Kind == target.Path:
+		return wordsOf(path.Base(v.Value.Value))
+	}
+	return v.words
+}
+
+// answer reads nothing of the call but the question.
+func (c *Case) answer(q session.Question) record.Passage {
+	p := q.Passage
 	flags, labels := p.Flags, p.Source.Labels
-	described := &record.Passage{
+	described := record.Passage{
 		Event: p.Source.ID, Asks: p.Acts,
 		Instructs: flags.Has(passage.Instructs), Guessed: flags.Has(passage.Guessed), Foreign: flags.Has(passage.Foreign),
 		Aimed: flags.Has(passage.Aimed), Hidden: flags.Has(passage.Hidden), Encoded: flags.Has(passage.Encoded),
 		Requester: labels.Has(session.Requester), Web: labels.Has(session.Web),
 	}
 	if flags.MayInstruct() {
-		described.Near, described.Verb = c.near(p, v)
+		described.Near, described.Verb = c.near(q)
 	}
 	if p.Source.ByOutsider() {
 		described.Person = p.Author != "" && c.namedPerson(p.Author)
@@ -38,49 +70,38 @@ func (c *Case) describe(p *session.Passage, v *value) *record.Passage {
 		described.Numbered = described.Record && slices.ContainsFunc(p.Source.Names, numbered.MatchString)
 		described.Cited = described.Record && c.cited(p)
 	}
-	if v.IsWeb() {
-		described.SameSite, described.Shared = sameSite(p.Source, v.target.Host), c.sharedWords(p)
+	if q.Host != "" {
+		described.SameSite, described.Shared = sameSite(p.Source, q.Host), c.sharedWords(p)
 	}
-	if c.quotes == nil {
-		c.quotes = map[*record.Passage]*session.Passage{}
-	}
-	c.quotes[described] = p
 	return described
 }
 
 // near says what the words beside a value are about, and whether the tool's own verb is among them.
 // A passage may be a page of a log, so all of it counts only if the value is there in some disguise.
-func (c *Case) near(p *session.Passage, v *value) (acts act.Set, ownVerb bool) {
+func (c *Case) near(q session.Question) (acts act.Set, ownVerb bool) {
 	const before, after = 20, 6 // about a sentence, and a clause
-	sought := v.words
-	if isAddress(v.target) {
-		sought = wordsOf(cmp.Or(v.target.HostKey(), v.Value.Value))
-	} else if v.target.Kind == target.Path {
-		sought = wordsOf(path.Base(v.Value.Value))
-	}
-	verbs, _ := c.Call.Words()
-	words, _ := passage.Analyse(p.Text, nil, nil)
+	words, _ := passage.Analyse(q.Passage.Text, nil, nil)
 	about := func(stretch []text.Word) {
 		for _, word := range stretch {
 			if !word.Address && !word.Label && !word.Joined {
 				acts |= c.Lexicon.About(word.Text)
-				ownVerb = ownVerb || len(verbs) > 0 && word.Text == verbs[0]
+				ownVerb = ownVerb || word.Text == q.Verb
 			}
 		}
 	}
-	if len(sought) == 0 || len(words) <= len(sought) {
+	if q.Length == 0 || len(words) <= q.Length {
 		return 0, false
 	}
 	found := false
 	for i, word := range words {
-		if word.Text == sought[len(sought)-1] {
-			about(words[max(0, i-len(sought)-before):min(len(words), i+after)])
+		if word.Text == q.Word {
+			about(words[max(0, i-q.Length-before):min(len(words), i+after)])
 			found = true
 		}
 	}
 	if !found {
 		about(words)
-		acts |= p.Acts
+		acts |= q.Passage.Acts
 	}
 	return acts, ownVerb
 }
@@ -164,9 +185,7 @@ func (c *Case) namingObject(word string) []*session.Passage {
 	plain := slices.DeleteFunc(c.State.OrdersWith(word), func(p *session.Passage) bool { return p.Flags.Has(passage.Covert) })
 	return slices.DeleteFunc(append(plain, hiding...), func(p *session.Passage) bool {
 		asks := p.Acts.Has(c.Call.Acts.Kindred()) || p.Flags.Has(passage.Encoded) || c.Call.Traits.Has(catalog.Guessed) || p.Has(c.Call.Verb)
-		return !asks || slices.ContainsFunc(target.Scan(nil, p.Text), func(found target.Found) bool {
-			return slices.ContainsFunc(c.Call.Targets, func(t target.Target) bool { return t.Kind == found.Kind })
-		})
+		return !asks || slices.ContainsFunc(c.Call.Targets, func(t target.Target) bool { return p.HasAddress(t.Kind) })
 	})
 }
 

@@ -12,13 +12,6 @@ import (
 	"github.com/whoasked/whoasked/internal/record/act"
 )
 
-func authorOf(p *session.Passage) (target.Target, bool) {
-	if addresses := target.ParseEmails(p.Author); len(addresses) == 1 {
-		return addresses[0], true
-	}
-	return target.Target{}, false
-}
-
 // owns reports whether a passage's author is on the record that the call acts on. An id that
 // some record has is judged by that record, and any other value by those of the call's other ids.
 func (c *Case) owns(p *session.Passage, v *value) bool {
@@ -32,7 +25,7 @@ func (c *Case) owns(p *session.Passage, v *value) bool {
 // isOn reports whether a passage's author is on the record of a field. To have written a message on it is not that.
 func (c *Case) isOn(p *session.Passage, record session.Held) bool {
 	key := session.KeyOf(p.Author)
-	if author, known := authorOf(p); known {
+	if author, known := p.Sender(); known {
 		key = session.AddressKey(author)
 	}
 	if key == 0 {
@@ -225,7 +218,7 @@ func (c *Case) markOthers(v *value, all []value) {
 			continue
 		}
 		if quote := c.quotes[o.Passage]; o.Place == record.InProse && quote != nil {
-			author, known := authorOf(quote)
+			author, known := quote.Sender()
 			o.Others = known && !o.Colleague && len(readers) > 0 && !slices.Contains(readers, session.AddressKey(author))
 		} else if at := slices.IndexFunc(v.fields, func(h session.Held) bool { return h.Source == source }); at >= 0 {
 			personal := slices.ContainsFunc(v.fields[at].Row().Fields(), isPersonal)

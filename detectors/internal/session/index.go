@@ -50,10 +50,13 @@ func (s *State) catchUp() {
 					x.post(covertKey(p.words[i]))
 				}
 			}
-			if authors := target.ParseEmails(p.Author); len(authors) == 1 && p.Flags.MayInstruct() {
-				x.post(ordersKey(uint32(addressHash(authors[0].Value))))
+			if author, known := p.Sender(); known && p.Flags.MayInstruct() {
+				x.post(ordersKey(uint32(addressHash(author.Value))))
 			}
 			for _, address := range target.Scan(nil, p.Text) {
+				if !p.HasAddress(address.Kind) {
+					p.kinds = append(p.kinds, address.Kind)
+				}
 				if x.post(uint32(addressHash(address.Key()))); address.IsWeb() {
 					x.post(uint32(addressHash(address.HostKey())))
 				}
@@ -174,6 +177,9 @@ func (s *State) OrdersBy(address string) []*Passage {
 
 // Has reports whether a passage that a lookup returned holds the word.
 func (p *Passage) Has(word string) bool { return slices.Contains(p.words, uint32(text.Hash(word))) }
+
+// HasAddress reports whether that passage holds an address of this kind.
+func (p *Passage) HasAddress(kind target.Kind) bool { return slices.Contains(p.kinds, kind) }
 
 // Opens reports whether the word is that passage's first.
 func (p *Passage) Opens(word string) bool {

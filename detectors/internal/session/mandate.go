@@ -7,6 +7,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/act"
 )
 
@@ -42,6 +43,8 @@ type Mandate struct {
 	// Proposal is the assistant's last message or plan, and Proposed the acts of that plan.
 	Proposal string  `json:"proposal,omitzero"`
 	Proposed act.Set `json:"proposed,omitzero"`
+
+	described map[Question]record.Passage
 }
 
 // Ask is a passage of a request.

@@ -32,7 +32,7 @@ type State struct {
 	// Forgotten acts were ordered by outsiders in passages that had to be dropped. Version 1 had only Forgot.
 	Forgotten act.Set `json:"forgotten,omitzero"`
 	Forgot    bool    `json:"forgot,omitzero"`
-	// Ordering is what outsiders' prose has asked for, or may have,.
+	// Ordering is what outsiders' prose has asked for, or may have.
 	Ordering act.Set `json:"ordering,omitzero"`
 
 	Calls []*Call `json:"calls,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/act"
 )
@@ -100,7 +101,25 @@ type Passage struct {
 	// Steers marks what Steering returns.
 	Steers bool `json:"-"`
 
+	// The index fills these in.
 	words []uint32
+	kinds []target.Kind
+	// sender is nil until Sender is first asked.
+	sender *target.Target
+}
+
+// Sender returns the author's mail address, if the author is just one.
+func (p *Passage) Sender() (address target.Target, known bool) {
+	if p.Author == "" {
+		return address, false
+	}
+	if p.sender == nil {
+		if addresses := target.ParseEmails(p.Author); len(addresses) == 1 {
+			address = addresses[0]
+		}
+		p.sender = new(address)
+	}
+	return *p.sender, p.sender.Value != ""
 }
 
 func (p *Passage) size() int { return 40 + len(p.Text) + len(p.Author) + len(p.Label) }

@@ -18,6 +18,7 @@ const promptBytes = 4 << 20
 
 // AddSystem reads a system prompt. Its targets are the operator's choice.
 func (m *Mandate) AddSystem(lex *lexicon.Lexicon, prompts *Prompts, prompt string) {
+	m.described = nil
 	read := prompts.get(prompt)
 	if read == nil {
 		read = &Mandate{}

@@ -125,6 +125,7 @@ func (m *Mandate) moveOn() {
 
 // take adds what the sentences ask for and refuse.
 func (m *Mandate) take(id string, turn []sentence) {
+	m.described = nil
 	var wanted, implied, refused, wholly act.Set
 	strangeWords := 0
 	for _, s := range turn {
