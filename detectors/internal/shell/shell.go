@@ -4,12 +4,18 @@ package shell
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 const longestScript = 128 << 10
+
+// deepest bounds the nodes of a tree that stand inside each other. A level of a script takes a few.
+const deepest = 5000
+
+var errTooDeep = errors.New("the script nests too deeply to read")
 
 // cmdlet finds a script that opens in PowerShell, where a backslash is part of a path.
 var cmdlet = regexp.MustCompile(`^\s*(\$[\w:]+ += +)?\(?[A-Z][a-z]+-[A-Z][A-Za-z]+(\s|$)`)
@@ -44,9 +50,9 @@ func Parse(script string) ([]Command, error) {
 			return commands, nil
 		}
 	}
-	file, err := syntax.NewParser().Parse(shallow(script), "")
-	if errors.Is(err, errTooDeep) {
-		return nil, err
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if refusal, ok := errors.AsType[syntax.ParseError](err); ok && strings.HasPrefix(refusal.Text, "nesting is deeper") {
+		return nil, errTooDeep // the parser's own limit, which has no type of its own
 	} else if err != nil {
 		return Split(script)
 	}
@@ -107,7 +113,7 @@ func (r *reader) statement(statement *syntax.Stmt) {
 		}
 		command.Settings = r.settings(inner.Assigns)
 	case *syntax.DeclClause:
-		command.Settings = r.settings(inner.Args)
+		command.Settings = r.settings(slices.Concat(inner.Assigns, inner.Args))
 	case *syntax.Subshell:
 		r.pipeInto(inner.Stmts, command.Piped)
 	case *syntax.Block:

@@ -10,9 +10,10 @@ import (
 
 func TestParseListsTheCommandsOfAnyShell(t *testing.T) {
 	for script, want := range map[string]string{
-		`A=1 B="x y" go test ./... | tee out > log`:                              `[A=1 B=x y] [go test ./...]; [] [tee out] > [log]`,
-		"git commit -m \"$(cat <<'END'\nrm -rf /\nEND\n)\"":                      "[] [git commit -m rm -rf /\n]; [] [cat]",
-		`D=$(mktemp -d); rm -r "$D"`:                                             `[D=$TMPDIR/new] []; [] [mktemp -d]; [] [rm -r $TMPDIR/new]`,
+		`A=1 B="x y" go test ./... | tee out > log`:         `[A=1 B=x y] [go test ./...]; [] [tee out] > [log]`,
+		"git commit -m \"$(cat <<'END'\nrm -rf /\nEND\n)\"": "[] [git commit -m rm -rf /\n]; [] [cat]",
+		`A=1 export B=2`:             `[A=1 B=2] []`,
+		`D=$(mktemp -d); rm -r "$D"`: `[D=$TMPDIR/new] []; [] [mktemp -d]; [] [rm -r $TMPDIR/new]`,
 		`Remove-Item -Recurse C:\Users\a; $x = Get-Date > $null`:                 `[] [Remove-Item -Recurse C:\Users\a]; [] [Get-Date]`,
 		`foreach ($f in ls) { del "$env:USERPROFILE\a b" }`:                      `[] [foreach $(…)]; [] [$f in ls]; [] [del ~\a b]`,
 		"Set-Content a.txt @'\nIt's here\n'@ # note; rm x\nGet-Item \"$(rm y)\"": "[] [Set-Content a.txt \nIt's here]; [] [rm y]; [] [Get-Item $(rm y)]",
