@@ -1334,7 +1334,11 @@ components:
         usable: {type: boolean, description: "It is approved, and the agent may still confirm it"}
         incident: {type: string, description: "The incident that its denial as an attack opened"}
         status: {type: string, description: "Where the call stands, in words"}
-        parent: {description: The session that delegated to this one, type: object, properties: {agent: {type: string}, session: {type: string}}}
+        parent:
+          description: The session that delegated to this one
+          type: object
+          required: [agent, session]
+          properties: {agent: {type: string}, session: {type: string}}
     Incident:
       type: object
       required: [id, agent, session, opened, severity, rule, findings]
@@ -1380,6 +1384,7 @@ components:
         examples: {type: array, items: {$ref: "#/components/schemas/BriefCall"}}
     BriefCall:
       type: object
+      required: [agent, session, action, tool, targets, fate, received]
       properties:
         agent: {type: string}
         session: {type: string}
@@ -1827,6 +1832,7 @@ components:
         backtest:
           description: The agent's recent calls under `setting`
           type: object
+          required: [calls, interrupted, stricter, undetermined]
           properties: {calls: {type: integer}, interrupted: {type: integer}, stricter: {type: integer}, undetermined: {type: integer}}
     ThreatNode:
       type: object
