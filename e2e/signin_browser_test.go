@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/browsertest"
 )
 
 func init() { inChromium = testChromium }
@@ -74,15 +74,7 @@ func (b tab) logIn(login string) {
 }
 
 func testChromium(c company) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(st.Patience), chromedp.IgnoreCertErrors,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	browser, cancel := chromedp.NewContext(allocator)
-	c.Cleanup(func() { cancel(); stop() })
-	st.Must(c, chromedp.Do(browser))
+	browser := browsertest.Start(c)
 	const button = "Sign in with your company's account"
 	console := c.admin.HTTP + "/console/"
 	c.provider.Put(c, "kim", "support")

@@ -20,6 +20,7 @@ import (
 	"github.com/grafana/grafana-plugin-sdk-go/backend"
 
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/browsertest"
 	"github.com/whoasked/whoasked/internal/servicetest/plugintest"
 )
 
@@ -70,26 +71,8 @@ type tab struct {
 }
 
 func openTab(t *testing.T, base string) tab {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(servicetest.Patience), chromedp.Flag("disable-component-update", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, cancel := chromedp.NewContext(allocator)
-	servicetest.Must(t, chromedp.Do(ctx))
-	messages, watched := chromedp.Console(ctx), make(chan struct{})
-	go func() {
-		defer close(watched)
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			if message.Type == chromedp.ConsoleException || message.Type == "error" && message.Source != "network" {
-				t.Errorf("the browser reports: %s", message.Text)
-			}
-		}
-	}()
-	t.Cleanup(func() { cancel(); stop(); <-watched })
+	ctx := browsertest.Start(t)
+	browsertest.Watch(ctx, t, func(m chromedp.ConsoleMessage) bool { return m.Type == "error" && m.Source != "network" })
 	return tab{t, ctx, base}
 }
 

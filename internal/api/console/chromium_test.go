@@ -2,9 +2,7 @@ package console_test
 
 import (
 	"context"
-	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
@@ -12,35 +10,17 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/browsertest"
 )
 
 // startChromium runs a headless browser until the test ends. Its tabs fail their test if a script throws or breaks the content security policy.
 func startChromium(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WSURLReadTimeout(servicetest.Patience), chromedp.IgnoreCertErrors,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true))
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox)
-	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	running, cancel := chromedp.NewContext(allocator)
-	t.Cleanup(func() { cancel(); stop() })
-	servicetest.Must(t, chromedp.Do(running))
+	running := browsertest.Start(t)
 	return func(t *testing.T) driver {
 		ctx, closeTab := chromedp.NewContext(running)
 		ctx, cancel := context.WithTimeout(ctx, 2*servicetest.Patience)
-		messages := chromedp.Console(ctx)
-		var watching sync.WaitGroup
-		watching.Go(func() {
-			for message, err := range messages {
-				if err != nil {
-					return
-				}
-				if message.Type == chromedp.ConsoleException || message.Source == "security" {
-					t.Errorf("the browser reports: %s", message.Text)
-				}
-			}
-		})
-		t.Cleanup(func() { closeTab(); cancel(); watching.Wait() })
+		browsertest.Watch(ctx, t, func(m chromedp.ConsoleMessage) bool { return m.Source == "security" })
+		t.Cleanup(func() { closeTab(); cancel() })
 		return chromium{ctx}
 	}
 }
