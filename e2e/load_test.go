@@ -14,7 +14,7 @@ import (
 	"github.com/whoasked/whoasked/internal/emit"
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
-	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -145,7 +145,7 @@ func (l *load) audit(admin st.Caller) {
 		}
 	}
 	same(t, "stored events", len(stored), 3*len(l.verdicts))
-	var report store.Report
+	var report evidence.Report
 	admin.Call(post, "/v1/verify", "{}", &report)
 	if !report.OK {
 		t.Fatalf("verify: %v", report.Problems)

@@ -40,7 +40,7 @@ type pendingEvent struct {
 // which one could steer JetStream, and packs what arrives together into one
 // stream message, so that it shares an fsync.
 type admission struct {
-	*node
+	*Node
 	listener *nats.Subscription
 
 	mu             sync.Mutex
@@ -69,8 +69,8 @@ type storedPack struct {
 	weights  map[string]int
 }
 
-func startAdmission(ctx context.Context, n *node) (a *admission, err error) {
-	a = &admission{node: n, queues: map[string]*agentQueue{}}
+func startAdmission(ctx context.Context, n *Node) (a *admission, err error) {
+	a = &admission{Node: n, queues: map[string]*agentQueue{}}
 	for number := range a.outboxes {
 		a.outboxes[number].wake = make(chan struct{}, 1)
 		n.running.Go(func() { a.writePacks(ctx, number) })

@@ -33,7 +33,7 @@ func TestOthersOvertakeALargeEventAndACrashLosesNone(t *testing.T) {
 	r.stop()
 	r.running.Wait()
 	// This worker is moved by hand, and never takes its large event back.
-	w := &worker{node: r.node, number: partitionOf("bot", "s")}
+	w := &worker{Node: r.Node, number: partitionOf("bot", "s")}
 	must(t, w.rebuild(ctx, nil))
 	feed := func(msg *nats.Msg) {
 		sequence, err := r.store(ctx, msg)

@@ -30,7 +30,7 @@ func backlogKey(follower string, sequence uint64) string {
 }
 
 // readBacklog returns the records that come before the cursor's place, if any, and their blob.
-func (n *node) readBacklog(ctx context.Context, follower string, at cursor) (records []*record.Record, blob uint64, err error) {
+func (n *Node) readBacklog(ctx context.Context, follower string, at cursor) (records []*record.Record, blob uint64, err error) {
 	entry, err := n.cursors.Get(ctx, backlogKey(follower, at.sequence))
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return nil, 0, nil
@@ -51,7 +51,7 @@ func (n *node) readBacklog(ctx context.Context, follower string, at cursor) (rec
 }
 
 // dropBacklog removes the key of a place, and the follower's blobs below a sequence.
-func (n *node) dropBacklog(ctx context.Context, follower string, sequence, below uint64) error {
+func (n *Node) dropBacklog(ctx context.Context, follower string, sequence, below uint64) error {
 	if err := n.cursors.Purge(ctx, backlogKey(follower, sequence)); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (n *node) dropBacklog(ctx context.Context, follower string, sequence, below
 }
 
 // moveFollower also erases from the follower's state, where Alertmanager's alerts wait to be sent again.
-func (n *node) moveFollower(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) error {
+func (n *Node) moveFollower(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) error {
 	for {
 		err := n.tryMove(ctx, follower, eraser)
 		if !errors.Is(err, errFenced) { // the follower has got on meanwhile
@@ -68,8 +68,8 @@ func (n *node) moveFollower(ctx context.Context, follower pipeline.Follower, era
 	}
 }
 
-func (n *node) tryMove(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) (err error) {
-	f := &feed{node: n, Follower: follower}
+func (n *Node) tryMove(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) (err error) {
+	f := &feed{Node: n, Follower: follower}
 	if f.cursor, err = n.readCursor(ctx, follower.Name); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 const nextPartHeader = "Whoasked-Next"
 
 // putBlob returns the sequence that names the blob and the lowest that it takes.
-func (n *node) putBlob(ctx context.Context, subject string, data []byte) (name, lowest uint64, err error) {
+func (n *Node) putBlob(ctx context.Context, subject string, data []byte) (name, lowest uint64, err error) {
 	compressed := s2.Encode(nil, data)
 	for _, part := range slices.Backward(slices.Collect(slices.Chunk(compressed, n.payloadLimit()))) {
 		msg := nats.NewMsg(subject)
@@ -32,7 +32,7 @@ func (n *node) putBlob(ctx context.Context, subject string, data []byte) (name, 
 }
 
 // getBlob also returns the lowest sequence that the blob takes.
-func (n *node) getBlob(ctx context.Context, name uint64) (data []byte, lowest uint64, err error) {
+func (n *Node) getBlob(ctx context.Context, name uint64) (data []byte, lowest uint64, err error) {
 	return readBlob(ctx, n.snapshots, name)
 }
 

@@ -49,7 +49,7 @@ func streamOf(bucket string) string { return "KV_" + bucket }
 
 // readBucket has the server read each message whose key begins with the prefix. A watcher
 // would wait for ever for one that is damaged. A bucket that does not exist is empty.
-func (n *node) readBucket(ctx context.Context, name, prefix string) (map[string]entry, error) {
+func (n *Node) readBucket(ctx context.Context, name, prefix string) (map[string]entry, error) {
 	entries, subjects := map[string]entry{}, "$KV."+name+"."+prefix
 	stream, err := n.js.Stream(ctx, streamOf(name))
 	if errors.Is(err, jetstream.ErrStreamNotFound) {

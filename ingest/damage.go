@@ -41,9 +41,9 @@ func (d *damage) Error() string {
 }
 
 // openIntact opens the streams, unless they have lost something that the operator has not given up.
-func (n *node) openIntact(ctx context.Context) error { return n.untilIntact(ctx, n.inspect, n.giveUp) }
+func (n *Node) openIntact(ctx context.Context) error { return n.untilIntact(ctx, n.inspect, n.giveUp) }
 
-func (n *node) untilIntact(ctx context.Context, inspect func(context.Context) error, giveUp func(context.Context, string) error) error {
+func (n *Node) untilIntact(ctx context.Context, inspect func(context.Context) error, giveUp func(context.Context, string) error) error {
 	err := inspect(ctx)
 	// Other workers write and trim meanwhile, so one look may not fit together. Damage stays.
 	for again := 2; n.Shared && again > 0 && err != nil && pause(ctx, heartbeat); again-- {
@@ -63,7 +63,7 @@ func (n *node) untilIntact(ctx context.Context, inspect func(context.Context) er
 }
 
 // inspect returns the gravest damage. It creates the streams only if none was ever used.
-func (n *node) inspect(ctx context.Context) error {
+func (n *Node) inspect(ctx context.Context) error {
 	found, err := findStreams(ctx, n.js)
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (n *node) inspect(ctx context.Context) error {
 	return n.checkTraces(ctx)
 }
 
-func (n *node) checkJournal(ctx context.Context) error {
+func (n *Node) checkJournal(ctx context.Context) error {
 	if err := n.readThrough(ctx, n.journal); err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (n *node) checkJournal(ctx context.Context) error {
 }
 
 // savedPlaces returns those places in the journal that the followers' bucket still has.
-func (n *node) savedPlaces(ctx context.Context) (map[string]uint64, error) {
+func (n *Node) savedPlaces(ctx context.Context) (map[string]uint64, error) {
 	entries, err := n.readBucket(ctx, cursorsBucket, "")
 	if _, isDamage := errors.AsType[*damage](err); err != nil && !isDamage { // that is for checkCursors to report
 		return nil, err
@@ -153,7 +153,7 @@ func (n *node) savedPlaces(ctx context.Context) (map[string]uint64, error) {
 	return places, nil
 }
 
-func (n *node) checkSnapshots(ctx context.Context) error {
+func (n *Node) checkSnapshots(ctx context.Context) error {
 	for partition := range pipeline.Partitions {
 		h, err := n.readHead(ctx, partition)
 		if err == nil && h.checkpoint != 0 {
@@ -170,7 +170,7 @@ func (n *node) checkSnapshots(ctx context.Context) error {
 }
 
 // checkCursors holds the followers' bucket against what the journal says of it. Without its position, the store would store records twice.
-func (n *node) checkCursors(ctx context.Context) error {
+func (n *Node) checkCursors(ctx context.Context) error {
 	var had vouched
 	for partition := range pipeline.Partitions {
 		h, err := n.readHead(ctx, partition)
@@ -205,7 +205,7 @@ func (n *node) checkCursors(ctx context.Context) error {
 	return nil
 }
 
-func (n *node) checkEvents(ctx context.Context) error {
+func (n *Node) checkEvents(ctx context.Context) error {
 	if err := n.readThrough(ctx, n.events); err != nil {
 		return err
 	}
@@ -221,7 +221,7 @@ func (n *node) checkEvents(ctx context.Context) error {
 }
 
 // lastJudged is the highest EVENTS message that the journal knows of.
-func (n *node) lastJudged(ctx context.Context) (position uint64, err error) {
+func (n *Node) lastJudged(ctx context.Context) (position uint64, err error) {
 	for partition := range pipeline.Partitions {
 		h, err := n.readHead(ctx, partition)
 		if err != nil {
@@ -234,7 +234,7 @@ func (n *node) lastJudged(ctx context.Context) (position uint64, err error) {
 
 // readThrough has the server read each message, which is when it checks their sums.
 // It is for the streams that are trimmed only from the front.
-func (n *node) readThrough(ctx context.Context, stream jetstream.Stream) error {
+func (n *Node) readThrough(ctx context.Context, stream jetstream.Stream) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	name, state := stream.CachedInfo().Config.Name, stream.CachedInfo().State

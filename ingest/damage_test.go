@@ -48,7 +48,7 @@ func (r *rig) revokeAll() {
 // harm stops everything, and does something to a stream's files.
 func (r *rig) harm(stream string, harm func(*testing.T, string)) {
 	r.halt()
-	r.node = nil
+	r.Node = nil
 	r.server.Close()
 	harm(r.t, filepath.Join(r.dir, "jetstream", "WHOASKED", "streams", stream))
 }

@@ -37,7 +37,7 @@ type duty struct {
 	done chan struct{}
 }
 
-func (n *node) supervise(ctx context.Context, duties []duty) {
+func (n *Node) supervise(ctx context.Context, duties []duty) {
 	defer n.assign(ctx, duties, nil)
 	if !n.Shared {
 		n.assign(ctx, duties, []string{n.id})
@@ -80,7 +80,7 @@ func (n *node) supervise(ctx context.Context, duties []duty) {
 	}
 }
 
-func (n *node) assign(ctx context.Context, duties []duty, members []string) {
+func (n *Node) assign(ctx context.Context, duties []duty, members []string) {
 	for i := range duties {
 		d, ours := &duties[i], len(members) > 0 && members[i%len(members)] == n.id
 		if d.assigned != nil {
@@ -99,7 +99,7 @@ func (n *node) assign(ctx context.Context, duties []duty, members []string) {
 }
 
 // begin runs a duty, and again after each failure, until it is stopped.
-func (n *node) begin(ctx context.Context, d *duty) {
+func (n *Node) begin(ctx context.Context, d *duty) {
 	ctx, stop := context.WithCancel(ctx)
 	before, done := d.done, make(chan struct{})
 	d.stop, d.done = stop, done
@@ -115,7 +115,7 @@ func (n *node) begin(ctx context.Context, d *duty) {
 }
 
 // runDuty never returns nil, since a duty has no end but that of ctx.
-func (n *node) runDuty(ctx context.Context, d *duty) error {
+func (n *Node) runDuty(ctx context.Context, d *duty) error {
 	began := time.Now()
 	err := d.run(ctx)
 	if errors.Is(err, errFenced) {

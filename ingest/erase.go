@@ -89,7 +89,7 @@ func (w *worker) serveCheckpoint(ctx context.Context, request *nats.Msg) error {
 }
 
 // askWorkers returns each partition's answer.
-func askWorkers[T any](ctx context.Context, n *node, token string, request any) ([]T, error) {
+func askWorkers[T any](ctx context.Context, n *Node, token string, request any) ([]T, error) {
 	ctx, cancel := context.WithTimeout(ctx, sweepTimeout)
 	defer cancel()
 	data, err := json.Marshal(request)
@@ -110,7 +110,7 @@ func askWorkers[T any](ctx context.Context, n *node, token string, request any) 
 	})
 }
 
-func (n *node) Erase(ctx context.Context, eraser *erase.Eraser, change bool) (total gate.Swept, err error) {
+func (n *Node) Erase(ctx context.Context, eraser *erase.Eraser, change bool) (total gate.Swept, err error) {
 	if err := n.awaitJournaled(ctx); err != nil {
 		return total, err
 	}
@@ -132,7 +132,7 @@ func (n *node) Erase(ctx context.Context, eraser *erase.Eraser, change bool) (to
 }
 
 // dropJournal returns once the streams have nothing left that was written before the call.
-func (n *node) dropJournal(ctx context.Context, eraser *erase.Eraser) error {
+func (n *Node) dropJournal(ctx context.Context, eraser *erase.Eraser) error {
 	patience, cancel := context.WithTimeout(ctx, deliveryWait)
 	defer cancel()
 	var followers sync.WaitGroup

@@ -19,7 +19,7 @@ const (
 	errandAgain = time.Minute
 )
 
-func (n *node) Errand(ctx context.Context, errand []byte) ([]byte, error) {
+func (n *Node) Errand(ctx context.Context, errand []byte) ([]byte, error) {
 	address, answer, forget := n.mailbox.expect(answersPrefix)
 	defer forget()
 	sequence, err := n.store(ctx, &nats.Msg{Subject: errandSubject, Data: errand, Header: nats.Header{subject.ReplyHeader: {address}}})
@@ -43,7 +43,7 @@ func (n *node) Errand(ctx context.Context, errand []byte) ([]byte, error) {
 	}
 }
 
-func (n *node) runErrands(ctx context.Context) error {
+func (n *Node) runErrands(ctx context.Context) error {
 	made := make(chan *nats.Msg, 1)
 	listener, err := n.Conn.ChanSubscribe(errandMadeSubject, made)
 	if err != nil {
@@ -71,7 +71,7 @@ func (n *node) runErrands(ctx context.Context) error {
 	return nil
 }
 
-func (n *node) runErrand(ctx context.Context, errand *jetstream.RawStreamMsg) error {
+func (n *Node) runErrand(ctx context.Context, errand *jetstream.RawStreamMsg) error {
 	result, done := n.RunErrand(ctx, errand.Data)
 	if ctx.Err() != nil {
 		return ctx.Err() // the next worker answers

@@ -38,7 +38,7 @@ func (c cursor) encode() []byte {
 	return append(binary.BigEndian.AppendUint64(nil, c.sequence), s2.EncodeBetter(nil, c.state)...)
 }
 
-func (n *node) readCursor(ctx context.Context, name string) (cursor, error) {
+func (n *Node) readCursor(ctx context.Context, name string) (cursor, error) {
 	entry, err := n.cursors.Get(ctx, name)
 	if err != nil {
 		return cursor{}, fmt.Errorf("reading the position of %s: %w", name, err)
@@ -54,7 +54,7 @@ func (n *node) readCursor(ctx context.Context, name string) (cursor, error) {
 }
 
 // createCursors runs before any worker, so that a new follower misses nothing of this run.
-func (n *node) createCursors(ctx context.Context) error {
+func (n *Node) createCursors(ctx context.Context) error {
 	if err := n.findPlaces(ctx); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (n *node) createCursors(ctx context.Context) error {
 
 // feed is a record.Feed on the journal.
 type feed struct {
-	*node
+	*Node
 	pipeline.Follower
 	commits <-chan delivery
 	cursor
@@ -88,10 +88,10 @@ type feed struct {
 	backlogBlob uint64 // until the backlog is committed
 }
 
-func (n *node) follow(ctx context.Context, follower pipeline.Follower) (err error) {
+func (n *Node) follow(ctx context.Context, follower pipeline.Follower) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &feed{node: n, Follower: follower, hurry: make(chan struct{}, 1), moved: cancel}
+	f := &feed{Node: n, Follower: follower, hurry: make(chan struct{}, 1), moved: cancel}
 	listener, err := n.Conn.Subscribe(awaitedSubject(follower.Name), f.noteAwaited)
 	if err != nil {
 		return err

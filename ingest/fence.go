@@ -22,7 +22,7 @@ var errFenced = errors.New("another worker has taken over")
 
 // storeAfter stores a commit only if its subject's last one is still previous. That also makes
 // it safe to send again, so a lost commit or acknowledgement costs a second and no rebuild.
-func (n *node) storeAfter(ctx context.Context, previous uint64, msg *nats.Msg) (sequence uint64, err error) {
+func (n *Node) storeAfter(ctx context.Context, previous uint64, msg *nats.Msg) (sequence uint64, err error) {
 	id := rand.Text()
 	msg.Header.Set(commitHeader, id)
 	setNumber(msg.Header, jetstream.ExpectedLastSubjSeqHeader, previous)

@@ -25,7 +25,7 @@ import (
 
 // rig is a real NATS server and a pipeline whose one follower keeps what it has committed.
 type rig struct {
-	*node
+	*Node
 	t      *testing.T
 	server *embeddednats.Server
 	rules  *policy.Policy
@@ -82,7 +82,7 @@ func (r *rig) startServer() {
 }
 
 func (r *rig) halt() {
-	if r.node != nil {
+	if r.Node != nil {
 		r.Close()
 		r.Conn.Close()
 	}
@@ -106,7 +106,7 @@ func (r *rig) start() error {
 		},
 		OnRecord: func(*record.Record) {}, OnVerdict: func(time.Duration) {}, OnFlood: func(string) {}, OnInput: func(int) {},
 	})
-	if r.node, _ = started.(*node); err != nil {
+	if r.Node = started; err != nil {
 		conn.Close()
 	}
 	return err

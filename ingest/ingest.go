@@ -24,8 +24,8 @@ import (
 
 var errDisconnected = errors.New("not connected to NATS")
 
-// node is this process's part of the pipeline.
-type node struct {
+// Node is this process's part of the pipeline. Each user declares the methods that it needs.
+type Node struct {
 	pipeline.Options
 	id string
 	js jetstream.JetStream
@@ -55,12 +55,12 @@ type node struct {
 
 // Start creates the streams if need be and begins to work. It serves the
 // whoasked command: other programs publish with the client package.
-func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, error) {
+func Start(ctx context.Context, options pipeline.Options) (*Node, error) {
 	js, err := jetstream.New(options.Conn)
 	if err != nil {
 		return nil, err
 	}
-	n := &node{Options: options, id: rand.Text()[:12], js: js}
+	n := &Node{Options: options, id: rand.Text()[:12], js: js}
 	if err := n.openIntact(ctx); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)
 	}
@@ -90,7 +90,7 @@ func Start(ctx context.Context, options pipeline.Options) (pipeline.Pipeline, er
 	return n, nil
 }
 
-func (n *node) duties() []duty {
+func (n *Node) duties() []duty {
 	var duties []duty
 	for number := range pipeline.Partitions {
 		duties = append(duties, duty{
@@ -111,7 +111,7 @@ func (n *node) duties() []duty {
 	return duties
 }
 
-func (n *node) Ready() error {
+func (n *Node) Ready() error {
 	switch {
 	case !n.Conn.IsConnected():
 		return errDisconnected
@@ -134,7 +134,8 @@ func (n *node) Ready() error {
 	return nil
 }
 
-func (n *node) Close() {
+// Close finishes what was accepted and stops.
+func (n *Node) Close() {
 	n.admission.close()
 	n.stop()
 	n.running.Wait()

@@ -55,7 +55,7 @@ func (h *highest) raise(to uint64) {
 	}
 }
 
-func (n *node) readHead(ctx context.Context, partition int) (head, error) {
+func (n *Node) readHead(ctx context.Context, partition int) (head, error) {
 	last, err := n.journal.GetLastMsgForSubject(ctx, journalSubject(partition))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return head{}, nil
@@ -79,7 +79,7 @@ func (n *node) readHead(ctx context.Context, partition int) (head, error) {
 
 // occupied returns a test that is false for partitions without a message in EVENTS. When events
 // trickle in, one question then spares the server two for each of the others.
-func (n *node) occupied(ctx context.Context, events jetstream.StreamState) func(partition int) bool {
+func (n *Node) occupied(ctx context.Context, events jetstream.StreamState) func(partition int) bool {
 	const few = 100
 	if events.Msgs == 0 || events.Msgs > few {
 		return func(int) bool { return events.Msgs > 0 }
@@ -97,7 +97,7 @@ func (n *node) occupied(ctx context.Context, events jetstream.StreamState) func(
 }
 
 // firstUnjournaled returns the partition's first EVENTS message that is not in the journal, or 0 if there is none.
-func (n *node) firstUnjournaled(ctx context.Context, partition int) (uint64, error) {
+func (n *Node) firstUnjournaled(ctx context.Context, partition int) (uint64, error) {
 	h, err := n.readHead(ctx, partition)
 	if err != nil {
 		return 0, err
@@ -151,7 +151,7 @@ func selectionsOf(r *record.Record) (selections pipeline.Selection) {
 
 // writeCommit appends to a partition's journal, unless its last commit is no
 // longer h. With coversAll, h's checkpoint holds the effect of every commit so far.
-func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, coversAll bool) (head, error) {
+func (n *Node) writeCommit(ctx context.Context, partition int, h head, b batch, coversAll bool) (head, error) {
 	msg := nats.NewMsg(journalSubject(partition))
 	setNumber(msg.Header, positionHeader, h.position)
 	setNumber(msg.Header, checkpointHeader, h.checkpoint)
@@ -183,7 +183,7 @@ func (n *node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 }
 
 // eachEntry visits the wanted entries of a commit.
-func (n *node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
+func (n *Node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
 	var entries []byte
 	if name := number(commit.Headers(), overflowHeader); name != 0 {
 		entries, _, err = n.getBlob(ctx, name)

@@ -26,14 +26,14 @@ var losses = map[string]string{
 }
 
 // accepts says yes once for each stream, so that a repair that does not help ends the start.
-func (n *node) accepts(stream string) bool {
+func (n *Node) accepts(stream string) bool {
 	before := len(n.AcceptLoss)
 	n.AcceptLoss = slices.DeleteFunc(slices.Clone(n.AcceptLoss), func(name string) bool { return name == stream })
 	return len(n.AcceptLoss) < before
 }
 
 // giveUp replaces a damaged stream, and those that mean nothing without it. If it is cut short, the next start finds damage again.
-func (n *node) giveUp(ctx context.Context, stream string) (err error) {
+func (n *Node) giveUp(ctx context.Context, stream string) (err error) {
 	switch stream {
 	case eventsStream:
 		// Workers read on from their positions, and name events after them.
@@ -53,7 +53,7 @@ func (n *node) giveUp(ctx context.Context, stream string) (err error) {
 }
 
 // replace keeps the marks that can still be read, so that giving up one stream hides no damage to another.
-func (n *node) replace(ctx context.Context, firstEvent uint64, names ...string) error {
+func (n *Node) replace(ctx context.Context, firstEvent uint64, names ...string) error {
 	var marks map[string]entry
 	if slices.Contains(names, cursorsStream) {
 		marks, _ = n.readBucket(ctx, cursorsBucket, markPrefix)
@@ -74,7 +74,7 @@ func (n *node) replace(ctx context.Context, firstEvent uint64, names ...string) 
 }
 
 // recreate takes two rounds, since NATS cannot delete a stream that it could not read, and takes up its files when it is created again.
-func (n *node) recreate(ctx context.Context, create func() error, names ...string) error {
+func (n *Node) recreate(ctx context.Context, create func() error, names ...string) error {
 	for range 2 {
 		for _, name := range names {
 			if err := n.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -89,7 +89,7 @@ func (n *node) recreate(ctx context.Context, create func() error, names ...strin
 }
 
 // skipJournal puts the followers at the journal's end, since nothing says which records they have had.
-func (n *node) skipJournal(ctx context.Context) error {
+func (n *Node) skipJournal(ctx context.Context) error {
 	if err := n.replace(ctx, 0, cursorsStream); err != nil {
 		return err
 	}

@@ -31,11 +31,11 @@ type mark struct {
 // markedBucket answers a change only once its mark is durable too.
 type markedBucket struct {
 	bucket
-	node *node
+	node *Node
 }
 
 // openBucket is a provision.Opener. It refuses a bucket that has lost something, unless the operator has given it up.
-func (n *node) openBucket(ctx context.Context, name string, bound int64) (_ jetstream.KeyValue, err error) {
+func (n *Node) openBucket(ctx context.Context, name string, bound int64) (_ jetstream.KeyValue, err error) {
 	b := markedBucket{node: n}
 	b.wrote = func(ctx context.Context, key string, m mark) error { return n.putMark(ctx, name, key, m) }
 	open := func() (err error) {
@@ -57,7 +57,7 @@ func (n *node) openBucket(ctx context.Context, name string, bound int64) (_ jets
 	return b, b.renewMarks(ctx)
 }
 
-func (n *node) putMark(ctx context.Context, bucket, key string, m mark) error {
+func (n *Node) putMark(ctx context.Context, bucket, key string, m mark) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	value, err := json.Marshal(m)
@@ -72,7 +72,7 @@ func (n *node) putMark(ctx context.Context, bucket, key string, m mark) error {
 	return nil
 }
 
-func (n *node) dropMarks(ctx context.Context, bucket, key string) error {
+func (n *Node) dropMarks(ctx context.Context, bucket, key string) error {
 	stream, err := n.js.Stream(ctx, cursorsStream)
 	if err == nil {
 		// The bucket's last message must stay, since it shows how far the bucket has come.
@@ -90,14 +90,14 @@ func (e entry) mark() (m mark) {
 }
 
 // readMarked reads the marks first, so that what is written meanwhile can only be ahead of them.
-func (n *node) readMarked(ctx context.Context, name string) (marks, entries map[string]entry, err error) {
+func (n *Node) readMarked(ctx context.Context, name string) (marks, entries map[string]entry, err error) {
 	if marks, err = n.readBucket(ctx, cursorsBucket, markPrefix+name+"."); err == nil {
 		entries, err = n.readBucket(ctx, name, "")
 	}
 	return marks, entries, err
 }
 
-func (n *node) checkBucket(ctx context.Context, name string) error {
+func (n *Node) checkBucket(ctx context.Context, name string) error {
 	marks, entries, err := n.readMarked(ctx, name)
 	behind := 0
 	for key, marked := range marks {

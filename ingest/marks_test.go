@@ -44,7 +44,7 @@ func (r *rig) fillBuckets() {
 	_, err := r.bucket.Update(ctx, "changed", []byte("second"), 4)
 	must(r.t, errors.Join(err, r.bucket.Purge(ctx, "purged"), r.bucket.Delete(ctx, "removed")))
 	for _, key := range []string{"a", "b", "a"} {
-		must(r.t, tallies{r.node, ctx}.Update(key, func(t *budget.Tally) { t.Changes = append(t.Changes, key) }))
+		must(r.t, tallies{r.Node, ctx}.Update(key, func(t *budget.Tally) { t.Changes = append(t.Changes, key) }))
 	}
 	r.revokeAll() // a count is answered only after a commit
 }

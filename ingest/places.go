@@ -17,7 +17,7 @@ import (
 const placesKey = "followers.places"
 
 // findPlaces renames each follower that has Signs to the key under which it had its position at the last start.
-func (n *node) findPlaces(ctx context.Context) error {
+func (n *Node) findPlaces(ctx context.Context) error {
 	before, after := map[string][]string{}, map[string][]string{}
 	saved, err := n.cursors.Get(ctx, placesKey)
 	if err == nil {

@@ -66,7 +66,7 @@ func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
 }
 
 // sendView is best effort, since the asker tries again.
-func (n *node) sendView(to string, view gate.View) {
+func (n *Node) sendView(to string, view gate.View) {
 	data, err := json.Marshal(view, lenient)
 	if err != nil {
 		n.Log.Error("a view could not be encoded") // the encoder's error might quote it
@@ -81,7 +81,7 @@ func (n *node) sendView(to string, view gate.View) {
 	}
 }
 
-func (n *node) Query(ctx context.Context, query gate.Query) (merged gate.View, err error) {
+func (n *Node) Query(ctx context.Context, query gate.Query) (merged gate.View, err error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	data, err := json.Marshal(query, lenient)
@@ -103,7 +103,7 @@ func (n *node) Query(ctx context.Context, query gate.Query) (merged gate.View, e
 	return merged, err
 }
 
-func (n *node) ask(ctx context.Context, partition int, query []byte) (view gate.View, err error) {
+func (n *Node) ask(ctx context.Context, partition int, query []byte) (view gate.View, err error) {
 	ctx, cancel := context.WithTimeout(ctx, askAgain)
 	defer cancel()
 	inbox, err := n.Conn.SubscribeSync(n.Conn.NewInbox())

@@ -31,7 +31,7 @@ type delivery struct {
 // reader takes the place of the library's ordered consumer. That one retries
 // under one name, and so waits forever once the name is placed on a dead server.
 type reader struct {
-	*node
+	*Node
 	stream     jetstream.Stream
 	filter     string
 	after      atomic.Uint64
@@ -40,8 +40,8 @@ type reader struct {
 }
 
 // read delivers a stream's messages in order, without acks, until ctx ends.
-func (n *node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) <-chan delivery {
-	r := &reader{node: n, stream: stream, filter: filter, deliveries: make(chan delivery, 2)}
+func (n *Node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) <-chan delivery {
+	r := &reader{Node: n, stream: stream, filter: filter, deliveries: make(chan delivery, 2)}
 	r.after.Store(after)
 	go r.run(ctx)
 	return r.deliveries

@@ -69,11 +69,11 @@ func (m *mailbox) expect(prefix string) (address string, answer <-chan []byte, f
 	}
 }
 
-func (n *node) Publish(ctx context.Context, agent string, events ...pipeline.Event) error {
+func (n *Node) Publish(ctx context.Context, agent string, events ...pipeline.Event) error {
 	return n.publish(ctx, agent, "", events...)
 }
 
-func (n *node) publish(ctx context.Context, agent, replyTo string, events ...pipeline.Event) error {
+func (n *Node) publish(ctx context.Context, agent, replyTo string, events ...pipeline.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (n *node) publish(ctx context.Context, agent, replyTo string, events ...pip
 	return nil
 }
 
-func (n *node) Check(ctx context.Context, agent string, event pipeline.Event) (*schema.Verdict, error) {
+func (n *Node) Check(ctx context.Context, agent string, event pipeline.Event) (*schema.Verdict, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 	address, answer, forget := n.mailbox.expect(subject.Inbox(agent) + ".")
@@ -122,7 +122,7 @@ func (n *node) Check(ctx context.Context, agent string, event pipeline.Event) (*
 	}
 }
 
-func (n *node) Command(ctx context.Context, partition int, command gate.Command) (result gate.Answer, err error) {
+func (n *Node) Command(ctx context.Context, partition int, command gate.Command) (result gate.Answer, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, errNoAnswer)
 	defer cancel()
 	address, answer, forget := n.mailbox.expect(answersPrefix)
@@ -171,7 +171,7 @@ func everyPartition[T any](ctx context.Context, ask func(ctx context.Context, pa
 	return results, group.Wait()
 }
 
-func (n *node) Broadcast(ctx context.Context, command gate.Command) ([]gate.Answer, error) {
+func (n *Node) Broadcast(ctx context.Context, command gate.Command) ([]gate.Answer, error) {
 	return everyPartition(ctx, func(ctx context.Context, partition int) (gate.Answer, error) {
 		return n.Command(ctx, partition, command)
 	})

@@ -19,7 +19,7 @@ func (w *worker) checkHead() error {
 }
 
 // noteLostEvents stops admission while new events would get places that the workers are past.
-func (n *node) noteLostEvents(ctx context.Context) {
+func (n *Node) noteLostEvents(ctx context.Context) {
 	var judged uint64
 	for partition := range n.written {
 		if known := n.written[partition].Load(); known != nil {

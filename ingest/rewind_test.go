@@ -37,7 +37,7 @@ func TestNoPartitionIsRebuiltFromAJournalThatHasGoneBack(t *testing.T) {
 	defer cancel()
 	go func() { _, _ = r.Command(ctx, 0, gate.Command{}) }() // its commit is refused, which ends the worker
 	eventually(t, "the worker to end", func() bool { return r.Ready() != nil })
-	if err := (&worker{node: r.node}).rebuild(ctx, nil); err == nil || !strings.Contains(err.Error(), journalStream) {
+	if err := (&worker{Node: r.Node}).rebuild(ctx, nil); err == nil || !strings.Contains(err.Error(), journalStream) {
 		t.Errorf("rebuilding gave %v", err)
 	}
 }

@@ -50,7 +50,7 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 	w.setHead(fence)
 	w.position, w.checkpointed = w.head.position, time.Now()
 	w.gate = gate.New(w.number, w.Policy(), func(place uint64, key gate.SessionKey) ([]byte, error) { return w.loadSession(ctx, place, key) })
-	w.gate.ShareTallies(tallies{w.node, ctx})
+	w.gate.ShareTallies(tallies{w.Node, ctx})
 	if w.head.checkpoint != 0 {
 		data, _, err := w.getBlob(ctx, w.head.checkpoint)
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // stateOf asks through a handle of its own, since a shared one is not safe to refresh.
-func (n *node) stateOf(ctx context.Context, name string) (jetstream.StreamState, error) {
+func (n *Node) stateOf(ctx context.Context, name string) (jetstream.StreamState, error) {
 	stream, err := n.js.Stream(ctx, name)
 	if err != nil {
 		return jetstream.StreamState{}, err
@@ -23,7 +23,7 @@ func (n *node) stateOf(ctx context.Context, name string) (jetstream.StreamState,
 const journalMargin = 1 << 30
 
 // watchJournalSize pauses the workers while the journal is over its limit.
-func (n *node) watchJournalSize(ctx context.Context) {
+func (n *Node) watchJournalSize(ctx context.Context) {
 	const near, far = 500 * time.Millisecond, 5 * time.Second
 	for wait := near; retry.Next(ctx, wait); {
 		state, err := n.stateOf(ctx, journalStream)
@@ -44,7 +44,7 @@ func (n *node) watchJournalSize(ctx context.Context) {
 	}
 }
 
-func (n *node) Status(ctx context.Context) (record.Status, error) {
+func (n *Node) Status(ctx context.Context) (record.Status, error) {
 	status := record.Status{Workers: int(n.members.Load()), Stuck: len(n.stuckPartitions()), Followers: map[string]record.Backlog{}}
 	for number := range n.workers {
 		if w := n.workers[number].Load(); w != nil {

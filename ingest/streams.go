@@ -41,7 +41,7 @@ func journalSubject(number int) string  { return "whoasked.journal." + strconv.I
 func sessionsSubject(number int) string { return "whoasked.snapshots.sessions." + strconv.Itoa(number) }
 func indexSubject(number int) string    { return "whoasked.snapshots.index." + strconv.Itoa(number) }
 
-func (n *node) PartitionOf(agent, session string) int {
+func (n *Node) PartitionOf(agent, session string) int {
 	return partitionOf(agent, subject.Escape(session))
 }
 
@@ -90,7 +90,7 @@ func checkFormat(existing jetstream.StreamConfig) error {
 }
 
 // openStreams creates or updates the streams. A new EVENTS begins at firstEvent.
-func (n *node) openStreams(ctx context.Context, firstEvent uint64) (err error) {
+func (n *Node) openStreams(ctx context.Context, firstEvent uint64) (err error) {
 	js, settings, s := n.js, n.Policy().Config, &n.streams
 	open := func(want jetstream.StreamConfig) (jetstream.Stream, error) {
 		want.Storage, want.Discard, want.Replicas = jetstream.FileStorage, jetstream.DiscardNew, settings.NATS.Replicas
@@ -134,7 +134,7 @@ func (n *node) openStreams(ctx context.Context, firstEvent uint64) (err error) {
 const storeTimeout = 10 * time.Second
 
 // store publishes to a stream and waits until the message is durable.
-func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
+func (n *Node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	// A cluster that is electing a leader has no responder, and has stored nothing.
@@ -156,7 +156,7 @@ func (n *node) store(ctx context.Context, msg *nats.Msg) (uint64, error) {
 }
 
 // payloadLimit leaves room for headers in one message.
-func (n *node) payloadLimit() int { return int(n.Conn.MaxPayload()) - 2048 }
+func (n *Node) payloadLimit() int { return int(n.Conn.MaxPayload()) - 2048 }
 
 func setNumber(header nats.Header, key string, value uint64) {
 	header.Set(key, strconv.FormatUint(value, 10))

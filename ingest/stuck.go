@@ -21,14 +21,14 @@ type oldest struct {
 }
 
 // watchProgress goes by the streams and not by the workers, so it sees any cause: a costly event, a lost consumer, a crash loop.
-func (n *node) watchProgress(ctx context.Context) {
+func (n *Node) watchProgress(ctx context.Context) {
 	for retry.Next(ctx, lookForStuck) {
 		n.noteLostEvents(ctx)
 		_ = n.noteOldest(ctx, time.Now()) // an outage of NATS shows by itself
 	}
 }
 
-func (n *node) noteOldest(ctx context.Context, now time.Time) error {
+func (n *Node) noteOldest(ctx context.Context, now time.Time) error {
 	events, err := n.stateOf(ctx, eventsStream)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (n *node) noteOldest(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (n *node) stuckPartitions() (stuck []int) {
+func (n *Node) stuckPartitions() (stuck []int) {
 	for partition := range n.oldest {
 		if waiting := n.oldest[partition].Load(); waiting != nil && time.Since(waiting.since) > stuckAfter {
 			stuck = append(stuck, partition)

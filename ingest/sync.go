@@ -14,7 +14,7 @@ import (
 func awaitedSubject(follower string) string { return "whoasked.awaited." + follower }
 
 // Sync writes nothing if the follower has caught up, so every read can afford it.
-func (n *node) Sync(ctx context.Context, follower string) error {
+func (n *Node) Sync(ctx context.Context, follower string) error {
 	if err := n.awaitTranslated(ctx); err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (n *node) Sync(ctx context.Context, follower string) error {
 }
 
 // awaitJournaled returns once all that is in EVENTS now has been committed to the journal.
-func (n *node) awaitJournaled(ctx context.Context) error {
+func (n *Node) awaitJournaled(ctx context.Context) error {
 	if events, err := n.stateOf(ctx, eventsStream); err != nil || events.Msgs == 0 {
 		return err
 	}

@@ -16,7 +16,7 @@ const tallyPrefix = "budget."
 
 // tallies lets all partitions count in one place. Each write expects the revision that it was made from.
 type tallies struct {
-	*node
+	*Node
 	life context.Context
 }
 

@@ -43,7 +43,7 @@ const (
 	exportTimeout     = time.Minute
 )
 
-func (n *node) Export(ctx context.Context, agent string, export []byte) error {
+func (n *Node) Export(ctx context.Context, agent string, export []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 	if err := n.roomForTraces(ctx); err != nil {
@@ -64,7 +64,7 @@ func (n *node) Export(ctx context.Context, agent string, export []byte) error {
 
 var errForeignTraces = errors.New("stream " + tracesStream + " belongs to another program, or to a newer whoasked")
 
-func (n *node) findTraces(ctx context.Context) (jetstream.Stream, error) {
+func (n *Node) findTraces(ctx context.Context) (jetstream.Stream, error) {
 	stream, err := n.js.Stream(ctx, tracesStream)
 	if err == nil && stream.CachedInfo().Config.Metadata[formatKey] != strconv.Itoa(tracesFormat) {
 		return nil, errForeignTraces
@@ -77,7 +77,7 @@ func noTraces(err error) bool {
 	return errors.Is(err, jetstream.ErrStreamNotFound) || errors.Is(err, errForeignTraces)
 }
 
-func (n *node) provisionTraces(ctx context.Context) (jetstream.Stream, error) {
+func (n *Node) provisionTraces(ctx context.Context) (jetstream.Stream, error) {
 	settings := n.Policy().Config
 	stream, err := provision.Stream(ctx, n.js, jetstream.StreamConfig{
 		Name: tracesStream, Subjects: []string{"whoasked.traces.*"}, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
@@ -93,7 +93,7 @@ func (n *node) provisionTraces(ctx context.Context) (jetstream.Stream, error) {
 }
 
 // checkTraces finds the loss of a stream that was once made.
-func (n *node) checkTraces(ctx context.Context) error {
+func (n *Node) checkTraces(ctx context.Context) error {
 	reached, err := n.readCursor(ctx, tracesReachedKey)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return nil
@@ -111,7 +111,7 @@ func (n *node) checkTraces(ctx context.Context) error {
 	return err
 }
 
-func (n *node) replaceTraces(ctx context.Context) error {
+func (n *Node) replaceTraces(ctx context.Context) error {
 	create := func() error {
 		_, err := n.provisionTraces(ctx)
 		return err
@@ -124,7 +124,7 @@ func (n *node) replaceTraces(ctx context.Context) error {
 }
 
 // roomForTraces keeps the stream's limit. A stream that refused writes would also refuse the checkpoint that empties it.
-func (n *node) roomForTraces(ctx context.Context) error {
+func (n *Node) roomForTraces(ctx context.Context) error {
 	stream, err := n.findTraces(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		stream, err = n.provisionTraces(ctx)
@@ -137,7 +137,7 @@ func (n *node) roomForTraces(ctx context.Context) error {
 }
 
 // awaitTranslated returns once all that is in TRACES now has become events, or waits for its request.
-func (n *node) awaitTranslated(ctx context.Context) error {
+func (n *Node) awaitTranslated(ctx context.Context) error {
 	stream, err := n.findTraces(ctx)
 	if noTraces(err) {
 		return nil

@@ -61,19 +61,19 @@ func TestAnotherWorkerGoesOnWithTheTraces(t *testing.T) {
 	options := r.Options
 	r.halt()
 	options.Shared = true
-	var workers []*node
+	var workers []*Node
 	for range 2 {
 		var err error
 		options.Conn, err = r.server.Connect()
 		must(t, err)
 		started, err := Start(t.Context(), options)
 		must(t, err)
-		workers = append(workers, started.(*node))
+		workers = append(workers, started)
 	}
 	// This is how duties are shared out.
-	slices.SortFunc(workers, func(a, b *node) int { return strings.Compare(a.id, b.id) })
+	slices.SortFunc(workers, func(a, b *Node) int { return strings.Compare(a.id, b.id) })
 	holder := slices.IndexFunc(r.duties(), func(d duty) bool { return d.name == "traces" }) % 2
-	r.node = workers[1-holder]
+	r.Node = workers[1-holder]
 	eventually(t, "the workers to meet", func() bool { return workers[0].members.Load() == 2 && workers[1].members.Load() == 2 })
 	for _, worker := range slices.Concat(workers, workers) {
 		must(t, worker.Export(t.Context(), "bot", []byte("a")))
@@ -143,7 +143,7 @@ func TestAStartRewritesNoStreamsSettings(t *testing.T) {
 	}
 	before := settings()
 	r.halt()
-	r.node = nil
+	r.Node = nil
 	r.server.Close()
 	r.startServer()
 	r.restart()

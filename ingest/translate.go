@@ -30,7 +30,7 @@ const (
 // translation is the one reader of TRACES. Its events follow from the stream alone, so those that
 // it publishes again after a crash are repeats, which the gate drops.
 type translation struct {
-	*node
+	*Node
 	stream     jetstream.Stream
 	translator pipeline.Translator
 	tracesCheckpoint
@@ -41,10 +41,10 @@ type translation struct {
 	unsaved   bool
 }
 
-func (n *node) translate(ctx context.Context) (err error) {
+func (n *Node) translate(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	t := &translation{node: n, events: map[string][]pipeline.Event{}}
+	t := &translation{Node: n, events: map[string][]pipeline.Event{}}
 	if err := t.open(ctx); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ const (
 )
 
 // trimForever acts only on what is durable, so it needs no fence.
-func (n *node) trimForever(ctx context.Context) (err error) {
+func (n *Node) trimForever(ctx context.Context) (err error) {
 	for trimmed := time.Now(); err == nil && retry.Next(ctx, trimEventsEvery); {
 		if err = n.trimEvents(ctx); err == nil && (n.journalTight.Load() || time.Since(trimmed) > trimJournalEvery) {
 			trimmed, err = time.Now(), n.trimJournal(ctx)
@@ -29,7 +29,7 @@ func (n *node) trimForever(ctx context.Context) (err error) {
 }
 
 // trimEvents drops the raw events that are journaled.
-func (n *node) trimEvents(ctx context.Context) error {
+func (n *Node) trimEvents(ctx context.Context) error {
 	events, err := n.stateOf(ctx, eventsStream)
 	if err != nil || events.Msgs == 0 {
 		return err
@@ -61,7 +61,7 @@ func (n *node) trimEvents(ctx context.Context) error {
 }
 
 // trimJournal drops the commits that every checkpoint and follower is past.
-func (n *node) trimJournal(ctx context.Context) error {
+func (n *Node) trimJournal(ctx context.Context) error {
 	journal, err := n.stateOf(ctx, journalStream)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func purgeBelow(ctx context.Context, stream jetstream.Stream, state jetstream.St
 }
 
 // trimOverflow drops the parts of oversized commits once the journal starts well after them.
-func (n *node) trimOverflow(ctx context.Context, journal jetstream.StreamState) error {
+func (n *Node) trimOverflow(ctx context.Context, journal jetstream.StreamState) error {
 	const margin = 10 * time.Minute
 	for {
 		oldest, err := n.snapshots.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(overflowSubject))

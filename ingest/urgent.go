@@ -23,7 +23,7 @@ func urgent(command gate.Command) bool {
 	return command.Revoke != nil || command.Note != nil && command.Note.Type == record.PolicyChange
 }
 
-func (n *node) overtake(ctx context.Context, partition int, command []byte) (result gate.Answer, err error) {
+func (n *Node) overtake(ctx context.Context, partition int, command []byte) (result gate.Answer, err error) {
 	var answer *nats.Msg
 	if retry.Do(ctx, 100*time.Millisecond, 200*time.Millisecond, func() error {
 		answer, err = n.Conn.RequestWithContext(ctx, workerSubject(partition, urgentToken), command)

@@ -30,7 +30,7 @@ func TestTheKillSwitchWorksWhileTheStreamsAreFull(t *testing.T) {
 			must(t, err)
 
 			r.halt()
-			r.node, r.rules.Config.Limits = nil, config.Default().Limits
+			r.Node, r.rules.Config.Limits = nil, config.Default().Limits
 			r.restart()
 			verdict, err := r.Check(t.Context(), "bot", pipeline.Event{Session: "s", Data: []byte(`{"type":"action","id":"a","tool":"list_files","args":{}}`)})
 			if must(t, err); verdict.Verdict != schema.Deny {

@@ -42,7 +42,7 @@ func (w *watches) listen(conn *nats.Conn) error {
 	return err
 }
 
-func (n *node) Watch(approval string) (<-chan struct{}, func()) {
+func (n *Node) Watch(approval string) (<-chan struct{}, func()) {
 	w, wake := &n.watches, make(chan struct{}, 1)
 	w.mu.Lock()
 	defer w.mu.Unlock()

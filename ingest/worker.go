@@ -28,7 +28,7 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 // worker is the one writer of a partition. After any error it is dropped, and
 // the partition is rebuilt from the journal.
 type worker struct {
-	*node
+	*Node
 	number int
 	gate   *gate.Partition
 	head   head
@@ -52,11 +52,11 @@ type answer struct {
 	made    time.Time
 }
 
-func (n *node) work(ctx context.Context, number int) error {
+func (n *Node) work(ctx context.Context, number int) error {
 	// What is begun is finished even when ctx ends, so that a stop is clean.
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	w := &worker{node: n, number: number}
+	w := &worker{Node: n, number: number}
 	if err := w.rebuild(life, ctx.Done()); err != nil {
 		return err
 	}

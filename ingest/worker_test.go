@@ -58,7 +58,7 @@ func TestACheckDoesNotOvertakeWhatAnEarlierRunAcknowledged(t *testing.T) {
 		_, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: subject.Events("bot", "s"), Data: event.Data})
 		must(t, err)
 	}
-	r.node = nil
+	r.Node = nil
 	r.restart()
 	r.expectCaught("s")
 }

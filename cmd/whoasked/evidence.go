@@ -20,6 +20,7 @@ import (
 	"github.com/whoasked/whoasked/internal/report/visible"
 	"github.com/whoasked/whoasked/internal/service/datadir"
 	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
 func exportCommand() *cobra.Command {
@@ -71,7 +72,7 @@ from there. Only public keys are needed. The exit status is 1 if anything was ch
 			return err
 		}
 		spinner := startProgress(cmd.ErrOrStderr(), "verifying", 0)
-		var result store.Report
+		var result evidence.Report
 		switch {
 		case len(args) > 0:
 			result, err = verifyFile(args[0], keys)
@@ -137,28 +138,28 @@ func readCheckpoints(file string) (checkpoints [][]byte, err error) {
 	return checkpoints, nil
 }
 
-func verifyFile(name string, keys []ed25519.PublicKey) (store.Report, error) {
+func verifyFile(name string, keys []ed25519.PublicKey) (evidence.Report, error) {
 	data, err := config.ReadText(name)
 	if err != nil {
-		return store.Report{}, err
+		return evidence.Report{}, err
 	}
 	return store.VerifyExport(data, keys)
 }
 
-func verifyDirectly(cmd *cobra.Command, settings config.ClickHouse, keys []ed25519.PublicKey, witnessed [][]byte) (store.Report, error) {
+func verifyDirectly(cmd *cobra.Command, settings config.ClickHouse, keys []ed25519.PublicKey, witnessed [][]byte) (evidence.Report, error) {
 	options, err := externalStore(settings)
 	if err != nil {
-		return store.Report{}, err
+		return evidence.Report{}, err
 	}
 	log, err := store.Open(options)
 	if err != nil {
-		return store.Report{}, err
+		return evidence.Report{}, err
 	}
 	defer log.Close()
 	return log.Verify(cmd.Context(), keys, witnessed)
 }
 
-func verifyThroughService(cmd *cobra.Command, dir string, keys []ed25519.PublicKey, witnessed [][]byte) (result store.Report, err error) {
+func verifyThroughService(cmd *cobra.Command, dir string, keys []ed25519.PublicKey, witnessed [][]byte) (result evidence.Report, err error) {
 	running, err := remote.FindAsPerson(dir)
 	if err == nil {
 		invocation{Service: running, ctx: cmd.Context(), cmd: cmd}.catchUp()
@@ -167,7 +168,7 @@ func verifyThroughService(cmd *cobra.Command, dir string, keys []ed25519.PublicK
 	return result, err
 }
 
-func printVerification(w io.Writer, result store.Report) {
+func printVerification(w io.Writer, result evidence.Report) {
 	for _, problem := range result.Problems {
 		fmt.Fprintln(w, problem)
 	}

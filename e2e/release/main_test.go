@@ -13,7 +13,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/record"
 	st "github.com/whoasked/whoasked/internal/servicetest"
-	"github.com/whoasked/whoasked/internal/store"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -98,7 +98,7 @@ func expectStory(t *testing.T, p *st.Process, token string) {
 
 	// The new rows must join the old chain, under a signature.
 	st.Eventually(t, "a checkpoint over all rows", func() bool {
-		var report store.Report
+		var report evidence.Report
 		st.Must(t, json.Unmarshal([]byte(whoasked(t, "verify", "--data", p.Dir, "--json")), &report))
 		return report.OK && report.Rows > 0 && report.Unsigned == 0
 	})

@@ -17,7 +17,6 @@ import (
 	"github.com/whoasked/whoasked/internal/api/signin"
 	"github.com/whoasked/whoasked/internal/api/tokens"
 	"github.com/whoasked/whoasked/internal/gate/policy"
-	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/store"
 )
 
@@ -26,7 +25,7 @@ const StoreFollower = "store"
 
 // Server answers the routes.
 type Server struct {
-	Pipeline pipeline.Pipeline
+	Pipeline Pipeline
 	Store    *store.Store
 	Tokens   *tokens.Registry
 	Policy   func() *policy.Policy

@@ -11,7 +11,7 @@ import (
 )
 
 // fullPipeline knows one session, and takes no ordinary command.
-type fullPipeline struct{ pipeline.Pipeline }
+type fullPipeline struct{ Pipeline }
 
 func (fullPipeline) Broadcast(context.Context, gate.Command) ([]gate.Answer, error) {
 	return nil, pipeline.ErrFull

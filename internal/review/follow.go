@@ -12,15 +12,20 @@ import (
 
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
-	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/retry"
 )
 
+// Pipeline has the calls that wait, and takes the opinions on them.
+type Pipeline interface {
+	Query(ctx context.Context, query gate.Query) (gate.View, error)
+	Command(ctx context.Context, partition int, command gate.Command) (gate.Answer, error)
+}
+
 // Follower reviews the calls that wait. The gate is its queue, and the journal only wakes it. So a slow
 // model holds no part of the journal back, and a restart finds all that is unanswered and nothing else.
 type Follower struct {
-	Pipeline pipeline.Pipeline
+	Pipeline Pipeline
 	Settings func() *config.Config
 	Log      *slog.Logger
 }

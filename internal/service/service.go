@@ -68,7 +68,7 @@ type Service struct {
 	saved   savedExceptions
 	store   *store.Store
 	metrics *metrics.Metrics
-	pipe    pipeline.Pipeline
+	pipe    *ingest.Node
 	api     *api.Server
 
 	wired   chan struct{} // closed once pipe is set, for the followers that use it

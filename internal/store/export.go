@@ -98,6 +98,6 @@ func (s *Store) awaitCheckpoint(ctx context.Context, newest map[uint64]uint64) (
 }
 
 // VerifyExport checks a file that Export wrote. It needs no server.
-func VerifyExport(data []byte, keys []ed25519.PublicKey) (Report, error) {
+func VerifyExport(data []byte, keys []ed25519.PublicKey) (evidence.Report, error) {
 	return evidence.VerifyExport(data, keys)
 }

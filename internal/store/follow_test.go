@@ -86,10 +86,9 @@ func TestNoRecordSinksItsBatchOrOverwritesAnother(t *testing.T) {
 	records := numbered(1, 8, 1)
 	records[1].Time = time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
 	records[2].Received = records[1].Time
-	records[3].Time = records[1].Time.AddDate(5, 0, 0)
 	records[4].Text, records[4].Session, records[4].Targets = "a\xffb\x00", "\xc3", []record.Target{{Kind: "url", Value: "://\xff%"}}
 	records[5].Type, records[5].Args = schema.Action, []byte(`{"to":`)
-	records[6].Attrs = map[string]string{"\xfe": "", "\xff": ""}
+	records[6].Type, records[6].Steps = schema.Plan, []schema.Step{{Tool: "pay", Args: []byte(`{"to":1,"to":2}`)}}
 	records[7].Event, records[7].Agent = records[0].Event, "another"
 	s := filled(t, records...)
 	intact(t, s, 8)

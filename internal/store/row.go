@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -109,42 +110,18 @@ func targetKeys(target record.Target) []string {
 	return []string{value, strings.TrimSuffix(host, ".")}
 }
 
-// bodyOf writes the record's JSON. What JSON cannot hold is kept as text under "detail".
-func bodyOf(original *record.Record) string {
-	if original.JSON != "" {
-		return original.JSON
+// bodyOf is the journal's JSON. Only a record that an erasure has changed is written again, and it was read from JSON.
+func bodyOf(r *record.Record) string {
+	if r.JSON != "" {
+		return r.JSON
 	}
-	data, err := json.Marshal(original, encoding)
-	if err == nil {
-		return string(data)
-	}
-	r := *original
-	r.Detail = map[string]string{"storage": "some fields could not be written as JSON and are kept here as text"}
-	for key, value := range original.Detail {
-		r.Detail[strings.ToValidUTF8(key, "\ufffd")] = value
-	}
-	keepTime := func(name string, at *time.Time) {
-		if _, err := at.MarshalText(); err != nil {
-			r.Detail[name], *at = at.Format(time.RFC3339Nano), time.Time{}
-		}
-	}
-	keepTime("time", &r.Time)
-	keepTime("received", &r.Received)
-	if r.Verdict != nil {
-		r.Verdict = new(*r.Verdict)
-		keepTime("expires", &r.Verdict.Expires)
-	}
-	if r.Revocation != nil {
-		r.Revocation = new(*r.Revocation)
-		keepTime("revocation.expires", &r.Revocation.Expires)
-	}
-	if len(r.Args) > 0 && !jsontext.Value(r.Args).IsValid(encoding) {
-		r.Detail["args"], r.Args = string(r.Args), nil
-	}
-	if data, err = json.Marshal(r, encoding); err != nil {
-		r.Detail["storage"] = "attrs, steps, closure and revocation could not be written as JSON and are left out"
-		r.Attrs, r.Steps, r.Closure, r.Revocation = nil, nil, nil, nil
-		data, _ = json.Marshal(r, encoding)
+	data, err := json.Marshal(r, encoding)
+	if err != nil { // an agent can give an argument the name that erasing gives another
+		asText := *r
+		asText.Detail = map[string]string{"storage": "args are kept here as text, and steps are left out", "args": string(r.Args)}
+		maps.Copy(asText.Detail, r.Detail)
+		asText.Args, asText.Steps = nil, nil
+		data, _ = json.Marshal(asText, encoding)
 	}
 	return string(data)
 }

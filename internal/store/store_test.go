@@ -13,6 +13,7 @@ import (
 
 	embedded "github.com/whoasked/whoasked/internal/embedded/clickhouse"
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/store/evidence"
 	"github.com/whoasked/whoasked/schema"
 )
 
@@ -186,7 +187,7 @@ func count(t testing.TB, s *Store, table string) (n uint64) {
 }
 
 // intact asserts that the table has so many rows, all of them signed.
-func intact(t testing.TB, s *Store, rows uint64) Report {
+func intact(t testing.TB, s *Store, rows uint64) evidence.Report {
 	t.Helper()
 	report, err := s.Verify(t.Context(), keys, nil)
 	must(t, err)

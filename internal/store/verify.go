@@ -12,12 +12,6 @@ import (
 	"github.com/whoasked/whoasked/internal/store/evidence"
 )
 
-// Report is the result of Verify or VerifyExport.
-type Report = evidence.Report
-
-// Problem is one place where the log is not as it was written.
-type Problem = evidence.Problem
-
 // The newest checkpoint vouches for every row. Older ones narrow down where a
 // chain was rewritten, and for that the recent ones and one an hour are enough.
 const sampledCheckpoints = `SELECT DISTINCT body FROM (
@@ -27,12 +21,12 @@ const sampledCheckpoints = `SELECT DISTINCT body FROM (
 // Verify checks every stored row against the chain and the checkpoints: those in
 // ClickHouse, and witnessed ones that were kept elsewhere. Without keys it uses
 // Options.PublicKeys. Damage is in the report; an error means that it could not look.
-func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed [][]byte) (Report, error) {
+func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed [][]byte) (evidence.Report, error) {
 	if len(keys) == 0 {
 		keys = s.options.PublicKeys
 	}
 	if len(keys) == 0 {
-		return Report{}, errors.New("verifying needs a public key")
+		return evidence.Report{}, errors.New("verifying needs a public key")
 	}
 	load := func() (*evidence.Verifier, error) {
 		verifier := evidence.NewVerifier(keys)
@@ -66,7 +60,7 @@ func (s *Store) Verify(ctx context.Context, keys []ed25519.PublicKey, witnessed 
 			return report, nil
 		}
 	}
-	return Report{}, failed("reading", err)
+	return evidence.Report{}, failed("reading", err)
 }
 
 func (s *Store) addTombstones(ctx context.Context, verifier *evidence.Verifier, keys []ed25519.PublicKey) error {
@@ -77,7 +71,7 @@ func (s *Store) addTombstones(ctx context.Context, verifier *evidence.Verifier, 
 
 // backdated waits for the writer to sign the old rows that no checkpoint covers. One that
 // works off a backlog does so within seconds. It never signs a row that it did not write.
-func (s *Store) backdated(ctx context.Context, verifier *evidence.Verifier, keys []ed25519.PublicKey) ([]Problem, error) {
+func (s *Store) backdated(ctx context.Context, verifier *evidence.Verifier, keys []ed25519.PublicKey) ([]evidence.Problem, error) {
 	problems := verifier.Backdated(evidence.Checkpoint{})
 	for giveUp := time.Now().Add(s.signingWait); len(problems) > 0 && time.Now().Before(giveUp); {
 		time.Sleep(s.checkpointEvery / 20) // the next query notices if ctx has ended
