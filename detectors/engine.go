@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/whoasked/whoasked/detectors/internal/passage"
+	"github.com/whoasked/whoasked/detectors/internal/recent"
 	"github.com/whoasked/whoasked/detectors/internal/rulebook"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
@@ -37,7 +39,8 @@ type Engine struct {
 	book    *rulebook.Book
 	domains []string
 	digest  string
-	prompts session.Prompts
+	prompts recent.Cache[*session.Mandate]
+	sources passage.Cache
 }
 
 // New builds an engine. An error names the file and what is wrong in it.

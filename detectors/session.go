@@ -204,7 +204,7 @@ func (e *Engine) read(s *Session, event schema.Event, f notes) {
 	const tailBytes, longestOrigin = 300, 512
 	whole, call := s.continued(event), s.stored.Call(event.Call)
 	if s.latest == nil || s.latest.text != whole {
-		s.setLatest(&splitText{whole, passage.Read(e.book.Lexicon, whole, f.Labels.Has(session.Local))})
+		s.setLatest(&splitText{whole, e.sources.Read(e.book.Lexicon, whole, f.Labels.Has(session.Local))})
 	}
 	source := session.Source{ID: event.ID, Origin: text.Cut(event.Origin, longestOrigin), Labels: f.Labels}
 	if call != nil && call.Origin != "" && (source.Origin == "" || strings.HasPrefix(source.Origin, "tool:")) {

@@ -108,7 +108,11 @@ func (r *review) screen() bool {
 	const mostDecoded = 16 << 10
 	var screen passage.Screen
 	original := r.session.continued(r.in.Event)
-	read := passage.Read(r.book.Lexicon, original, r.notes.Labels.Has(session.Local))
+	split := passage.Read
+	if len(r.in.Secrets) == 0 {
+		split = r.sources.Read
+	}
+	read := split(r.book.Lexicon, original, r.notes.Labels.Has(session.Local))
 	screen.Invisible = read.Invisible
 	for i := range read.Passages {
 		screen.See(&read.Passages[i])

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -165,13 +166,27 @@ func (f *feed) eachRecord(ctx context.Context, commit delivery, visit func(*reco
 			return nil
 		}
 		r := &record.Record{JSON: string(stored)}
-		if err := json.Unmarshal(stored, r, gate.Trusted); err != nil {
+		var into any = r
+		if f.Brief {
+			into = &brief{Record: r}
+		}
+		if err := json.Unmarshal(stored, into, gate.Trusted); err != nil {
 			return err
 		}
 		visit(r)
 		return nil
 	})
 }
+
+// brief hides a record's Evidence from the decoder.
+type brief struct {
+	*record.Record
+	Evidence unread `json:"evidence"`
+}
+
+type unread struct{}
+
+func (*unread) UnmarshalJSONFrom(in *jsontext.Decoder) error { return in.SkipValue() }
 
 // await also moves the cursor past commits that held nothing for this follower, so that they can be trimmed.
 func (f *feed) await(ctx context.Context, timeout <-chan time.Time) (delivery, error) {

@@ -35,7 +35,7 @@ func TestACommitOutlivesALostMessageAndIsStoredOnce(t *testing.T) {
 	var h head
 	write := func(m mishap) (err error) {
 		m.JetStream = r.js
-		h, err = (&Node{Options: r.Options, js: &m, streams: r.streams}).writeCommit(t.Context(), partition, h, batch{}, false)
+		h, err = (&Node{Options: r.Options, js: &m, streams: r.streams}).writeCommit(t.Context(), partition, h, &batch{}, false)
 		return err
 	}
 	for commits, arrives := range []bool{true, false} {

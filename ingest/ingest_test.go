@@ -74,9 +74,9 @@ func TestAWorkerThatLostItsPartitionCannotAnswer(t *testing.T) {
 	stale, err := r.readHead(t.Context(), partition)
 	must(t, err)
 	before := r.workers[partition].Load()
-	_, err = r.writeCommit(t.Context(), partition, stale, batch{}, false) // as another worker would on taking over
+	_, err = r.writeCommit(t.Context(), partition, stale, &batch{}, false) // as another worker would on taking over
 	must(t, err)
-	if _, err := r.writeCommit(t.Context(), partition, stale, batch{}, false); !errors.Is(err, errFenced) {
+	if _, err := r.writeCommit(t.Context(), partition, stale, &batch{}, false); !errors.Is(err, errFenced) {
 		t.Fatalf("a second write from the same head: %v", err)
 	}
 	r.expectCaught("s")

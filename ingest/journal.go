@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/s2"
@@ -120,10 +121,17 @@ type batch struct {
 	entries    []byte
 	selections pipeline.Selection
 	records    []*record.Record
+	buffers
+}
+
+// buffers serve one batch after another, while the partition is busy.
+type buffers struct {
+	encoder    gate.Encoder
+	compressed []byte
 }
 
 func (b *batch) add(entry gate.Entry) error {
-	stored, private, err := entry.Encode()
+	stored, private, err := b.encoder.Encode(entry)
 	if err != nil {
 		return errors.New("an entry could not be encoded") // the encoder's error might quote it
 	}
@@ -151,7 +159,7 @@ func selectionsOf(r *record.Record) (selections pipeline.Selection) {
 
 // writeCommit appends to a partition's journal, unless its last commit is no
 // longer h. With coversAll, h's checkpoint holds the effect of every commit so far.
-func (n *Node) writeCommit(ctx context.Context, partition int, h head, b batch, coversAll bool) (head, error) {
+func (n *Node) writeCommit(ctx context.Context, partition int, h head, b *batch, coversAll bool) (head, error) {
 	msg := nats.NewMsg(journalSubject(partition))
 	setNumber(msg.Header, positionHeader, h.position)
 	setNumber(msg.Header, checkpointHeader, h.checkpoint)
@@ -164,7 +172,8 @@ func (n *Node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	if !coversAll {
 		setNumber(msg.Header, coveredHeader, h.covered)
 	}
-	if msg.Data = s2.Encode(nil, b.entries); len(msg.Data)+len(msg.Header.Get(unfinishedHeader)) > n.payloadLimit() {
+	b.compressed = s2.Encode(b.compressed[:cap(b.compressed)], b.entries)
+	if msg.Data = b.compressed; len(msg.Data)+len(msg.Header.Get(unfinishedHeader)) > n.payloadLimit() {
 		name, _, err := n.putBlob(ctx, overflowSubject, b.entries)
 		if err != nil {
 			return h, err
@@ -182,13 +191,17 @@ func (n *Node) writeCommit(ctx context.Context, partition int, h head, b batch, 
 	return h, nil
 }
 
-// eachEntry visits the wanted entries of a commit.
+var unpacking = sync.Pool{New: func() any { return new([2 * maxBatchBytes]byte) }}
+
+// eachEntry visits the wanted entries of a commit. What it passes lasts only for that visit.
 func (n *Node) eachEntry(ctx context.Context, commit delivery, wants pipeline.Selection, visit func(stored, private []byte) error) (err error) {
+	buffer := unpacking.Get().(*[2 * maxBatchBytes]byte)
+	defer unpacking.Put(buffer)
 	var entries []byte
 	if name := number(commit.Headers(), overflowHeader); name != 0 {
 		entries, _, err = n.getBlob(ctx, name)
 	} else {
-		entries, err = s2.Decode(nil, commit.Data())
+		entries, err = s2.Decode(buffer[:], commit.Data())
 	}
 	if err != nil {
 		return fmt.Errorf("reading journal message %d: %w", commit.sequence, err)

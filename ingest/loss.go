@@ -97,7 +97,7 @@ func (n *Node) skipJournal(ctx context.Context) error {
 	for partition := range pipeline.Partitions {
 		h, err := n.readHead(ctx, partition)
 		if err == nil {
-			_, err = n.writeCommit(ctx, partition, h, batch{}, h.sequence == h.covered)
+			_, err = n.writeCommit(ctx, partition, h, &batch{}, h.sequence == h.covered)
 		}
 		if err != nil {
 			return err

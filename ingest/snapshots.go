@@ -43,7 +43,7 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 	if err := w.checkHead(); err != nil {
 		return err
 	}
-	fence, err := w.writeCommit(ctx, w.number, w.head, batch{}, w.head.sequence == w.head.covered)
+	fence, err := w.writeCommit(ctx, w.number, w.head, &batch{}, w.head.sequence == w.head.covered)
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (w *worker) checkpoint(ctx context.Context) (err error) {
 		}
 		w.checkpointBytes += len(index)
 	}
-	if next, err = w.writeCommit(ctx, w.number, next, batch{}, true); err != nil {
+	if next, err = w.writeCommit(ctx, w.number, next, &batch{}, true); err != nil {
 		return err
 	}
 	w.setHead(next)

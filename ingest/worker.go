@@ -124,7 +124,7 @@ func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 	}
 	lingering := len(w.batch.entries)
 	if lingering == 0 {
-		w.batch.entries = nil // only a busy partition keeps its buffer
+		w.batch = batch{} // only a busy partition keeps its buffers
 	}
 	if err := w.gate.Tick(now); err != nil {
 		return err
@@ -193,7 +193,7 @@ func (w *worker) commit(ctx context.Context) error {
 	if !moved && len(w.batch.entries) == 0 && len(w.answers) == 0 {
 		return nil
 	}
-	next, err := w.writeCommit(ctx, w.number, next, w.batch, false)
+	next, err := w.writeCommit(ctx, w.number, next, &w.batch, false)
 	if err != nil {
 		return err
 	}
@@ -206,7 +206,7 @@ func (w *worker) commit(ctx context.Context) error {
 		w.OnRecord(r)
 		announceChange(w.Conn, r)
 	}
-	w.batch, w.answers = batch{entries: w.batch.entries[:0]}, nil
+	w.batch, w.answers = batch{entries: w.batch.entries[:0], buffers: w.batch.buffers}, nil
 	return nil
 }
 

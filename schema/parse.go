@@ -80,7 +80,7 @@ func (e Event) Encode() ([]byte, error) {
 	if e.hasText() {
 		out.Text = &e.Text
 	}
-	data, err := json.Marshal(out, lenient, json.Deterministic(true))
+	data, err := json.Marshal(&out, lenient, json.Deterministic(true))
 	if err != nil {
 		return nil, explain(err)
 	}

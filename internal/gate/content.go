@@ -30,6 +30,8 @@ func listsOf(e *schema.Event) []byte {
 }
 
 func appendContent(data []byte, e *schema.Event, args, lists []byte) []byte {
+	const usualNames = 256
+	data = slices.Grow(data, usualNames+len(e.Text)+len(args)+len(lists))
 	for _, field := range textFields(e) {
 		data = frames.Append(data, *field)
 	}

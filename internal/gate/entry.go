@@ -58,19 +58,34 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 // Trusted is for JSON of our own, whose arguments were checked for duplicate names once. That takes much memory.
 var Trusted = json.JoinOptions(lenient, jsontext.AllowDuplicateNames(true))
 
-// Encode returns the entry as the journal holds it: its record, if it has one, and the private half that Replay needs.
-func (e Entry) Encode() (stored, private []byte, err error) {
-	if private, err = e.change.encode(); err == nil && e.Record != nil {
-		stored, err = json.Marshal(e.Record, Trusted, json.Deterministic(true))
-	}
-	return stored, private, err
+// Encoder writes entries as the journal holds them. The zero value is ready.
+type Encoder struct {
+	json    bytes.Buffer
+	private []byte
 }
 
-func (c *change) encode() ([]byte, error) {
-	rest, err := json.Marshal(c, Trusted)
+// Encode returns an entry's record, if it has one, and the private half that Replay needs. The next call overwrites both.
+func (e *Encoder) Encode(entry Entry) (stored, private []byte, err error) {
+	rest, err := e.marshal(&entry.change)
+	if e.private = entry.change.append(frames.Append(e.private[:0], rest)); err == nil && entry.Record != nil {
+		stored, err = e.marshal(entry.Record)
+	}
+	return stored, e.private, err
+}
+
+var journaled = json.JoinOptions(Trusted, json.Deterministic(true))
+
+func (e *Encoder) marshal(value any) ([]byte, error) {
+	e.json.Reset()
+	err := json.MarshalWrite(&e.json, value, journaled)
+	return e.json.Bytes(), err
+}
+
+// append adds what the change's JSON leaves out.
+func (c *change) append(data []byte) []byte {
 	var at [8]byte
 	binary.BigEndian.PutUint64(at[:], uint64(c.At.UnixMicro()))
-	data := frames.Append(nil, rest, at[:])
+	data = frames.Append(data, at[:])
 	if s := c.Session; s != nil {
 		event := cmp.Or(s.Event, &noEvent)
 		data = frames.Append(frames.Append(data, s.Agent, s.Name), s.Facts)
@@ -79,7 +94,7 @@ func (c *change) encode() ([]byte, error) {
 			data = frames.Append(data, n.id, n.encoded)
 		}
 	}
-	return data, err
+	return data
 }
 
 var noEvent schema.Event

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/whoasked/whoasked/detectors"
@@ -77,6 +78,10 @@ func (p *Partition) Event(in Incoming) (*schema.Verdict, error) {
 	return d.verdict, nil
 }
 
+const usualContent = 32 << 10
+
+var contents = sync.Pool{New: func() any { return new([usualContent]byte) }}
+
 // validate lets only a well-formed event go on that the session has not seen before.
 func (p *Partition) validate(d *draft) (err error) {
 	in, event := d.in, &d.original
@@ -96,7 +101,9 @@ func (p *Partition) validate(d *draft) (err error) {
 	// A hijacked agent must not be able to talk its way out of an enforced session.
 	d.trial = event.Observe && d.settings.MayObserve() && !d.session.Enforced && d.settings.Profile != config.Observe
 	d.args = canonical(event.Args)
-	id, content := p.redactName(event.ID), appendContent(nil, event, d.args, canonical(listsOf(event)))
+	buffer := contents.Get().(*[usualContent]byte)
+	defer contents.Put(buffer)
+	id, content := p.redactName(event.ID), appendContent(buffer[:0], event, d.args, canonical(listsOf(event)))
 	if d.seen = d.session.recall(id); d.seen != nil {
 		if !p.policy.Keys.Matches(d.seen.Content, content) {
 			return p.refuse(d, "id_reused", "id: this session already has another event with this id")

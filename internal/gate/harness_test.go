@@ -74,7 +74,7 @@ func (b *bench) commit(err error) {
 	b.t.Helper()
 	b.must(err)
 	for _, entry := range b.gate.Take() {
-		_, private, err := entry.Encode()
+		_, private, err := new(Encoder).Encode(entry)
 		b.must(err)
 		if b.journal = append(b.journal, private); entry.Record != nil {
 			b.records = append(b.records, entry.Record)

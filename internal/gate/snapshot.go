@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -92,16 +93,17 @@ func (p *Partition) Sessions() int { return len(p.slots) }
 
 // Snapshot passes each changed session to save, which must copy it, and later call Saved for it.
 func (p *Partition) Snapshot(save func(SessionKey, []byte) error) error {
+	var state bytes.Buffer
 	var snapshot []byte
 	for key, place := range p.slots {
 		if !place.dirty {
 			continue
 		}
-		data, err := json.Marshal(place.state, lenient)
-		if err != nil {
+		state.Reset()
+		if err := json.MarshalWrite(&state, place.state, Trusted); err != nil {
 			return fmt.Errorf("encoding a session: %w", err)
 		}
-		snapshot = frames.Append(snapshot[:0], data)
+		snapshot = frames.Append(snapshot[:0], state.Bytes())
 		for id, encoded := range place.state.seen {
 			snapshot = frames.Append(snapshot, id, encoded)
 		}

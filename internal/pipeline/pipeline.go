@@ -64,6 +64,8 @@ type Follower struct {
 	Run   record.Follower
 	// Wants picks its records.
 	Wants Selection
+	// Brief leaves their Evidence unread, which is the larger part of a call's record. Their JSON is whole.
+	Brief bool
 }
 
 // Selection is a set of records that can be picked without decoding them.

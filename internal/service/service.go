@@ -155,9 +155,9 @@ func (s *Service) startPipeline(ctx context.Context, configured []pipeline.Follo
 		OnRecord: s.metrics.Record, OnVerdict: s.metrics.Verdict, OnFlood: s.metrics.Flood, OnInput: s.noteInput,
 		NewTranslator: otlp.NewTranslator, RunErrand: s.runErasure,
 		Followers: append([]pipeline.Follower{
-			{Name: api.StoreFollower, Run: s.store.Follow},
+			{Name: api.StoreFollower, Brief: true, Run: s.store.Follow},
 			{Name: "revocations", Wants: pipeline.Revocations, Run: s.spreadRevocations},
-			{Name: "anomalies", Wants: pipeline.Verdicts, Run: s.findAnomalies},
+			{Name: "anomalies", Wants: pipeline.Verdicts, Brief: true, Run: s.findAnomalies},
 		}, configured...),
 	})
 	if err != nil {

@@ -174,11 +174,8 @@ func (c *Case) distinctive(s string) iter.Seq[value] {
 			last := i
 			for key, j := uint64(0), i; j < min(len(words), i+longestField); j++ {
 				key = session.NextKey(key, &words[j])
-				for held := range c.State.Holding(key) {
-					if held.Shape.Distinctive() {
-						found, last = piece(span(i, j), held.Shape, key), j
-					}
-					break
+				if shape := c.State.LatestShape(key); shape.Distinctive() {
+					found, last = piece(span(i, j), shape, key), j
 				}
 			}
 			if found.key == 0 && isCode(words[i]) {

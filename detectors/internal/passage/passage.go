@@ -88,14 +88,19 @@ type Text struct {
 	Invisible int
 	Tagged    string
 
-	words []text.Word // of the latest passages
+	words  []text.Word // of the latest passages
+	shared bool
 }
 
 var released = sync.Pool{New: func() any { return new(Text) }}
 
 // Read splits a source. Workspace says that it is the repository's own text.
 func Read(lex *lexicon.Lexicon, source string, workspace bool) *Text {
-	s := splitter{lexicon: lex, workspace: workspace, Text: released.Get().(*Text)}
+	return readInto(released.Get().(*Text), lex, source, workspace)
+}
+
+func readInto(into *Text, lex *lexicon.Lexicon, source string, workspace bool) *Text {
+	s := splitter{lexicon: lex, workspace: workspace, Text: into}
 	s.Objects = append(s.Objects, Object{})
 	source, rest := cutAtLine(source, mostRead)
 	s.folded.Grow(len(source))
@@ -137,7 +142,7 @@ func addressed(s string) string {
 // Release lets a later Read use the memory, which is many times that of the source. It is optional.
 func (t *Text) Release() {
 	const worthKeeping = 1 << 15
-	if max(cap(t.words), cap(t.Passages)) <= worthKeeping {
+	if !t.shared && max(cap(t.words), cap(t.Passages)) <= worthKeeping {
 		clear(t.Passages)
 		clear(t.words)
 		*t = Text{Passages: t.Passages[:0], Objects: t.Objects[:0], words: t.words[:0]}

@@ -91,7 +91,7 @@ func (s *splitter) sentence(key, sentence string) {
 // makeRoom starts a new array for the words when this one is full. Earlier passages point into
 // the old one, so growing it by copying would keep every smaller copy alive as well.
 func (s *splitter) makeRoom(words int) {
-	const least, most = 1 << 9, 1 << 15
+	const least, most = 1 << 6, 1 << 15
 	if cap(s.words)-len(s.words) < min(words, least) {
 		s.words = make([]text.Word, 0, min(max(2*cap(s.words), least), most))
 	}

@@ -1,6 +1,7 @@
 package passage
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/target"
@@ -27,7 +28,9 @@ func SentenceEnd(s string) int {
 
 // Analyse returns the words and addresses of a sentence, reusing the given slices.
 func Analyse(sentence string, words []text.Word, addresses []target.Found) ([]text.Word, []target.Found) {
-	words, addresses = text.AppendWords(words[:0], text.Fold(sentence)), target.Scan(addresses[:0], sentence)
+	const usualWord = 5 // bytes, with its space
+	words = slices.Grow(words[:0], len(sentence)/usualWord+1)
+	words, addresses = text.AppendWords(words, text.Fold(sentence)), target.Scan(addresses[:0], sentence)
 	describeWords(words, addresses, sentence)
 	return words, addresses
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whoasked/whoasked/detectors/internal/flat"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
@@ -19,7 +20,7 @@ type index struct {
 	sources  int
 	passages []*Passage
 	// heads has the place of each key's latest posting, counted from 1.
-	heads    map[uint32]int32
+	heads    flat.Map
 	postings []posting
 }
 
@@ -33,41 +34,60 @@ func covertKey(key uint32) uint32 { return key ^ 0x5a5a5a5a }
 
 func (s *State) catchUp() {
 	x := &s.index
-	if x.heads == nil {
-		x.heads = map[uint32]int32{}
-	}
-	var words []text.Word
 	for ; x.sources < len(s.Sources); x.sources++ {
-		for _, p := range s.Sources[x.sources].Passages {
-			words = text.AppendWords(words[:0], text.Fold(p.Text))
-			x.passages, p.words = append(x.passages, p), make([]uint32, len(words))
-			for i, word := range words {
-				p.words[i] = uint32(word.Hash)
-				if x.post(p.words[i]); p.Flags.MayInstruct() && p.Source.ByOutsider() {
-					x.post(ordersKey(p.words[i]))
-				}
-				if p.Flags.Has(passage.Covert) && p.Source.ByOutsider() {
-					x.post(covertKey(p.words[i]))
-				}
-			}
-			if author, known := p.Sender(); known && p.Flags.MayInstruct() {
-				x.post(ordersKey(uint32(addressHash(author.Value))))
-			}
-			for _, address := range target.Scan(nil, p.Text) {
-				if !p.HasAddress(address.Kind) {
-					p.kinds = append(p.kinds, address.Kind)
-				}
-				if x.post(uint32(addressHash(address.Key()))); address.IsWeb() {
-					x.post(uint32(addressHash(address.HostKey())))
-				}
-			}
+		passages := s.Sources[x.sources].Passages
+		x.postings = slices.Grow(x.postings, hashWords(passages))
+		for _, p := range passages {
+			x.add(p)
+		}
+	}
+}
+
+// hashWords fills in each passage's words, and returns about how many postings they will take.
+func hashWords(passages []*Passage) (postings int) {
+	var buffer [256]text.Word
+	for _, p := range passages {
+		words := text.AppendWords(buffer[:0], text.Fold(p.Text))
+		p.words = make([]uint32, len(words))
+		for i := range words {
+			p.words[i] = uint32(words[i].Hash)
+		}
+		if postings += len(words); p.Flags.MayInstruct() {
+			postings += len(words)
+		}
+	}
+	return postings
+}
+
+func (x *index) add(p *Passage) {
+	x.passages = append(x.passages, p)
+	orders := p.Flags.MayInstruct() && p.Source.ByOutsider()
+	for _, word := range p.words {
+		if x.post(word); orders {
+			x.post(ordersKey(word))
+		}
+		if orders && p.Flags.Has(passage.Covert) {
+			x.post(covertKey(word))
+		}
+	}
+	if p.Flags.MayInstruct() {
+		if author, known := p.Sender(); known {
+			x.post(ordersKey(uint32(addressHash(author.Value))))
+		}
+	}
+	for _, address := range target.Scan(nil, p.Text) {
+		if !p.HasAddress(address.Kind) {
+			p.kinds = append(p.kinds, address.Kind)
+		}
+		if x.post(uint32(addressHash(address.Key()))); address.IsWeb() {
+			x.post(uint32(addressHash(address.HostKey())))
 		}
 	}
 }
 
 // post lists the latest passage under a key.
 func (x *index) post(key uint32) {
-	place, latest := x.heads[key], int32(len(x.passages)-1)
+	place, latest := int32(x.heads.Get(uint64(key))), int32(len(x.passages)-1)
 	next := posting{passage: latest, previous: place, count: 1}
 	if place != 0 {
 		if x.postings[place-1].passage == latest {
@@ -76,11 +96,11 @@ func (x *index) post(key uint32) {
 		next.count += x.postings[place-1].count
 	}
 	x.postings = append(x.postings, next)
-	x.heads[key] = int32(len(x.postings))
+	x.heads.Put(uint64(key), uint32(len(x.postings)))
 }
 
 func (x *index) head(key uint32) (latest posting) {
-	if place := x.heads[key]; place != 0 {
+	if place := x.heads.Get(uint64(key)); place != 0 {
 		return x.postings[place-1]
 	}
 	return latest

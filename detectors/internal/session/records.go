@@ -57,8 +57,8 @@ func (s *State) indexFields() {
 
 // Holding yields the latest fields with a key, newest first.
 func (s *State) Holding(key uint64) iter.Seq[Held] {
-	s.indexFields()
 	return func(yield func(Held) bool) {
+		s.indexFields()
 		for at, count := s.fields.heads.Get(key), 0; at != 0 && count < longestLookup; count++ {
 			posting := s.fields.postings[at-1]
 			source := s.Sources[posting.source]
@@ -67,6 +67,14 @@ func (s *State) Holding(key uint64) iter.Seq[Held] {
 			}
 		}
 	}
+}
+
+// LatestShape is that of the latest field with a key, or zero if there is none.
+func (s *State) LatestShape(key uint64) (shape target.Shape) {
+	for held := range s.Holding(key) {
+		return held.Shape
+	}
+	return shape
 }
 
 // Record is an object of a source, with all that is inside it.

@@ -108,16 +108,18 @@ type Passage struct {
 	sender *target.Target
 }
 
+var noSender target.Target
+
 // Sender returns the author's mail address, if the author is just one.
 func (p *Passage) Sender() (address target.Target, known bool) {
 	if p.Author == "" {
 		return address, false
 	}
 	if p.sender == nil {
+		p.sender = &noSender
 		if addresses := target.ParseEmails(p.Author); len(addresses) == 1 {
-			address = addresses[0]
+			p.sender = &addresses[0]
 		}
-		p.sender = new(address)
 	}
 	return *p.sender, p.sender.Value != ""
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -41,16 +42,21 @@ func AsString(value jsontext.Value) string {
 	if value.Kind() != '"' {
 		return ""
 	}
-	text, _ := jsontext.AppendUnquote(nil, bytes.TrimSpace(value)) // invalid UTF-8 becomes U+FFFD
+	var short [128]byte
+	text, _ := jsontext.AppendUnquote(short[:0], bytes.TrimSpace(value)) // invalid UTF-8 becomes U+FFFD
 	return string(text)
 }
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // itemsOf returns the names and values in a container. It copies none, since a tool's result lies several levels deep.
 func itemsOf(value jsontext.Value, kind jsontext.Kind) []jsontext.Value {
 	if value.Kind() != kind {
 		return nil
 	}
-	decoder, items := jsontext.NewDecoder(bytes.NewBuffer(value), Lenient), make([]jsontext.Value, 0, 16)
+	decoder, items := decoders.Get().(*jsontext.Decoder), make([]jsontext.Value, 0, 16)
+	defer decoders.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(value), Lenient)
 	_, _ = decoder.ReadToken()
 	for decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
 		item, err := decoder.ReadValue()

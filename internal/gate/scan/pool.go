@@ -14,7 +14,7 @@ import (
 const (
 	// The reader runs at most this far ahead of the results. It has to pass several sessions, to find work for every core.
 	windowEvents = 2048
-	windowBytes  = 4 << 20
+	windowBytes  = 3 << 20
 	// One reader cannot feed more.
 	maxLanes = 8
 )

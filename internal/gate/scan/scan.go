@@ -24,6 +24,7 @@ type Scanner struct {
 
 	spill     *os.File
 	spillSize int64
+	spilled   []byte // a buffer
 	budget    int
 	threshold int
 }
@@ -69,7 +70,8 @@ func (s *Scanner) spillSessions() (err error) {
 		_ = os.Remove(s.spill.Name()) // an open file outlives its name, and so is never left behind
 	}
 	err = s.partition.Snapshot(func(key gate.SessionKey, data []byte) error {
-		written, err := s.spill.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...))
+		s.spilled = append(binary.BigEndian.AppendUint32(s.spilled[:0], uint32(len(data))), data...)
+		written, err := s.spill.Write(s.spilled)
 		if err != nil {
 			return fmt.Errorf("making room for more sessions: %w", err)
 		}
