@@ -12,7 +12,7 @@ import (
 // A scan keeps its sessions, so it takes less.
 const (
 	usualGC = 400
-	scanGC  = 125
+	scanGC  = 150
 )
 
 // tuneGC sets GOGC, unless the environment has settings of its own.

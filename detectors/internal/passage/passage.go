@@ -141,7 +141,7 @@ func addressed(s string) string {
 
 // Release lets a later Read use the memory, which is many times that of the source. It is optional.
 func (t *Text) Release() {
-	const worthKeeping = 1 << 15
+	const worthKeeping = 1 << 13
 	if !t.shared && max(cap(t.words), cap(t.Passages)) <= worthKeeping {
 		clear(t.Passages)
 		clear(t.words)
