@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/gate"
 )
 
@@ -74,7 +75,7 @@ func (w *worker) take(m *message) (err error) {
 	case len(w.unfinished) > 0 && !w.mayOvertake(m):
 		w.postpone(m)
 	case m.large():
-		w.OnInput(m.size)
+		w.options.OnInput(m.size)
 		w.postpone(m)
 		w.aside, err = w.gate.SetAside(m.incoming(0))
 	default:
@@ -116,7 +117,7 @@ func (w *worker) takeBack(ctx context.Context) error {
 }
 
 func (w *worker) settle(ctx context.Context) error {
-	w.admission.release(w.number, w.position, w.sequences())
+	w.admission.Release(w.number, w.position, w.sequences())
 	if err := w.collect(); err != nil {
 		return err
 	}
@@ -125,10 +126,10 @@ func (w *worker) settle(ctx context.Context) error {
 
 // readUnfinished is part of a rebuild.
 func (w *worker) readUnfinished(ctx context.Context) error {
-	for _, sequence := range w.head.unfinished {
-		raw, err := w.events.GetMsg(ctx, sequence)
+	for _, sequence := range w.head.Unfinished {
+		raw, err := w.Events.GetMsg(ctx, sequence)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			w.Log.Error("a message is gone before it was judged", "stream", eventsStream, "sequence", sequence)
+			w.Log.Error("a message is gone before it was judged", "stream", streams.Events, "sequence", sequence)
 			continue
 		}
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/record"
@@ -59,7 +60,7 @@ func (r *rig) expectRefusal(stream string) {
 	for start := range 2 {
 		r.startServer()
 		err := r.start()
-		if found, ok := errors.AsType[*damage](err); !ok || found.stream != stream || !strings.Contains(err.Error(), "--accept-loss "+stream) {
+		if found, ok := errors.AsType[*streams.Damage](err); !ok || found.Stream != stream || !strings.Contains(err.Error(), "--accept-loss "+stream) {
 			r.t.Fatalf("start %d: %v", start+1, err)
 		}
 		r.server.Close()
@@ -68,10 +69,10 @@ func (r *rig) expectRefusal(stream string) {
 
 func TestDamageStopsEveryStartUntilItIsAccepted(t *testing.T) {
 	for stream, kinds := range map[string][]string{
-		eventsStream:    {"removed", "messages removed", "settings garbled"},
-		journalStream:   {"removed", "messages removed", "settings garbled", "garbled", "cut short"},
-		snapshotsStream: {"removed", "messages removed"},
-		cursorsStream:   {"removed", "messages removed"},
+		streams.Events:        {"removed", "messages removed", "settings garbled"},
+		streams.Journal:       {"removed", "messages removed", "settings garbled", "garbled", "cut short"},
+		streams.Snapshots:     {"removed", "messages removed"},
+		streams.CursorsStream: {"removed", "messages removed"},
 	} {
 		for _, kind := range kinds {
 			t.Run(stream+" "+kind, func(t *testing.T) {
@@ -95,7 +96,7 @@ func TestDamageStopsEveryStartUntilItIsAccepted(t *testing.T) {
 				}
 				view, err := r.Query(t.Context(), gate.Query{Revocations: true})
 				must(t, err)
-				if kept := len(view.Revocations) > 0; kept != (losses[stream] != allState) {
+				if kept := len(view.Revocations) > 0; kept != (streams.Losses[stream] != streams.Losses[streams.Journal]) {
 					t.Errorf("the revocations are %+v", view.Revocations)
 				}
 			})
@@ -110,10 +111,10 @@ func TestALostEndOfTheJournalShowsThoughNoFollowerHadReadIt(t *testing.T) {
 	r.restart()
 	r.revokeAll()
 	eventually(t, "the raw events to be trimmed", func() bool {
-		events, err := r.stateOf(t.Context(), eventsStream)
+		events, err := r.StateOf(t.Context(), streams.Events)
 		return err == nil && events.Msgs == 0
 	})
-	r.harm(journalStream, harms["cut short"])
-	r.acceptLoss = []string{eventsStream}
-	r.expectRefusal(journalStream)
+	r.harm(streams.Journal, harms["cut short"])
+	r.acceptLoss = []string{streams.Events}
+	r.expectRefusal(streams.Journal)
 }

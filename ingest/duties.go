@@ -11,6 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v7"
 	"github.com/nats-io/nats.go"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/retry"
 )
 
@@ -118,7 +119,7 @@ func (n *Node) begin(ctx context.Context, d *duty) {
 func (n *Node) runDuty(ctx context.Context, d *duty) error {
 	began := time.Now()
 	err := d.run(ctx)
-	if errors.Is(err, errFenced) {
+	if errors.Is(err, streams.ErrFenced) {
 		return backoff.RetryAfter(2*heartbeat, err) // time to hear of the newcomer
 	}
 	if err != nil && ctx.Err() == nil && n.Conn.IsConnected() { // a lost connection is logged once, elsewhere
@@ -128,13 +129,4 @@ func (n *Node) runDuty(ctx context.Context, d *duty) error {
 		return backoff.RetryAfter(firstRestart, err)
 	}
 	return err
-}
-
-// pause reports whether ctx is still live after the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record/erase"
@@ -114,7 +115,7 @@ func (n *Node) Erase(ctx context.Context, eraser *erase.Eraser, change bool) (to
 	if err := n.awaitJournaled(ctx); err != nil {
 		return total, err
 	}
-	snapshots, err := n.stateOf(ctx, snapshotsStream)
+	snapshots, err := n.StateOf(ctx, streams.Snapshots)
 	if err != nil {
 		return total, err
 	}
@@ -128,7 +129,7 @@ func (n *Node) Erase(ctx context.Context, eraser *erase.Eraser, change bool) (to
 	if err := n.dropJournal(ctx, eraser); err != nil {
 		return total, fmt.Errorf("erasing from the journal: %w", err)
 	}
-	return total, n.snapshots.Purge(ctx, jetstream.WithPurgeSubject(overflowSubject), jetstream.WithPurgeSequence(snapshots.LastSeq+1))
+	return total, n.Snapshots.Purge(ctx, jetstream.WithPurgeSubject(streams.OverflowSubject), jetstream.WithPurgeSequence(snapshots.LastSeq+1))
 }
 
 // dropJournal returns once the streams have nothing left that was written before the call.
@@ -136,22 +137,22 @@ func (n *Node) dropJournal(ctx context.Context, eraser *erase.Eraser) error {
 	patience, cancel := context.WithTimeout(ctx, deliveryWait)
 	defer cancel()
 	var followers sync.WaitGroup
-	for _, follower := range n.Followers {
+	for _, follower := range n.followers.All {
 		followers.Go(func() { _ = n.Sync(patience, follower.Name) }) // one that stays behind is moved below
 	}
 	followers.Wait()
-	before, err := n.stateOf(ctx, journalStream)
+	before, err := n.StateOf(ctx, streams.Journal)
 	if err != nil {
 		return err
 	}
 	if _, err := askWorkers[struct{}](ctx, n, checkpointToken, nil); err != nil {
 		return err
 	}
-	for _, follower := range n.Followers {
+	for _, follower := range n.followers.All {
 		if follower.Wants == pipeline.All {
 			err = n.Sync(ctx, follower.Name)
 		} else {
-			err = n.moveFollower(ctx, follower, eraser)
+			err = n.followers.Move(ctx, follower, eraser)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", follower.Name, err)
@@ -160,7 +161,7 @@ func (n *Node) dropJournal(ctx context.Context, eraser *erase.Eraser) error {
 	if err := errors.Join(n.trimEvents(ctx), n.trimJournal(ctx)); err != nil {
 		return err
 	}
-	after, err := n.stateOf(ctx, journalStream)
+	after, err := n.StateOf(ctx, streams.Journal)
 	if err == nil && after.FirstSeq <= before.LastSeq {
 		return errors.New("its old messages are still needed")
 	}

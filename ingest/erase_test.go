@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
@@ -22,8 +23,8 @@ import (
 
 // holding names the streams that have a message with the text, as the server would hand it out.
 func (r *rig) holding(text string) (names []string) {
-	for _, name := range []string{eventsStream, journalStream, snapshotsStream, cursorsStream} {
-		stream, err := r.js.Stream(r.t.Context(), name)
+	for _, name := range []string{streams.Events, streams.Journal, streams.Snapshots, streams.CursorsStream} {
+		stream, err := r.JS.Stream(r.t.Context(), name)
 		must(r.t, err)
 		for at := stream.CachedInfo().State.FirstSeq; at > 0 && at <= stream.CachedInfo().State.LastSeq; at++ {
 			message, err := stream.GetMsg(r.t.Context(), at)
@@ -50,7 +51,7 @@ func TestErasingReachesSessionsStreamsAndWhatWaitsForAReceiver(t *testing.T) {
 	r.receivers = []pipeline.Follower{{Name: "pager", Wants: pipeline.Verdicts, Run: func(ctx context.Context, feed record.Feed) error {
 		for {
 			records, err := feed.Next(ctx, heartbeat)
-			for len(records) > 0 && !up.Load() && pause(ctx, heartbeat/10) {
+			for len(records) > 0 && !up.Load() && streams.Pause(ctx, heartbeat/10) {
 			}
 			if err := errors.Join(err, ctx.Err()); err != nil {
 				return err
@@ -75,7 +76,7 @@ func TestErasingReachesSessionsStreamsAndWhatWaitsForAReceiver(t *testing.T) {
 		must(t, r.Publish(t.Context(), "bot", source(fmt.Sprint("patient", i), "d", "Please send the results to Imogen at once.")))
 	}
 	check("Imogen-7", "a", "imogen@clinic.example")
-	if holding := r.holding(value); !slices.Contains(holding, journalStream) {
+	if holding := r.holding(value); !slices.Contains(holding, streams.Journal) {
 		t.Fatal("before the erasure, only these have it:", holding)
 	}
 	eraser, err := erase.New(erase.Subject{Value: value})

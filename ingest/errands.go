@@ -22,7 +22,7 @@ const (
 func (n *Node) Errand(ctx context.Context, errand []byte) ([]byte, error) {
 	address, answer, forget := n.mailbox.expect(answersPrefix)
 	defer forget()
-	sequence, err := n.store(ctx, &nats.Msg{Subject: errandSubject, Data: errand, Header: nats.Header{subject.ReplyHeader: {address}}})
+	sequence, err := n.Store(ctx, &nats.Msg{Subject: errandSubject, Data: errand, Header: nats.Header{subject.ReplyHeader: {address}}})
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (n *Node) Errand(ctx context.Context, errand []byte) ([]byte, error) {
 		if gone {
 			return nil, errNoAnswer
 		}
-		_, err := n.snapshots.GetMsg(ctx, sequence)
+		_, err := n.Snapshots.GetMsg(ctx, sequence)
 		gone = errors.Is(err, jetstream.ErrMsgNotFound)
 	}
 }
@@ -51,7 +51,7 @@ func (n *Node) runErrands(ctx context.Context) error {
 	}
 	defer func() { _ = listener.Unsubscribe() }()
 	for next := uint64(1); ctx.Err() == nil; {
-		errand, err := n.snapshots.GetMsg(ctx, next, jetstream.WithGetMsgSubject(errandSubject))
+		errand, err := n.Snapshots.GetMsg(ctx, next, jetstream.WithGetMsgSubject(errandSubject))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			select {
 			case <-made:
@@ -72,12 +72,12 @@ func (n *Node) runErrands(ctx context.Context) error {
 }
 
 func (n *Node) runErrand(ctx context.Context, errand *jetstream.RawStreamMsg) error {
-	result, done := n.RunErrand(ctx, errand.Data)
+	result, done := n.options.RunErrand(ctx, errand.Data)
 	if ctx.Err() != nil {
 		return ctx.Err() // the next worker answers
 	}
 	if done {
-		if err := n.snapshots.SecureDeleteMsg(ctx, errand.Sequence); err != nil {
+		if err := n.Snapshots.SecureDeleteMsg(ctx, errand.Sequence); err != nil {
 			return err
 		}
 	}

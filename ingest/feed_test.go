@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 )
@@ -55,11 +56,11 @@ func TestSyncWritesNothingOnceTheFollowerHasCaughtUp(t *testing.T) {
 	if stored := len(r.records()); stored != 2 {
 		t.Fatalf("%d records", stored)
 	}
-	before, err := r.stateOf(t.Context(), eventsStream)
+	before, err := r.StateOf(t.Context(), streams.Events)
 	must(t, err)
 	r.records()
-	after, err := r.stateOf(t.Context(), eventsStream)
+	after, err := r.StateOf(t.Context(), streams.Events)
 	if must(t, err); after.LastSeq != before.LastSeq {
-		t.Errorf("%s went from message %d to %d", eventsStream, before.LastSeq, after.LastSeq)
+		t.Errorf("%s went from message %d to %d", streams.Events, before.LastSeq, after.LastSeq)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/journal"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
@@ -32,24 +34,24 @@ func TestACommitOutlivesALostMessageAndIsStoredOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
 	const partition = pipeline.Partitions // no worker writes there
-	var h head
+	var h journal.Head
 	write := func(m mishap) (err error) {
-		m.JetStream = r.js
-		h, err = (&Node{Options: r.Options, js: &m, streams: r.streams}).writeCommit(t.Context(), partition, h, &batch{}, false)
+		m.JetStream = r.JS
+		h, err = journal.Write(t.Context(), &streams.Set{Conn: r.Conn, JS: &m, Journal: r.Journal}, partition, h, &journal.Batch{}, false)
 		return err
 	}
 	for commits, arrives := range []bool{true, false} {
 		must(t, write(mishap{arrives: arrives, err: context.DeadlineExceeded}))
-		journal, err := r.js.Stream(t.Context(), journalStream)
+		stream, err := r.JS.Stream(t.Context(), streams.Journal)
 		must(t, err)
-		info, err := journal.Info(t.Context(), jetstream.WithSubjectFilter(journalSubject(partition)))
+		info, err := stream.Info(t.Context(), jetstream.WithSubjectFilter(journal.Subject(partition)))
 		must(t, err)
-		last, err := r.readHead(t.Context(), partition)
-		if must(t, err); info.State.Subjects[journalSubject(partition)] != uint64(commits+1) || last.sequence != h.sequence {
-			t.Errorf("the journal has %v and ends at %d, and the writer is at %d", info.State.Subjects, last.sequence, h.sequence)
+		last, err := journal.ReadHead(t.Context(), r.Set, partition)
+		if must(t, err); info.State.Subjects[journal.Subject(partition)] != uint64(commits+1) || last.Sequence != h.Sequence {
+			t.Errorf("the journal has %v and ends at %d, and the writer is at %d", info.State.Subjects, last.Sequence, h.Sequence)
 		}
 	}
-	if err := write(mishap{err: &jetstream.APIError{Code: 400, ErrorCode: 10164}}); !errors.Is(err, errFenced) {
+	if err := write(mishap{err: &jetstream.APIError{Code: 400, ErrorCode: 10164}}); !errors.Is(err, streams.ErrFenced) {
 		t.Errorf("a cluster's wrong last sequence gave %v", err)
 	}
 }

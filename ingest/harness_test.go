@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/config"
 	embeddednats "github.com/whoasked/whoasked/internal/embedded/nats"
 	"github.com/whoasked/whoasked/internal/gate/policy"
@@ -119,9 +120,9 @@ func (r *rig) policy() *policy.Policy {
 }
 
 func (r *rig) keep(ctx context.Context, feed record.Feed) error {
-	for pause(ctx, 0) {
+	for streams.Pause(ctx, 0) {
 		if r.stuck.Load() {
-			pause(ctx, 10*time.Millisecond)
+			streams.Pause(ctx, 10*time.Millisecond)
 			continue
 		}
 		records, err := feed.Next(ctx, 50*time.Millisecond)

@@ -6,6 +6,8 @@
 // or read again. A verdict is answered only after its commit.
 // Followers take the journal to ClickHouse and to alert receivers. All of this is the
 // same on the embedded server and on an external one.
+//
+// This package has the workers and the requests to them. Each other job has a folder in internal.
 package ingest
 
 import (
@@ -19,35 +21,34 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/admission"
+	"github.com/whoasked/whoasked/ingest/internal/follow"
+	"github.com/whoasked/whoasked/ingest/internal/intact"
+	"github.com/whoasked/whoasked/ingest/internal/journal"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
+	"github.com/whoasked/whoasked/ingest/internal/traces"
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
-var errDisconnected = errors.New("not connected to NATS")
-
 // Node is this process's part of the pipeline. Each user declares the methods that it needs.
 type Node struct {
-	pipeline.Options
-	id string
-	js jetstream.JetStream
-	streams
+	*streams.Set
+	options pipeline.Options
+	id      string
 
-	admission *admission
+	admission *admission.Admission
+	followers *follow.Followers
+	traces    *traces.Traces
 	mailbox   *mailbox
 	watches   watches
 
 	workers  [pipeline.Partitions]atomic.Pointer[worker] // nil unless running here
 	assigned [pipeline.Partitions]atomic.Bool
-	oldest   [pipeline.Partitions]atomic.Pointer[oldest] // nil while nothing waits
-	written  [pipeline.Partitions]atomic.Pointer[head]   // the last commit from here, if any
-	lost     atomic.Pointer[damage]                      // set while EVENTS is behind what was read from it
-	members  atomic.Int64                                // 0 until duties are first assigned
-	// These say how far the followers' bucket has come. Each commit passes them on.
-	followersReached highest
-	tallyCount       atomic.Uint64
-	// shownAs has each follower's own name, by the key of its position.
-	shownAs map[string]string
-	// The journal is over its limit, or within journalMargin of it.
-	journalFull, journalTight atomic.Bool
+	oldest   [pipeline.Partitions]atomic.Pointer[oldest]       // nil while nothing waits
+	written  [pipeline.Partitions]atomic.Pointer[journal.Head] // the last commit from here, if any
+	members  atomic.Int64                                      // 0 until duties are first assigned
+	// journalTight says that the journal is within streams.JournalMargin of its limit.
+	journalTight atomic.Bool
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -60,16 +61,19 @@ func Start(ctx context.Context, options pipeline.Options) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Options: options, id: rand.Text()[:12], js: js}
-	if err := n.openIntact(ctx); err != nil {
+	set := &streams.Set{Conn: options.Conn, JS: js, Log: options.Log, Shared: options.Shared, Policy: options.Policy}
+	n := &Node{Set: set, options: options, id: rand.Text()[:12]}
+	n.traces = &traces.Traces{Set: set, NewTranslator: options.NewTranslator, Publish: n.Publish}
+	guard := &intact.Guard{Set: set, Traces: n.traces, Followers: options.Followers, Used: options.Used, AcceptLoss: options.AcceptLoss}
+	if err := guard.OpenStreams(ctx); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)
 	}
-	if n.OpenBuckets != nil {
-		if err := n.OpenBuckets(ctx, n.openBucket); err != nil {
+	if options.OpenBuckets != nil {
+		if err := options.OpenBuckets(ctx, guard.OpenBucket); err != nil {
 			return nil, err
 		}
 	}
-	if err := n.createCursors(ctx); err != nil {
+	if n.followers, err = follow.Open(ctx, set, options.Followers); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)
 	}
 	if n.mailbox, err = openMailbox(n.Conn, n.id); err != nil {
@@ -80,7 +84,7 @@ func Start(ctx context.Context, options pipeline.Options) (*Node, error) {
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	n.stop = stop
-	if n.admission, err = startAdmission(life, n); err != nil {
+	if n.admission, err = admission.Start(life, set, options.OnFlood); err != nil {
 		stop()
 		return nil, err
 	}
@@ -99,14 +103,14 @@ func (n *Node) duties() []duty {
 		})
 	}
 	duties = append(duties, duty{name: "trimming", run: n.trimForever})
-	for _, follower := range n.Followers {
-		duties = append(duties, duty{name: follower.Name, run: func(ctx context.Context) error { return n.follow(ctx, follower) }})
+	for _, follower := range n.followers.All {
+		duties = append(duties, duty{name: follower.Name, run: func(ctx context.Context) error { return n.followers.Run(ctx, follower) }})
 	}
-	if n.RunErrand != nil {
+	if n.options.RunErrand != nil {
 		duties = append(duties, duty{name: "errands", run: n.runErrands})
 	}
-	if n.NewTranslator != nil {
-		duties = append(duties, duty{name: "traces", run: n.translate})
+	if n.options.NewTranslator != nil {
+		duties = append(duties, duty{name: "traces", run: n.traces.Translate})
 	}
 	return duties
 }
@@ -114,13 +118,13 @@ func (n *Node) duties() []duty {
 func (n *Node) Ready() error {
 	switch {
 	case !n.Conn.IsConnected():
-		return errDisconnected
+		return streams.ErrDisconnected
 	case n.members.Load() == 0:
 		return errors.New("looking for other workers")
-	case n.journalFull.Load():
+	case n.JournalFull.Load():
 		return pipeline.ErrFull
 	}
-	if lost := n.lost.Load(); lost != nil {
+	if lost := n.admission.Lost.Load(); lost != nil {
 		return lost
 	}
 	if stuck := n.stuckPartitions(); len(stuck) > 0 {
@@ -136,7 +140,7 @@ func (n *Node) Ready() error {
 
 // Close finishes what was accepted and stops.
 func (n *Node) Close() {
-	n.admission.close()
+	n.admission.Close()
 	n.stop()
 	n.running.Wait()
 }

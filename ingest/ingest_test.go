@@ -10,6 +10,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/admission"
+	"github.com/whoasked/whoasked/ingest/internal/journal"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
@@ -21,7 +24,7 @@ func TestTheServerAndTheDoorChooseTheSamePartition(t *testing.T) {
 	r := newRig(t, nil)
 	for i := range 40 {
 		event := source(fmt.Sprint("s é.", i), "d", "text")
-		_, err := r.store(t.Context(), &nats.Msg{Subject: subject.Events("bot", event.Session), Data: event.Data})
+		_, err := r.Store(t.Context(), &nats.Msg{Subject: subject.Events("bot", event.Session), Data: event.Data})
 		must(t, err)
 		must(t, r.Publish(t.Context(), "bot", event))
 	}
@@ -58,8 +61,8 @@ func TestSessionsOutliveEvictionAndRestarts(t *testing.T) {
 		t.Errorf("%d records", stored)
 	}
 	eventually(t, "the raw events and old commits to be trimmed", func() bool {
-		events, _ := r.stateOf(t.Context(), eventsStream)
-		journal, _ := r.stateOf(t.Context(), journalStream)
+		events, _ := r.StateOf(t.Context(), streams.Events)
+		journal, _ := r.StateOf(t.Context(), streams.Journal)
 		return events.Msgs == 0 && journal.FirstSeq > pipeline.Partitions
 	})
 	r.restart()
@@ -71,12 +74,12 @@ func TestAWorkerThatLostItsPartitionCannotAnswer(t *testing.T) {
 	r.plant("s")
 	r.records()
 	partition := r.PartitionOf("bot", "s")
-	stale, err := r.readHead(t.Context(), partition)
+	stale, err := journal.ReadHead(t.Context(), r.Set, partition)
 	must(t, err)
 	before := r.workers[partition].Load()
-	_, err = r.writeCommit(t.Context(), partition, stale, &batch{}, false) // as another worker would on taking over
+	_, err = journal.Write(t.Context(), r.Set, partition, stale, &journal.Batch{}, false) // as another worker would on taking over
 	must(t, err)
-	if _, err := r.writeCommit(t.Context(), partition, stale, &batch{}, false); !errors.Is(err, errFenced) {
+	if _, err := journal.Write(t.Context(), r.Set, partition, stale, &journal.Batch{}, false); !errors.Is(err, streams.ErrFenced) {
 		t.Fatalf("a second write from the same head: %v", err)
 	}
 	r.expectCaught("s")
@@ -96,7 +99,7 @@ func TestAnEntryLargerThanAMessageIsJournaled(t *testing.T) {
 		t.Fatalf("%d records", len(records))
 	}
 	eventually(t, "the entry's overflow", func() bool {
-		_, err := r.snapshots.GetMsg(t.Context(), 1, jetstream.WithGetMsgSubject(overflowSubject))
+		_, err := r.Snapshots.GetMsg(t.Context(), 1, jetstream.WithGetMsgSubject(streams.OverflowSubject))
 		return err == nil
 	})
 	r.restart()
@@ -106,14 +109,14 @@ func TestAnEntryLargerThanAMessageIsJournaled(t *testing.T) {
 
 func TestJunkInAPartitionSinksNothing(t *testing.T) {
 	r := newRig(t, nil)
-	prefix := partitionPrefix(r.PartitionOf("bot", "s"))
+	prefix := streams.PartitionPrefix(r.PartitionOf("bot", "s"))
 	for _, junk := range []*nats.Msg{
-		{Subject: prefix + packToken, Data: []byte{0xff, 0xff}},
-		{Subject: prefix + commandToken, Data: []byte(`{"stream":"EVENTS","seq":1}`)},
+		{Subject: prefix + streams.PackToken, Data: []byte{0xff, 0xff}},
+		{Subject: prefix + streams.CommandToken, Data: []byte(`{"stream":"EVENTS","seq":1}`)},
 		{Subject: prefix + "bot.%73", Data: source("s", "x", "").Data},
-		{Subject: prefix + "bot.s", Data: source("s", "y", "").Data, Header: nats.Header{subject.ReplyHeader: {journalSubject(0)}}},
+		{Subject: prefix + "bot.s", Data: source("s", "y", "").Data, Header: nats.Header{subject.ReplyHeader: {journal.Subject(0)}}},
 	} {
-		_, err := r.store(t.Context(), junk)
+		_, err := r.Store(t.Context(), junk)
 		must(t, err)
 	}
 	r.plant("s")
@@ -167,13 +170,13 @@ func TestAFloodIsRefusedAndOtherAgentsGoFirst(t *testing.T) {
 	r := newRig(t, nil)
 	r.plant("s")
 	stored := make(chan error, 1<<16)
-	admitted, flood := 0, make([]pendingEvent, 1000)
+	admitted, flood := 0, make([]admission.Event, 1000)
 	for i := range flood {
-		flood[i] = pendingEvent{agent: "noisy", session: fmt.Sprint(i), data: source("", "d", "text").Data, stored: func(_ uint64, err error) { stored <- err }}
+		flood[i] = admission.Event{Agent: "noisy", Session: fmt.Sprint(i), Data: source("", "d", "text").Data, Stored: func(_ uint64, err error) { stored <- err }}
 	}
 	var err error
 	for ; admitted < cap(stored)-len(flood); admitted += len(flood) {
-		if err = r.admission.admit(flood...); err != nil {
+		if err = r.admission.Admit(flood...); err != nil {
 			break
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/config/budget"
-	"github.com/whoasked/whoasked/internal/pipeline"
 )
 
 const testBucket = "whoasked_tokens"
@@ -27,10 +27,10 @@ func (r *rig) state() string {
 			r.t.Fatal(err)
 		}
 	}
-	counts, err := r.readBucket(r.t.Context(), cursorsBucket, tallyPrefix)
+	counts, err := r.ReadBucket(r.t.Context(), streams.CursorsBucket, streams.TallyPrefix)
 	must(r.t, err)
 	for _, key := range slices.Sorted(maps.Keys(counts)) {
-		values = append(values, string(counts[key].value))
+		values = append(values, string(counts[key].Value))
 	}
 	return fmt.Sprint(values)
 }
@@ -44,7 +44,7 @@ func (r *rig) fillBuckets() {
 	_, err := r.bucket.Update(ctx, "changed", []byte("second"), 4)
 	must(r.t, errors.Join(err, r.bucket.Purge(ctx, "purged"), r.bucket.Delete(ctx, "removed")))
 	for _, key := range []string{"a", "b", "a"} {
-		must(r.t, tallies{r.Node, ctx}.Update(key, func(t *budget.Tally) { t.Changes = append(t.Changes, key) }))
+		must(r.t, r.Tallies(ctx).Update(key, func(t *budget.Tally) { t.Changes = append(t.Changes, key) }))
 	}
 	r.revokeAll() // a count is answered only after a commit
 }
@@ -59,7 +59,7 @@ func TestABucketIsWholeOrStopsEveryStart(t *testing.T) {
 			rewrite(t, filepath.Join(dir, "msgs", "*.blk"), func(data []byte) []byte { data[len(data)*part/100] ^= 4; return data })
 		}
 	}
-	for _, stream := range []string{streamOf(testBucket), cursorsStream} {
+	for _, stream := range []string{streams.StreamOf(testBucket), streams.CursorsStream} {
 		t.Run(stream, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, nil)
@@ -94,10 +94,10 @@ func TestGivingUpTheJournalHidesNoDamageToABucket(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
 	r.fillBuckets()
-	r.harm(journalStream, harms["removed"])
-	r.harm(streamOf(testBucket), harms["cut short"])
-	r.acceptLoss = []string{journalStream}
-	r.expectRefusal(streamOf(testBucket))
+	r.harm(streams.Journal, harms["removed"])
+	r.harm(streams.StreamOf(testBucket), harms["cut short"])
+	r.acceptLoss = []string{streams.Journal}
+	r.expectRefusal(streams.StreamOf(testBucket))
 }
 
 func TestPurgedKeysAreNoDamage(t *testing.T) {
@@ -105,26 +105,14 @@ func TestPurgedKeysAreNoDamage(t *testing.T) {
 	r := newRig(t, nil)
 	r.fillBuckets()
 	want := r.state()
-	must(t, r.bucket.(markedBucket).KeyValue.Purge(t.Context(), "kept")) // as a crash before the mark leaves it
+	unmarked, err := r.JS.KeyValue(t.Context(), testBucket)
+	must(t, err)
+	must(t, unmarked.Purge(t.Context(), "kept")) // as a crash before the mark leaves it
 	must(t, r.bucket.PurgeDeletes(t.Context(), jetstream.DeleteMarkersOlderThan(-1)))
 	r.restart()
-	_, err := r.bucket.Create(t.Context(), "kept", []byte("first"))
+	_, err = r.bucket.Create(t.Context(), "kept", []byte("first"))
 	must(t, err)
 	if r.restart(); r.state() != want {
 		t.Error(r.state())
-	}
-}
-
-func TestAFollowerFindsItsPlaceByItsStrongestSign(t *testing.T) {
-	before := map[string][]string{"hook": {"a", "first"}, "hook-2": {"b", "second"}}
-	for want, followers := range map[string][]pipeline.Follower{
-		"[hook-2]":           {{Name: "hook", Signs: []string{"b", "first"}}},
-		"[hook-2 hook]":      {{Name: "hook", Signs: []string{"b", "first"}}, {Name: "hook-2", Signs: []string{"a", "second"}}},
-		"[store hook-2]":     {{Name: "store"}, {Name: "hook-2", Signs: []string{"mended", "second"}}},
-		"[hook hook-2 more]": {{Signs: []string{"a"}}, {Signs: []string{"b"}}, {Name: "more", Signs: []string{"c", "first"}}},
-	} {
-		if got := fmt.Sprint(matchPlaces(followers, before)); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
 	}
 }

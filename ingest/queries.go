@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/retry"
 )
@@ -34,7 +35,7 @@ func (w *worker) listen(ctx context.Context) (<-chan *nats.Msg, error) {
 	}
 	context.AfterFunc(ctx, func() { _ = listener.Unsubscribe() })
 	notice := nats.NewMsg(workerSubject(w.number, takenToken))
-	setNumber(notice.Header, positionHeader, w.head.sequence)
+	streams.SetNumber(notice.Header, streams.PositionHeader, w.head.Sequence)
 	return requests, w.Conn.PublishMsg(notice)
 }
 
@@ -48,8 +49,8 @@ func (w *worker) serve(ctx context.Context, request *nats.Msg) error {
 	case checkpointToken:
 		return w.serveCheckpoint(ctx, request)
 	case takenToken:
-		if number(request.Header, positionHeader) > w.head.sequence {
-			return errFenced
+		if streams.Number(request.Header, streams.PositionHeader) > w.head.Sequence {
+			return streams.ErrFenced
 		}
 		return nil
 	}
@@ -72,11 +73,11 @@ func (n *Node) sendView(to string, view gate.View) {
 		n.Log.Error("a view could not be encoded") // the encoder's error might quote it
 		return
 	}
-	parts := slices.Collect(slices.Chunk(data, n.payloadLimit()))
+	parts := slices.Collect(slices.Chunk(data, n.PayloadLimit()))
 	for i, part := range parts {
 		msg := nats.NewMsg(to)
 		msg.Data = part
-		setNumber(msg.Header, remainingHeader, uint64(len(parts)-1-i))
+		streams.SetNumber(msg.Header, remainingHeader, uint64(len(parts)-1-i))
 		_ = n.Conn.PublishMsg(msg)
 	}
 }
@@ -119,7 +120,7 @@ func (n *Node) ask(ctx context.Context, partition int, query []byte) (view gate.
 		if err != nil {
 			return view, err
 		}
-		if data = append(data, part.Data...); number(part.Header, remainingHeader) == 0 {
+		if data = append(data, part.Data...); streams.Number(part.Header, remainingHeader) == 0 {
 			err = json.Unmarshal(data, &view, lenient)
 			return view, err
 		}

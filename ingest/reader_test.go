@@ -27,12 +27,12 @@ func (u *unlucky) CreateConsumer(ctx context.Context, settings jetstream.Consume
 
 func TestReadingOutlivesLostConsumers(t *testing.T) {
 	r := newRig(t, nil)
-	stream, err := r.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "NUMBERS", Subjects: []string{"numbers"}})
+	stream, err := r.JS.CreateStream(t.Context(), jetstream.StreamConfig{Name: "NUMBERS", Subjects: []string{"numbers"}})
 	must(t, err)
-	deliveries := r.read(t.Context(), &unlucky{Stream: stream}, "numbers", 0)
+	deliveries := r.Read(t.Context(), &unlucky{Stream: stream}, "numbers", 0)
 	for round := range 3 {
 		for i := range 20 {
-			_, err := r.store(t.Context(), &nats.Msg{Subject: "numbers", Data: fmt.Append(nil, round, i)})
+			_, err := r.Store(t.Context(), &nats.Msg{Subject: "numbers", Data: fmt.Append(nil, round, i)})
 			must(t, err)
 		}
 		for i := range 20 {

@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/whoasked/whoasked/ingest/internal/admission"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
@@ -79,14 +81,14 @@ func (n *Node) publish(ctx context.Context, agent, replyTo string, events ...pip
 	}
 	results := make(chan error, len(events))
 	stored := func(_ uint64, err error) { results <- err }
-	pending := make([]pendingEvent, len(events))
+	pending := make([]admission.Event, len(events))
 	for i, event := range events {
-		if len(event.Data) > n.payloadLimit() {
+		if len(event.Data) > n.PayloadLimit() {
 			return pipeline.ErrTooLarge
 		}
-		pending[i] = pendingEvent{agent, subject.Escape(event.Session), replyTo, event.Data, stored}
+		pending[i] = admission.Event{agent, subject.Escape(event.Session), replyTo, event.Data, stored}
 	}
-	if err := n.admission.admit(pending...); err != nil {
+	if err := n.admission.Admit(pending...); err != nil {
 		return err
 	}
 	for range events {
@@ -127,15 +129,15 @@ func (n *Node) Command(ctx context.Context, partition int, command gate.Command)
 	defer cancel()
 	address, answer, forget := n.mailbox.expect(answersPrefix)
 	defer forget()
-	msg := nats.NewMsg(partitionPrefix(partition) + commandToken)
+	msg := nats.NewMsg(streams.PartitionPrefix(partition) + streams.CommandToken)
 	msg.Header.Set(subject.ReplyHeader, address)
 	if msg.Data, err = json.Marshal(command, lenient); err != nil {
 		return result, errors.New("the command could not be encoded")
 	}
-	if urgent(command) && n.journalFull.Load() {
+	if urgent(command) && n.JournalFull.Load() {
 		return n.overtake(ctx, partition, msg.Data)
 	}
-	if _, err := n.store(ctx, msg); urgent(command) && errors.Is(err, pipeline.ErrFull) {
+	if _, err := n.Store(ctx, msg); urgent(command) && errors.Is(err, pipeline.ErrFull) {
 		return n.overtake(ctx, partition, msg.Data)
 	} else if err != nil {
 		return result, err
@@ -149,7 +151,7 @@ func (n *Node) Command(ctx context.Context, partition int, command gate.Command)
 			return result, context.Cause(ctx)
 		case <-time.After(heartbeat):
 			// The journal may fill while the command waits. A revocation that comes twice counts once.
-			if urgent(command) && n.journalFull.Load() {
+			if urgent(command) && n.JournalFull.Load() {
 				return n.overtake(ctx, partition, msg.Data)
 			}
 		}
@@ -178,3 +180,13 @@ func (n *Node) Broadcast(ctx context.Context, command gate.Command) ([]gate.Answ
 }
 
 func lastToken(subject string) string { return subject[strings.LastIndexByte(subject, '.')+1:] }
+
+// PartitionOf is where a session lives.
+func (n *Node) PartitionOf(agent, session string) int {
+	return streams.PartitionOf(agent, subject.Escape(session))
+}
+
+// Export returns nil once what an OTLP exporter has sent is durable.
+func (n *Node) Export(ctx context.Context, agent string, export []byte) error {
+	return n.traces.Export(ctx, agent, export)
+}

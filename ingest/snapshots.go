@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/journal"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record/frames"
@@ -37,22 +39,22 @@ type snapshotter struct {
 
 // rebuild restores the last checkpoint, replays the commits after it, and fences out the worker before.
 func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) {
-	if w.head, err = w.readHead(ctx, w.number); err != nil {
+	if w.head, err = journal.ReadHead(ctx, w.Set, w.number); err != nil {
 		return err
 	}
 	if err := w.checkHead(); err != nil {
 		return err
 	}
-	fence, err := w.writeCommit(ctx, w.number, w.head, &batch{}, w.head.sequence == w.head.covered)
+	fence, err := journal.Write(ctx, w.Set, w.number, w.head, &journal.Batch{}, w.head.Sequence == w.head.Covered)
 	if err != nil {
 		return err
 	}
 	w.setHead(fence)
-	w.position, w.checkpointed = w.head.position, time.Now()
+	w.position, w.checkpointed = w.head.Position, time.Now()
 	w.gate = gate.New(w.number, w.Policy(), func(place uint64, key gate.SessionKey) ([]byte, error) { return w.loadSession(ctx, place, key) })
-	w.gate.ShareTallies(tallies{w.Node, ctx})
-	if w.head.checkpoint != 0 {
-		data, _, err := w.getBlob(ctx, w.head.checkpoint)
+	w.gate.ShareTallies(w.Tallies(ctx))
+	if w.head.Checkpoint != 0 {
+		data, _, err := w.GetBlob(ctx, w.head.Checkpoint)
 		if err != nil {
 			return fmt.Errorf("reading the checkpoint: %w", err)
 		}
@@ -60,7 +62,7 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 			return err
 		}
 	}
-	if w.head.covered == w.head.sequence {
+	if w.head.Covered == w.head.Sequence {
 		return nil
 	}
 	return w.replay(ctx, stop)
@@ -69,17 +71,17 @@ func (w *worker) rebuild(ctx context.Context, stop <-chan struct{}) (err error) 
 func (w *worker) replay(ctx context.Context, stop <-chan struct{}) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	commits := w.read(ctx, w.journal, journalSubject(w.number), w.head.covered)
+	commits := w.Read(ctx, w.Journal, journal.Subject(w.number), w.head.Covered)
 	for err == nil {
 		select {
 		case <-stop:
 			return context.Canceled
 		case commit := <-commits:
-			err = w.eachEntry(ctx, commit, pipeline.All, func(stored, private []byte) error {
+			err = journal.EachEntry(ctx, w.Set, commit, pipeline.All, func(stored, private []byte) error {
 				w.sinceCheckpoint += len(stored) + len(private)
 				return w.gate.Replay(private)
 			})
-			if commit.sequence >= w.head.sequence {
+			if commit.Sequence >= w.head.Sequence {
 				return err
 			}
 		}
@@ -89,7 +91,7 @@ func (w *worker) replay(ctx context.Context, stop <-chan struct{}) (err error) {
 
 func (w *worker) loadSession(ctx context.Context, place uint64, key gate.SessionKey) (session []byte, err error) {
 	if w.cachedPlace != place {
-		segment, _, err := w.getBlob(ctx, place)
+		segment, _, err := w.GetBlob(ctx, place)
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			w.Log.Error("a session's snapshot is gone; its calls will be held", "partition", w.number)
 			return nil, nil
@@ -114,7 +116,7 @@ func (w *worker) memoryBudget() int {
 
 func (w *worker) checkpointDue() bool {
 	every := checkpointEvery
-	if w.journalFull.Load() {
+	if w.JournalFull.Load() {
 		every = time.Second
 	}
 	return w.sinceCheckpoint > max(replayBytes, w.checkpointBytes) ||
@@ -146,12 +148,12 @@ func (w *worker) checkpoint(ctx context.Context) (err error) {
 		if index, lowestSession, err = w.gate.Checkpoint(); err != nil {
 			return err
 		}
-		if next.checkpoint, lowestIndex, err = w.putBlob(ctx, indexSubject(w.number), index); err != nil {
+		if next.Checkpoint, lowestIndex, err = w.PutBlob(ctx, indexSubject(w.number), index); err != nil {
 			return err
 		}
 		w.checkpointBytes += len(index)
 	}
-	if next, err = w.writeCommit(ctx, w.number, next, &batch{}, true); err != nil {
+	if next, err = journal.Write(ctx, w.Set, w.number, next, &journal.Batch{}, true); err != nil {
 		return err
 	}
 	w.setHead(next)
@@ -170,7 +172,7 @@ func (w *worker) saveSessions(ctx context.Context) (total int, err error) {
 		if len(keys) == 0 {
 			return nil
 		}
-		place, _, err := w.putBlob(ctx, sessionsSubject(w.number), segment)
+		place, _, err := w.PutBlob(ctx, sessionsSubject(w.number), segment)
 		if err != nil {
 			return err
 		}
@@ -193,18 +195,21 @@ func (w *worker) saveSessions(ctx context.Context) (total int, err error) {
 }
 
 func (w *worker) dropOldSnapshots(ctx context.Context, lowestSession, lowestIndex uint64) error {
-	err := w.snapshots.Purge(ctx, jetstream.WithPurgeSubject(indexSubject(w.number)), jetstream.WithPurgeSequence(lowestIndex))
+	err := w.Snapshots.Purge(ctx, jetstream.WithPurgeSubject(indexSubject(w.number)), jetstream.WithPurgeSequence(lowestIndex))
 	if err != nil || lowestSession != 0 && lowestSession == w.trimmedBelow {
 		return err
 	}
 	below := lowestIndex
 	if lowestSession != 0 {
-		if _, below, err = w.getBlob(ctx, lowestSession); errors.Is(err, jetstream.ErrMsgNotFound) {
+		if _, below, err = w.GetBlob(ctx, lowestSession); errors.Is(err, jetstream.ErrMsgNotFound) {
 			below = lowestSession
 		} else if err != nil {
 			return err
 		}
 	}
 	w.trimmedBelow = lowestSession
-	return w.snapshots.Purge(ctx, jetstream.WithPurgeSubject(sessionsSubject(w.number)), jetstream.WithPurgeSequence(below))
+	return w.Snapshots.Purge(ctx, jetstream.WithPurgeSubject(sessionsSubject(w.number)), jetstream.WithPurgeSequence(below))
 }
+
+func sessionsSubject(number int) string { return "whoasked.snapshots.sessions." + strconv.Itoa(number) }
+func indexSubject(number int) string    { return "whoasked.snapshots.index." + strconv.Itoa(number) }

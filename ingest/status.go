@@ -4,39 +4,26 @@ import (
 	"context"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/retry"
 )
-
-// stateOf asks through a handle of its own, since a shared one is not safe to refresh.
-func (n *Node) stateOf(ctx context.Context, name string) (jetstream.StreamState, error) {
-	stream, err := n.js.Stream(ctx, name)
-	if err != nil {
-		return jetstream.StreamState{}, err
-	}
-	return stream.CachedInfo().State, nil
-}
-
-// journalMargin is more than the journal can grow between two of the rarer looks at it.
-const journalMargin = 1 << 30
 
 // watchJournalSize pauses the workers while the journal is over its limit.
 func (n *Node) watchJournalSize(ctx context.Context) {
 	const near, far = 500 * time.Millisecond, 5 * time.Second
 	for wait := near; retry.Next(ctx, wait); {
-		state, err := n.stateOf(ctx, journalStream)
+		state, err := n.StateOf(ctx, streams.Journal)
 		if err != nil {
 			continue
 		}
 		room := int64(n.Policy().Config.Limits.JournalStream) - int64(state.Bytes)
-		n.journalTight.Store(room < journalMargin)
-		if wait = near; room >= journalMargin {
+		n.journalTight.Store(room < streams.JournalMargin)
+		if wait = near; room >= streams.JournalMargin {
 			wait = far
 		}
 		full := room < 0
-		if was := n.journalFull.Swap(full); full && !was {
+		if was := n.JournalFull.Swap(full); full && !was {
 			n.Log.Error("the journal is full; no event is judged until the store and the alert receivers catch up")
 		} else if was && !full {
 			n.Log.Info("the journal has room again")
@@ -54,28 +41,28 @@ func (n *Node) Status(ctx context.Context) (record.Status, error) {
 			status.Lag += w.lag.Load()
 		}
 	}
-	events, err := n.stateOf(ctx, eventsStream)
+	events, err := n.StateOf(ctx, streams.Events)
 	if err != nil {
 		return status, err
 	}
-	journal, err := n.stateOf(ctx, journalStream)
+	commits, err := n.StateOf(ctx, streams.Journal)
 	if err != nil {
 		return status, err
 	}
-	status.EventsBytes, status.JournalBytes = events.Bytes, journal.Bytes
-	for _, follower := range n.Followers {
-		at, err := n.readCursor(ctx, follower.Name)
+	status.EventsBytes, status.JournalBytes = events.Bytes, commits.Bytes
+	for _, follower := range n.followers.All {
+		at, err := n.ReadCursor(ctx, follower.Name)
 		if err != nil {
 			return status, err
 		}
 		var backlog record.Backlog
-		if at.sequence < journal.LastSeq {
-			backlog.Commits = journal.LastSeq - at.sequence
-			if next, err := n.journal.GetMsg(ctx, max(at.sequence+1, journal.FirstSeq)); err == nil {
+		if at.Sequence < commits.LastSeq {
+			backlog.Commits = commits.LastSeq - at.Sequence
+			if next, err := n.Journal.GetMsg(ctx, max(at.Sequence+1, commits.FirstSeq)); err == nil {
 				backlog.Seconds = time.Since(next.Time).Seconds()
 			}
 		}
-		status.Followers[n.shownAs[follower.Name]] = backlog
+		status.Followers[n.followers.ShownAs[follower.Name]] = backlog
 	}
 	return status, nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/whoasked/whoasked/ingest/internal/journal"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/retry"
 )
@@ -29,15 +31,15 @@ func (n *Node) watchProgress(ctx context.Context) {
 }
 
 func (n *Node) noteOldest(ctx context.Context, now time.Time) error {
-	events, err := n.stateOf(ctx, eventsStream)
+	events, err := n.StateOf(ctx, streams.Events)
 	if err != nil {
 		return err
 	}
-	occupied := n.occupied(ctx, events)
+	occupied := journal.Occupied(ctx, n.Set, events)
 	for partition := range pipeline.Partitions {
 		var first uint64
-		if occupied(partition) && n.assigned[partition].Load() && !n.journalFull.Load() {
-			if first, err = n.firstUnjournaled(ctx, partition); err != nil {
+		if occupied(partition) && n.assigned[partition].Load() && !n.JournalFull.Load() {
+			if first, err = journal.FirstUnjournaled(ctx, n.Set, partition); err != nil {
 				return err
 			}
 		}

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
+	"github.com/whoasked/whoasked/ingest/internal/traces"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
@@ -45,7 +47,7 @@ func TestEachExportIsTranslatedOnceAcrossRestarts(t *testing.T) {
 		must(t, r.Export(t.Context(), "bot", export))
 	}
 	eventually(t, "the raw export to be purged", func() bool {
-		state, err := r.stateOf(t.Context(), tracesStream)
+		state, err := r.StateOf(t.Context(), streams.Traces)
 		return err == nil && state.Bytes < 1<<20
 	})
 	for _, export := range []string{"bb", "ccc"} {
@@ -58,7 +60,7 @@ func TestEachExportIsTranslatedOnceAcrossRestarts(t *testing.T) {
 
 func TestAnotherWorkerGoesOnWithTheTraces(t *testing.T) {
 	r := newRig(t, nil)
-	options := r.Options
+	options := r.options
 	r.halt()
 	options.Shared = true
 	var workers []*Node
@@ -111,12 +113,12 @@ func TestLostTracesStopEveryStartUntilThatIsAccepted(t *testing.T) {
 			r := newRig(t, nil)
 			must(t, r.Export(t.Context(), "bot", []byte("a")))
 			eventually(t, "a checkpoint", func() bool {
-				reached, err := r.readCursor(t.Context(), tracesReachedKey)
-				return err == nil && reached.sequence > 0
+				reached, err := r.ReadCursor(t.Context(), traces.ReachedKey)
+				return err == nil && reached.Sequence > 0
 			})
-			r.harm(tracesStream, harms[kind])
-			r.expectRefusal(tracesStream)
-			r.acceptLoss = []string{tracesStream}
+			r.harm(streams.Traces, harms[kind])
+			r.expectRefusal(streams.Traces)
+			r.acceptLoss = []string{streams.Traces}
 			r.startServer()
 			r.restart()
 			must(t, r.Export(t.Context(), "bot", []byte("bb")))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/journal"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/retry"
 )
@@ -30,16 +32,16 @@ func (n *Node) trimForever(ctx context.Context) (err error) {
 
 // trimEvents drops the raw events that are journaled.
 func (n *Node) trimEvents(ctx context.Context) error {
-	events, err := n.stateOf(ctx, eventsStream)
+	events, err := n.StateOf(ctx, streams.Events)
 	if err != nil || events.Msgs == 0 {
 		return err
 	}
-	keep, occupied := events.LastSeq+1, n.occupied(ctx, events)
+	keep, occupied := events.LastSeq+1, journal.Occupied(ctx, n.Set, events)
 	for partition := range pipeline.Partitions {
 		if !occupied(partition) {
 			continue
 		}
-		first, err := n.firstUnjournaled(ctx, partition)
+		first, err := journal.FirstUnjournaled(ctx, n.Set, partition)
 		if err != nil {
 			return err
 		}
@@ -50,57 +52,50 @@ func (n *Node) trimEvents(ctx context.Context) error {
 	if keep <= events.FirstSeq {
 		return nil
 	}
-	journal, err := n.stateOf(ctx, journalStream)
+	commits, err := n.StateOf(ctx, streams.Journal)
 	if err != nil {
 		return err
 	}
-	if _, err := n.cursors.Put(ctx, reachedKey, cursor{sequence: journal.LastSeq}.encode()); err != nil {
+	if _, err := n.Cursors.Put(ctx, streams.ReachedKey, streams.Cursor{Sequence: commits.LastSeq}.Encode()); err != nil {
 		return err
 	}
-	return purgeBelow(ctx, n.events, events, keep)
+	return streams.PurgeBelow(ctx, n.Events, events, keep)
 }
 
 // trimJournal drops the commits that every checkpoint and follower is past.
 func (n *Node) trimJournal(ctx context.Context) error {
-	journal, err := n.stateOf(ctx, journalStream)
+	commits, err := n.StateOf(ctx, streams.Journal)
 	if err != nil {
 		return err
 	}
-	keep := journal.LastSeq
+	keep := commits.LastSeq
 	for partition := range pipeline.Partitions {
-		h, err := n.readHead(ctx, partition)
+		h, err := journal.ReadHead(ctx, n.Set, partition)
 		if err != nil {
 			return err
 		}
-		keep = min(keep, h.covered) // the last commit stays, since the next one is fenced by it
+		keep = min(keep, h.Covered) // the last commit stays, since the next one is fenced by it
 	}
-	for _, follower := range n.Followers {
-		at, err := n.readCursor(ctx, follower.Name)
+	for _, follower := range n.followers.All {
+		at, err := n.ReadCursor(ctx, follower.Name)
 		if err != nil {
 			return err
 		}
-		keep = min(keep, at.sequence+1)
+		keep = min(keep, at.Sequence+1)
 	}
-	return errors.Join(purgeBelow(ctx, n.journal, journal, keep), n.trimOverflow(ctx, journal))
-}
-
-func purgeBelow(ctx context.Context, stream jetstream.Stream, state jetstream.StreamState, keep uint64) error {
-	if state.Msgs == 0 || keep <= max(state.FirstSeq, 1) {
-		return nil
-	}
-	return stream.Purge(ctx, jetstream.WithPurgeSequence(keep))
+	return errors.Join(streams.PurgeBelow(ctx, n.Journal, commits, keep), n.trimOverflow(ctx, commits))
 }
 
 // trimOverflow drops the parts of oversized commits once the journal starts well after them.
-func (n *Node) trimOverflow(ctx context.Context, journal jetstream.StreamState) error {
+func (n *Node) trimOverflow(ctx context.Context, commits jetstream.StreamState) error {
 	const margin = 10 * time.Minute
 	for {
-		oldest, err := n.snapshots.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(overflowSubject))
-		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && oldest.Time.Add(margin).After(journal.FirstTime) {
+		oldest, err := n.Snapshots.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(streams.OverflowSubject))
+		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && oldest.Time.Add(margin).After(commits.FirstTime) {
 			return nil
 		}
 		if err == nil {
-			err = n.snapshots.DeleteMsg(ctx, oldest.Sequence)
+			err = n.Snapshots.DeleteMsg(ctx, oldest.Sequence)
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/config"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
@@ -14,8 +15,8 @@ import (
 
 func TestTheKillSwitchWorksWhileTheStreamsAreFull(t *testing.T) {
 	for name, limit := range map[string]func(*config.Config){
-		journalStream: func(c *config.Config) { c.Limits.JournalStream = 200 << 10 },
-		eventsStream:  func(c *config.Config) { c.Limits.EventsStream = 1 },
+		streams.Journal: func(c *config.Config) { c.Limits.JournalStream = 200 << 10 },
+		streams.Events:  func(c *config.Config) { c.Limits.EventsStream = 1 },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -11,6 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/journal"
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/schema"
@@ -18,9 +20,8 @@ import (
 
 const (
 	// A commit costs an fsync, so entries that nobody waits for gather a while.
-	linger        = 500 * time.Millisecond
-	answerLinger  = 2 * time.Millisecond
-	maxBatchBytes = 512 << 10
+	linger       = 500 * time.Millisecond
+	answerLinger = 2 * time.Millisecond
 )
 
 var lenient = jsontext.AllowInvalidUTF8(true)
@@ -31,12 +32,12 @@ type worker struct {
 	*Node
 	number int
 	gate   *gate.Partition
-	head   head
+	head   journal.Head
 	snapshotter
 	overtaken
 
 	position uint64 // the last EVENTS message that was read
-	batch    batch
+	batch    journal.Batch
 	answers  []answer
 	sweeps   []sweeping
 
@@ -67,23 +68,23 @@ func (n *Node) work(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	deliveries := n.read(life, n.events, partitionPrefix(number)+">", w.position)
+	deliveries := n.Read(life, n.Events, streams.PartitionPrefix(number)+">", w.position)
 	n.workers[number].Store(w)
-	defer n.admission.release(number, ^uint64(0), nil)
+	defer n.admission.Attach(number)()
 	defer n.workers[number].Store(nil)
 
 	ticks, due := time.NewTimer(untilNextSecond()), time.NewTimer(linger)
 	defer ticks.Stop()
 	for err == nil {
 		incoming := deliveries
-		if n.journalFull.Load() || w.crowded() {
+		if n.JournalFull.Load() || w.crowded() {
 			incoming = nil
 		}
 		select {
 		case <-ctx.Done():
 			return w.commit(life)
 		case message := <-incoming:
-			if w.position == w.head.position {
+			if w.position == w.head.Position {
 				due.Reset(linger)
 			}
 			if err = w.process(message); err == nil && w.mustCommit(len(deliveries) == 0) {
@@ -112,40 +113,40 @@ func (n *Node) work(ctx context.Context, number int) error {
 func untilNextSecond() time.Duration { return time.Second - time.Duration(time.Now().Nanosecond()) }
 
 func (w *worker) mustCommit(idle bool) bool {
-	return len(w.batch.entries) >= maxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerLinger)
+	return w.batch.Size() >= journal.MaxBatchBytes || len(w.answers) > 0 && (idle || time.Since(w.answers[0].made) > answerLinger)
 }
 
 // tick lets time pass only when nothing waits, so that what arrived in time is not expired by a backlog.
 func (w *worker) tick(ctx context.Context, now time.Time, idle bool) error {
 	w.sessions.Store(int64(w.gate.Sessions()))
 	w.sessionBytes.Store(int64(w.gate.Resident()))
-	if !idle || w.journalFull.Load() {
+	if !idle || w.JournalFull.Load() {
 		return nil
 	}
-	lingering := len(w.batch.entries)
+	lingering := w.batch.Size()
 	if lingering == 0 {
-		w.batch = batch{} // only a busy partition keeps its buffers
+		w.batch = journal.Batch{} // only a busy partition keeps its buffers
 	}
 	if err := w.gate.Tick(now); err != nil {
 		return err
 	}
 	// All partitions tick together. If each then wrote what lingers, a check would wait behind all their fsyncs.
-	if err := w.collect(); err != nil || len(w.batch.entries) == lingering {
+	if err := w.collect(); err != nil || w.batch.Size() == lingering {
 		return err
 	}
 	return w.commit(ctx)
 }
 
-func (w *worker) process(next delivery) error {
+func (w *worker) process(next streams.Delivery) error {
 	raw := &jetstream.RawStreamMsg{
-		Subject: next.Subject(), Sequence: next.sequence, Header: next.Headers(), Data: next.Data(), Time: next.stored,
+		Subject: next.Subject(), Sequence: next.Sequence, Header: next.Headers(), Data: next.Data(), Time: next.Stored,
 	}
 	if err := w.take(w.unpack(raw)); err != nil {
 		return err
 	}
-	w.position = next.sequence
-	w.lag.Store(next.pending)
-	w.admission.release(w.number, w.position, w.sequences())
+	w.position = next.Sequence
+	w.lag.Store(next.Pending)
+	w.admission.Release(w.number, w.position, w.sequences())
 	return w.collect()
 }
 
@@ -164,8 +165,8 @@ func (w *worker) judge(m *message) error {
 }
 
 func (w *worker) answerEvent(m *message, n int, verdict *schema.Verdict) {
-	if event := m.events[n]; subject.InInbox(event.replyTo, event.agent) {
-		w.answers = append(w.answers, answer{event.replyTo, verdict, m.arrived, time.Now()})
+	if event := m.events[n]; subject.InInbox(event.ReplyTo, event.Agent) {
+		w.answers = append(w.answers, answer{event.ReplyTo, verdict, m.arrived, time.Now()})
 	}
 }
 
@@ -177,7 +178,7 @@ func (w *worker) carryOut(command gate.Command, arrived time.Time, replyTo strin
 
 func (w *worker) collect() error {
 	for _, entry := range w.gate.Take() {
-		if err := w.batch.add(entry); err != nil {
+		if err := w.batch.Add(entry); err != nil {
 			return err
 		}
 	}
@@ -188,25 +189,26 @@ func (w *worker) collect() error {
 // changed nothing takes a commit, since that proves the partition is still ours.
 func (w *worker) commit(ctx context.Context) error {
 	next := w.head
-	next.position, next.unfinished = w.position, w.sequences()
-	moved := next.position != w.head.position || !slices.Equal(next.unfinished, w.head.unfinished)
-	if !moved && len(w.batch.entries) == 0 && len(w.answers) == 0 {
+	next.Position, next.Unfinished = w.position, w.sequences()
+	moved := next.Position != w.head.Position || !slices.Equal(next.Unfinished, w.head.Unfinished)
+	if !moved && w.batch.Size() == 0 && len(w.answers) == 0 {
 		return nil
 	}
-	next, err := w.writeCommit(ctx, w.number, next, &w.batch, false)
+	next, err := journal.Write(ctx, w.Set, w.number, next, &w.batch, false)
 	if err != nil {
 		return err
 	}
 	w.setHead(next)
-	w.sinceCheckpoint += len(w.batch.entries)
+	w.sinceCheckpoint += w.batch.Size()
 	for _, waiting := range w.answers {
 		w.reply(waiting)
 	}
-	for _, r := range w.batch.records {
-		w.OnRecord(r)
+	for _, r := range w.batch.Records {
+		w.options.OnRecord(r)
 		announceChange(w.Conn, r)
 	}
-	w.batch, w.answers = batch{entries: w.batch.entries[:0], buffers: w.batch.buffers}, nil
+	w.batch.Reset()
+	w.answers = nil
 	return nil
 }
 
@@ -219,6 +221,6 @@ func (w *worker) reply(waiting answer) {
 	if err != nil {
 		w.Log.Warn("an answer could not be sent", "partition", w.number)
 	} else if !waiting.arrived.IsZero() {
-		w.OnVerdict(time.Since(waiting.arrived))
+		w.options.OnVerdict(time.Since(waiting.arrived))
 	}
 }

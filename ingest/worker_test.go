@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
 )
@@ -23,10 +24,10 @@ func TestChecksGoThroughTheEventStreamAndGetIDsOfTheirOwn(t *testing.T) {
 		must(t, err)
 		ids[verdict.Action] = true
 	}
-	events, err := r.stateOf(t.Context(), eventsStream)
+	events, err := r.StateOf(t.Context(), streams.Events)
 	must(t, err)
 	if stored := len(r.records()); len(ids) != checks || stored != checks || events.LastSeq < checks {
-		t.Errorf("%d ids, %d records, %d messages in %s", len(ids), stored, events.LastSeq, eventsStream)
+		t.Errorf("%d ids, %d records, %d messages in %s", len(ids), stored, events.LastSeq, streams.Events)
 	}
 }
 

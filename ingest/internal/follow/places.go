@@ -1,4 +1,4 @@
-package ingest
+package follow
 
 import (
 	"context"
@@ -17,26 +17,25 @@ import (
 const placesKey = "followers.places"
 
 // findPlaces renames each follower that has Signs to the key under which it had its position at the last start.
-func (n *Node) findPlaces(ctx context.Context) error {
+func (fs *Followers) findPlaces(ctx context.Context) error {
 	before, after := map[string][]string{}, map[string][]string{}
-	saved, err := n.cursors.Get(ctx, placesKey)
+	saved, err := fs.Cursors.Get(ctx, placesKey)
 	if err == nil {
 		err = json.Unmarshal(saved.Value(), &before)
 	}
 	if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
 		return err
 	}
-	n.Followers, n.shownAs = slices.Clone(n.Followers), map[string]string{}
-	for i, place := range matchPlaces(n.Followers, before) {
-		follower := &n.Followers[i]
-		if n.shownAs[place], follower.Name = follower.Name, place; follower.Signs != nil {
+	for i, place := range matchPlaces(fs.All, before) {
+		follower := &fs.All[i]
+		if fs.ShownAs[place], follower.Name = follower.Name, place; follower.Signs != nil {
 			after[place] = follower.Signs
 		}
 	}
 	for place := range before {
 		if _, kept := after[place]; !kept { // its state may hold what an erasure would not reach
 			backlog := jetstream.WithPurgeSubject(backlogSubject(place))
-			if err := errors.Join(n.cursors.Purge(ctx, place), n.snapshots.Purge(ctx, backlog)); err != nil {
+			if err := errors.Join(fs.Cursors.Purge(ctx, place), fs.Snapshots.Purge(ctx, backlog)); err != nil {
 				return err
 			}
 		}
@@ -46,7 +45,7 @@ func (n *Node) findPlaces(ctx context.Context) error {
 	}
 	data, err := json.Marshal(after)
 	if err == nil {
-		_, err = n.cursors.Put(ctx, placesKey, data)
+		_, err = fs.Cursors.Put(ctx, placesKey, data)
 	}
 	return err
 }

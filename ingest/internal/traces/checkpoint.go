@@ -1,4 +1,4 @@
-package ingest
+package traces
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 )
 
 // tracesCheckpoint stands for all of TRACES up to a position. It is a stored format.
@@ -28,13 +30,13 @@ type unfinishedExport struct {
 }
 
 // join adds a part to its export.
-func (c *tracesCheckpoint) join(part delivery) (export []byte, whole bool) {
+func (c *tracesCheckpoint) join(part streams.Delivery) (export []byte, whole bool) {
 	// The sender of these has got an error by now.
-	maps.DeleteFunc(c.Unfinished, func(_ string, e unfinishedExport) bool { return part.stored.Sub(e.At) > 2*exportTimeout })
+	maps.DeleteFunc(c.Unfinished, func(_ string, e unfinishedExport) bool { return part.Stored.Sub(e.At) > 2*exportTimeout })
 	id := part.Headers().Get(exportHeader)
 	export, whole = append(c.Unfinished[id].Data, part.Data()...), part.Headers().Get(agentHeader) != ""
 	if delete(c.Unfinished, id); !whole {
-		c.Unfinished[id] = unfinishedExport{export, part.stored}
+		c.Unfinished[id] = unfinishedExport{export, part.Stored}
 	}
 	return export, whole
 }
@@ -53,10 +55,10 @@ func (t *translation) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.sequence, t.position, t.Unfinished = last.Sequence, number(last.Header, positionHeader), map[string]unfinishedExport{}
+	t.sequence, t.position, t.Unfinished = last.Sequence, streams.Number(last.Header, streams.PositionHeader), map[string]unfinishedExport{}
 	if last.Sequence != 0 {
 		var data []byte
-		if data, _, err = readBlob(ctx, t.stream, number(last.Header, nextPartHeader)); err == nil {
+		if data, _, err = streams.ReadBlob(ctx, t.stream, streams.Number(last.Header, streams.NextPartHeader)); err == nil {
 			err = json.Unmarshal(data, &t.tracesCheckpoint)
 		} else if errors.Is(err, jetstream.ErrMsgNotFound) || errors.Is(err, s2.ErrCorrupt) {
 			err = t.explainGap(ctx)
@@ -76,9 +78,9 @@ func (t *translation) explainGap(ctx context.Context) error {
 		return err
 	}
 	if last.Sequence != t.sequence {
-		return errFenced
+		return streams.ErrFenced
 	}
-	t.Log.Error("messages are missing, and their spans are lost", "stream", tracesStream, "after", t.position)
+	t.Log.Error("messages are missing, and their spans are lost", "stream", streams.Traces, "after", t.position)
 	return nil
 }
 
@@ -95,18 +97,18 @@ func (t *translation) save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	blob, _, err := t.putBlob(ctx, tracesStateSubject, data)
+	blob, _, err := t.PutBlob(ctx, tracesStateSubject, data)
 	if err != nil {
 		return err
 	}
 	msg := nats.NewMsg(tracesCheckpointSubject)
-	setNumber(msg.Header, nextPartHeader, blob)
-	setNumber(msg.Header, positionHeader, t.position)
-	setNumber(msg.Header, jetstream.ExpectedLastSubjSeqHeader, t.sequence)
-	if t.sequence, err = t.store(ctx, msg); err != nil {
+	streams.SetNumber(msg.Header, streams.NextPartHeader, blob)
+	streams.SetNumber(msg.Header, streams.PositionHeader, t.position)
+	streams.SetNumber(msg.Header, jetstream.ExpectedLastSubjSeqHeader, t.sequence)
+	if t.sequence, err = t.Store(ctx, msg); err != nil {
 		return err
 	}
-	if _, err := t.cursors.Put(ctx, tracesReachedKey, cursor{sequence: t.sequence}.encode()); err != nil {
+	if _, err := t.Cursors.Put(ctx, ReachedKey, streams.Cursor{Sequence: t.sequence}.Encode()); err != nil {
 		return err
 	}
 	t.unsaved = false

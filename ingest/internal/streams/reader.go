@@ -1,4 +1,4 @@
-package ingest
+package streams
 
 import (
 	"context"
@@ -21,34 +21,34 @@ const (
 
 var errGap = errors.New("a message was lost on its way")
 
-// delivery is a stream message with its place.
-type delivery struct {
+// Delivery is a stream message with its place.
+type Delivery struct {
 	jetstream.Msg
-	sequence, pending uint64
-	stored            time.Time
+	Sequence, Pending uint64
+	Stored            time.Time
 }
 
 // reader takes the place of the library's ordered consumer. That one retries
 // under one name, and so waits forever once the name is placed on a dead server.
 type reader struct {
-	*Node
+	*Set
 	stream     jetstream.Stream
 	filter     string
 	after      atomic.Uint64
 	delivering sync.Mutex
-	deliveries chan delivery
+	deliveries chan Delivery
 }
 
-// read delivers a stream's messages in order, without acks, until ctx ends.
-func (n *Node) read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) <-chan delivery {
-	r := &reader{Node: n, stream: stream, filter: filter, deliveries: make(chan delivery, 2)}
+// Read delivers a stream's messages in order, without acks, until ctx ends.
+func (s *Set) Read(ctx context.Context, stream jetstream.Stream, filter string, after uint64) <-chan Delivery {
+	r := &reader{Set: s, stream: stream, filter: filter, deliveries: make(chan Delivery, 2)}
 	r.after.Store(after)
 	go r.run(ctx)
 	return r.deliveries
 }
 
 func (r *reader) run(ctx context.Context) {
-	for wait, worked := time.Duration(0), time.Now(); pause(ctx, wait); wait = 200 * time.Millisecond {
+	for wait, worked := time.Duration(0), time.Now(); Pause(ctx, wait); wait = 200 * time.Millisecond {
 		consumer, err := r.place(ctx)
 		if err == nil {
 			cause := r.drain(ctx, consumer)
@@ -87,7 +87,7 @@ func (r *reader) drain(ctx context.Context, consumer jetstream.Consumer) error {
 		if meta, err := msg.Metadata(); err != nil || meta.Sequence.Consumer != count {
 			fail(errGap)
 		} else {
-			r.deliver(ctx, delivery{msg, meta.Sequence.Stream, meta.NumPending, meta.Timestamp})
+			r.deliver(ctx, Delivery{msg, meta.Sequence.Stream, meta.NumPending, meta.Timestamp})
 		}
 	}, jetstream.PullMaxBytes(int(r.Conn.MaxPayload())+1<<20), jetstream.PullHeartbeat(heartbeat), jetstream.PullExpiry(10*heartbeat),
 		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { fail(err) }))
@@ -97,22 +97,22 @@ func (r *reader) drain(ctx context.Context, consumer jetstream.Consumer) error {
 	defer reading.Stop()
 	select {
 	case <-disconnects:
-		return errDisconnected
+		return ErrDisconnected
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
 // deliver passes on nothing twice, and nothing from a consumer that has ended.
-func (r *reader) deliver(ctx context.Context, message delivery) {
+func (r *reader) deliver(ctx context.Context, message Delivery) {
 	r.delivering.Lock()
 	defer r.delivering.Unlock()
-	if ctx.Err() != nil || message.sequence <= r.after.Load() {
+	if ctx.Err() != nil || message.Sequence <= r.after.Load() {
 		return
 	}
 	select {
 	case r.deliveries <- message:
-		r.after.Store(message.sequence)
+		r.after.Store(message.Sequence)
 	case <-ctx.Done():
 	}
 }

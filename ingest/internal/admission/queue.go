@@ -1,6 +1,9 @@
-package ingest
+package admission
 
-import "github.com/whoasked/whoasked/internal/pipeline"
+import (
+	"github.com/whoasked/whoasked/ingest/internal/streams"
+	"github.com/whoasked/whoasked/internal/pipeline"
+)
 
 // An event weighs its bytes and this much more, for the work that any event takes.
 const eventWeight = 2 << 10
@@ -16,20 +19,20 @@ const (
 
 // agentQueue holds one agent's events until they are admitted. It keeps the order within each partition, and so within each session.
 type agentQueue struct {
-	waiting          [pipeline.Partitions][]pendingEvent
+	waiting          [pipeline.Partitions][]Event
 	turn             int
 	queued, admitted int
 }
 
-func (p pendingEvent) weight() int { return eventWeight + len(p.data) }
+func (p Event) weight() int { return eventWeight + len(p.Data) }
 
-func (q *agentQueue) add(p pendingEvent) {
-	number := partitionOf(p.agent, p.session)
+func (q *agentQueue) add(p Event) {
+	number := streams.PartitionOf(p.Agent, p.Session)
 	q.waiting[number], q.queued = append(q.waiting[number], p), q.queued+p.weight()
 }
 
 // next admits the next partition's burst, or nothing if the window is full.
-func (q *agentQueue) next() (partition int, events []pendingEvent) {
+func (q *agentQueue) next() (partition int, events []Event) {
 	if q.queued == 0 || q.admitted >= window {
 		return 0, nil
 	}

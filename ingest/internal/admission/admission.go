@@ -1,47 +1,38 @@
-package ingest
+// Package admission writes events to the EVENTS stream.
+package admission
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/emit/subject"
 	"github.com/whoasked/whoasked/internal/pipeline"
-	"github.com/whoasked/whoasked/internal/record/frames"
 	"github.com/whoasked/whoasked/schema"
 )
 
-const (
-	maxPackEvents = 1024
-	maxPackBytes  = 256 << 10
-)
-
-// pendingEvent is one event on its way into the EVENTS stream.
-type pendingEvent struct {
-	agent   string
-	session string // as a subject token
-	replyTo string
-	data    []byte
-	// stored is told where the event is durable, or why it may not be.
-	stored func(sequence uint64, err error)
-}
-
-// admission takes in events from HTTP and from the embedded server. It keeps each
+// Admission takes in events from HTTP and from the embedded server. It keeps each
 // session's order, lets no agent crowd out the others, drops the headers with
 // which one could steer JetStream, and packs what arrives together into one
 // stream message, so that it shares an fsync.
-type admission struct {
-	*Node
+type Admission struct {
+	*streams.Set
+	// Lost is set while EVENTS is behind what was read from it.
+	Lost     atomic.Pointer[streams.Damage]
+	onFlood  func(agent string)
 	listener *nats.Subscription
+	writers  sync.WaitGroup
+	stop     context.CancelFunc
 
 	mu             sync.Mutex
 	closed         bool
@@ -52,9 +43,11 @@ type admission struct {
 
 // outbox holds what is admitted to one partition, until its worker has read it.
 type outbox struct {
-	ready      []pendingEvent
-	wake       chan struct{}
-	unread     []storedPack
+	ready  []Event
+	wake   chan struct{}
+	unread []storedPack
+	// worked says that the partition's worker runs in this process, and so will release what it reads.
+	worked     bool
 	readTo     uint64
 	unfinished []uint64
 }
@@ -69,38 +62,40 @@ type storedPack struct {
 	weights  map[string]int
 }
 
-func startAdmission(ctx context.Context, n *Node) (a *admission, err error) {
-	a = &admission{Node: n, queues: map[string]*agentQueue{}}
+// Start takes events until Close. It calls onFlood for each that it turns away with pipeline.ErrFlood.
+func Start(ctx context.Context, set *streams.Set, onFlood func(agent string)) (a *Admission, err error) {
+	a = &Admission{Set: set, onFlood: onFlood, queues: map[string]*agentQueue{}}
+	ctx, a.stop = context.WithCancel(ctx)
 	for number := range a.outboxes {
 		a.outboxes[number].wake = make(chan struct{}, 1)
-		n.running.Go(func() { a.writePacks(ctx, number) })
+		a.writers.Go(func() { a.writePacks(ctx, number) })
 	}
-	if n.Shared {
+	if set.Shared {
 		return a, nil // on an external server, agents write to the stream itself
 	}
-	if a.listener, err = n.Conn.Subscribe(subject.Admission("*"), a.fromNATS); err != nil {
+	if a.listener, err = set.Conn.Subscribe(subject.Admission("*"), a.fromNATS); err != nil {
 		return nil, err
 	}
-	return a, errors.Join(a.listener.SetPendingLimits(-1, -1), n.Conn.Flush())
+	return a, errors.Join(a.listener.SetPendingLimits(-1, -1), set.Conn.Flush())
 }
 
 // fromNATS answers as JetStream would, so that any client's publish call works.
-func (a *admission) fromNATS(msg *nats.Msg) {
+func (a *Admission) fromNATS(msg *nats.Msg) {
 	tokens := strings.Split(msg.Subject, ".")
-	event := pendingEvent{agent: tokens[2], session: tokens[3], replyTo: msg.Header.Get(subject.ReplyHeader), data: msg.Data}
-	event.stored = func(sequence uint64, err error) {
+	event := Event{Agent: tokens[2], Session: tokens[3], ReplyTo: msg.Header.Get(subject.ReplyHeader), Data: msg.Data}
+	event.Stored = func(sequence uint64, err error) {
 		if err != nil {
 			a.refuse(msg, event, err)
 		} else if msg.Reply != "" {
-			_ = msg.Respond([]byte(`{"stream":"` + eventsStream + `","seq":` + strconv.FormatUint(sequence, 10) + "}"))
+			_ = msg.Respond([]byte(`{"stream":"` + streams.Events + `","seq":` + strconv.FormatUint(sequence, 10) + "}"))
 		}
 	}
-	if err := a.admit(event); err != nil {
+	if err := a.Admit(event); err != nil {
 		a.refuse(msg, event, err)
 	}
 }
 
-func (a *admission) refuse(msg *nats.Msg, event pendingEvent, err error) {
+func (a *Admission) refuse(msg *nats.Msg, event Event, err error) {
 	problem, code := jetstream.APIError{Code: 503, Description: err.Error()}, "unavailable"
 	if errors.Is(err, pipeline.ErrFlood) {
 		problem.Code, code = 429, "too_many_events"
@@ -108,18 +103,18 @@ func (a *admission) refuse(msg *nats.Msg, event pendingEvent, err error) {
 	if ack, err := json.Marshal(map[string]any{"error": problem}); err == nil && msg.Reply != "" {
 		_ = msg.Respond(ack)
 	}
-	if subject.InInbox(event.replyTo, event.agent) {
+	if subject.InInbox(event.ReplyTo, event.Agent) {
 		denial, _ := json.Marshal(schema.Verdict{
-			Agent: event.agent, Verdict: schema.Deny, AskedBy: schema.AskedBy{Kind: schema.ByNobody}, Mode: schema.Gated,
+			Agent: event.Agent, Verdict: schema.Deny, AskedBy: schema.AskedBy{Kind: schema.ByNobody}, Mode: schema.Gated,
 			Reason: "The event was refused.", Error: code, Message: problem.Description,
 		})
-		_ = a.Conn.Publish(event.replyTo, denial)
+		_ = a.Conn.Publish(event.ReplyTo, denial)
 	}
 }
 
-// admit queues all of one agent's events, or none.
-func (a *admission) admit(events ...pendingEvent) error {
-	agent, weight := events[0].agent, 0
+// Admit queues all of one agent's events, or none.
+func (a *Admission) Admit(events ...Event) error {
+	agent, weight := events[0].Agent, 0
 	for _, p := range events {
 		weight += p.weight()
 	}
@@ -128,10 +123,10 @@ func (a *admission) admit(events ...pendingEvent) error {
 	if a.closed {
 		return pipeline.ErrStopping
 	}
-	if lost := a.lost.Load(); lost != nil {
+	if lost := a.Lost.Load(); lost != nil {
 		return lost
 	}
-	if a.journalFull.Load() && !a.Shared {
+	if a.JournalFull.Load() && !a.Shared {
 		return pipeline.ErrFull
 	}
 	q := a.queues[agent]
@@ -140,7 +135,7 @@ func (a *admission) admit(events ...pendingEvent) error {
 		a.queues[agent] = q
 	}
 	if q.queued > 0 && q.queued+weight > maxQueued {
-		a.OnFlood(agent)
+		a.onFlood(agent)
 		return pipeline.ErrFlood
 	}
 	a.unacknowledged.Add(len(events))
@@ -152,7 +147,7 @@ func (a *admission) admit(events ...pendingEvent) error {
 }
 
 // advance moves an agent's events to their outboxes while its window has room.
-func (a *admission) advance(agent string, q *agentQueue) {
+func (a *Admission) advance(agent string, q *agentQueue) {
 	for number, events := q.next(); events != nil; number, events = q.next() {
 		box := &a.outboxes[number]
 		box.ready = append(box.ready, events...)
@@ -168,7 +163,7 @@ func (a *admission) advance(agent string, q *agentQueue) {
 }
 
 // writePacks writes one partition's events to the stream, many to a message.
-func (a *admission) writePacks(ctx context.Context, number int) {
+func (a *Admission) writePacks(ctx context.Context, number int) {
 	box := &a.outboxes[number]
 	for {
 		pack := a.nextPack(box)
@@ -180,14 +175,14 @@ func (a *admission) writePacks(ctx context.Context, number int) {
 				return
 			}
 		}
-		sequence, err := a.store(ctx, packMessage(number, pack))
+		sequence, err := a.Store(ctx, Pack(number, pack))
 		weights := map[string]int{}
 		for _, p := range pack {
-			weights[p.agent] += p.weight()
-			p.stored(sequence, err)
+			weights[p.Agent] += p.weight()
+			p.Stored(sequence, err)
 		}
 		a.mu.Lock()
-		if err != nil || box.judged(sequence) || a.workers[number].Load() == nil {
+		if err != nil || box.judged(sequence) || !box.worked {
 			a.free(weights)
 		} else {
 			box.unread = append(box.unread, storedPack{sequence, weights})
@@ -197,13 +192,13 @@ func (a *admission) writePacks(ctx context.Context, number int) {
 	}
 }
 
-func (a *admission) nextPack(box *outbox) []pendingEvent {
+func (a *Admission) nextPack(box *outbox) []Event {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	count, size := 0, 0
-	for count < min(len(box.ready), maxPackEvents) {
+	for count < min(len(box.ready), MaxPackEvents) {
 		next := box.ready[count]
-		if size += len(next.session) + len(next.replyTo) + len(next.data); count > 0 && size > maxPackBytes {
+		if size += len(next.Session) + len(next.ReplyTo) + len(next.Data); count > 0 && size > MaxPackBytes {
 			break
 		}
 		count++
@@ -215,29 +210,30 @@ func (a *admission) nextPack(box *outbox) []pendingEvent {
 	return pack
 }
 
-func packMessage(number int, pack []pendingEvent) *nats.Msg {
-	size := 0
-	for _, p := range pack {
-		size += len(p.agent) + len(p.session) + len(p.replyTo) + len(p.data) + 4*binary.MaxVarintLen32
+// Attach says that a partition's worker runs here, until detach is called. That frees all that it has not released.
+func (a *Admission) Attach(number int) (detach func()) {
+	set := func(worked bool) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.outboxes[number].worked = worked
+		a.freeJudged(&a.outboxes[number])
 	}
-	msg := &nats.Msg{Subject: partitionPrefix(number) + packToken, Data: make([]byte, 0, size)}
-	for _, p := range pack {
-		msg.Data = frames.Append(frames.Append(msg.Data, p.agent, p.session, p.replyTo), p.data)
-	}
-	return msg
+	set(true)
+	return func() { set(false) }
 }
 
-// release frees the windows of what a partition's worker has judged. A worker that stops frees them all.
-func (a *admission) release(number int, position uint64, unfinished []uint64) {
+// Release frees the windows of what a partition's worker has judged.
+func (a *Admission) Release(number int, position uint64, unfinished []uint64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	box := &a.outboxes[number]
-	stopped := position == ^uint64(0)
-	if !stopped {
-		box.readTo, box.unfinished = position, unfinished
-	}
+	box.readTo, box.unfinished = position, unfinished
+	a.freeJudged(box)
+}
+
+func (a *Admission) freeJudged(box *outbox) {
 	box.unread = slices.DeleteFunc(box.unread, func(pack storedPack) bool {
-		done := stopped || box.judged(pack.sequence)
+		done := !box.worked || box.judged(pack.sequence)
 		if done {
 			a.free(pack.weights)
 		}
@@ -245,7 +241,7 @@ func (a *admission) release(number int, position uint64, unfinished []uint64) {
 	})
 }
 
-func (a *admission) free(weights map[string]int) {
+func (a *Admission) free(weights map[string]int) {
 	for agent, weight := range weights {
 		q := a.queues[agent]
 		q.admitted -= weight
@@ -253,8 +249,8 @@ func (a *admission) free(weights map[string]int) {
 	}
 }
 
-// close refuses new events and gives those that wait a moment to be stored.
-func (a *admission) close() {
+// Close refuses new events and gives those that wait a moment to be stored.
+func (a *Admission) Close() {
 	a.mu.Lock()
 	a.closed = true
 	a.mu.Unlock()
@@ -267,4 +263,6 @@ func (a *admission) close() {
 	case <-done:
 	case <-time.After(5 * time.Second):
 	}
+	a.stop()
+	a.writers.Wait()
 }

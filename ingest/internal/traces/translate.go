@@ -1,4 +1,4 @@
-package ingest
+package traces
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/retry"
 )
@@ -30,7 +31,7 @@ const (
 // translation is the one reader of TRACES. Its events follow from the stream alone, so those that
 // it publishes again after a crash are repeats, which the gate drops.
 type translation struct {
-	*Node
+	*Traces
 	stream     jetstream.Stream
 	translator pipeline.Translator
 	tracesCheckpoint
@@ -41,10 +42,11 @@ type translation struct {
 	unsaved   bool
 }
 
-func (n *Node) translate(ctx context.Context) (err error) {
+// Translate runs until it fails or ctx ends.
+func (ts *Traces) Translate(ctx context.Context) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	t := &translation{Node: n, events: map[string][]pipeline.Event{}}
+	t := &translation{Traces: ts, events: map[string][]pipeline.Event{}}
 	if err := t.open(ctx); err != nil {
 		return err
 	}
@@ -52,16 +54,16 @@ func (n *Node) translate(ctx context.Context) (err error) {
 		return err
 	}
 	t.published.Store(t.position)
-	listener, err := n.Conn.Subscribe(translatedSubject, func(msg *nats.Msg) {
+	listener, err := ts.Conn.Subscribe(translatedSubject, func(msg *nats.Msg) {
 		answer := nats.NewMsg(msg.Reply)
-		setNumber(answer.Header, positionHeader, t.published.Load())
+		streams.SetNumber(answer.Header, streams.PositionHeader, t.published.Load())
 		_ = msg.RespondMsg(answer) // the asker tries again
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listener.Unsubscribe() }()
-	deliveries, ticks, began := n.read(ctx, t.stream, "", t.position), time.NewTicker(time.Second), time.Now()
+	deliveries, ticks, began := ts.Read(ctx, t.stream, "", t.position), time.NewTicker(time.Second), time.Now()
 	defer ticks.Stop()
 	for saved := (time.Time{}); err == nil; {
 		select {
@@ -104,28 +106,28 @@ func (t *translation) open(ctx context.Context) error {
 
 // tick lets time pass only when nothing waits, so that a backlog ends no wait.
 func (t *translation) tick(ctx context.Context, due bool) error {
-	state, err := t.stateOf(ctx, tracesStream)
+	state, err := t.StateOf(ctx, streams.Traces)
 	switch {
 	case err != nil:
 		return err
 	case state.LastSeq < t.position:
-		return errors.New("stream " + tracesStream + " has gone back")
+		return errors.New("stream " + streams.Traces + " has gone back")
 	case due && state.LastSeq == t.position:
-		_, err = t.store(ctx, nats.NewMsg(tickSubject))
+		_, err = t.Store(ctx, nats.NewMsg(tickSubject))
 	}
 	return err
 }
 
-func (t *translation) take(ctx context.Context, message delivery) error {
-	if message.sequence != t.position+1 {
+func (t *translation) take(ctx context.Context, message streams.Delivery) error {
+	if message.Sequence != t.position+1 {
 		if err := t.explainGap(ctx); err != nil {
 			return err
 		}
 	}
-	t.position = message.sequence
+	t.position = message.Sequence
 	events, err := t.apply(message)
 	if err != nil {
-		t.Log.Error("skipping a message that cannot be read", "stream", tracesStream, "sequence", message.sequence, "error", err)
+		t.Log.Error("skipping a message that cannot be read", "stream", streams.Traces, "sequence", message.Sequence, "error", err)
 	}
 	for agent, more := range events {
 		t.events[agent] = append(t.events[agent], more...)
@@ -133,7 +135,7 @@ func (t *translation) take(ctx context.Context, message delivery) error {
 	return nil
 }
 
-func (t *translation) apply(message delivery) (_ map[string][]pipeline.Event, err error) {
+func (t *translation) apply(message streams.Delivery) (_ map[string][]pipeline.Event, err error) {
 	defer func() {
 		if recover() != nil { // its value could quote the export
 			err = fmt.Errorf("a fault was contained: %s", debug.Stack())
@@ -142,7 +144,7 @@ func (t *translation) apply(message delivery) (_ map[string][]pipeline.Event, er
 	switch message.Subject() {
 	case tickSubject:
 		t.unsaved = true
-		return t.translator.Release(message.stored), nil
+		return t.translator.Release(message.Stored), nil
 	case exportSubject:
 		t.unsaved = true
 		if compressed, whole := t.join(message); whole {
@@ -150,7 +152,7 @@ func (t *translation) apply(message delivery) (_ map[string][]pipeline.Event, er
 			if err != nil {
 				return nil, err
 			}
-			return t.translator.Take(message.Headers().Get(agentHeader), export, message.stored)
+			return t.translator.Take(message.Headers().Get(agentHeader), export, message.Stored)
 		}
 	}
 	return nil, nil
@@ -173,11 +175,11 @@ func (t *translation) publishEvents(ctx context.Context) error {
 func (t *translation) publishAll(ctx context.Context, agent string, events []pipeline.Event) error {
 	var fitting []pipeline.Event
 	for _, event := range events {
-		if len(event.Data) <= t.payloadLimit() {
+		if len(event.Data) <= t.PayloadLimit() {
 			fitting = append(fitting, event)
 		} else {
 			t.Log.Error("dropping an event of a trace", "agent", agent, "error", pipeline.ErrTooLarge)
 		}
 	}
-	return retry.Do(ctx, firstRestart, time.Second, func() error { return t.Publish(ctx, agent, fitting...) })
+	return retry.Do(ctx, 100*time.Millisecond, time.Second, func() error { return t.Publish(ctx, agent, fitting...) })
 }

@@ -1,4 +1,4 @@
-package ingest
+package follow
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
+	"github.com/whoasked/whoasked/internal/gate"
 	"github.com/whoasked/whoasked/internal/pipeline"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/erase"
@@ -30,8 +32,8 @@ func backlogKey(follower string, sequence uint64) string {
 }
 
 // readBacklog returns the records that come before the cursor's place, if any, and their blob.
-func (n *Node) readBacklog(ctx context.Context, follower string, at cursor) (records []*record.Record, blob uint64, err error) {
-	entry, err := n.cursors.Get(ctx, backlogKey(follower, at.sequence))
+func (fs *Followers) readBacklog(ctx context.Context, follower string, at streams.Cursor) (records []*record.Record, blob uint64, err error) {
+	entry, err := fs.Cursors.Get(ctx, backlogKey(follower, at.Sequence))
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return nil, 0, nil
 	}
@@ -39,61 +41,61 @@ func (n *Node) readBacklog(ctx context.Context, follower string, at cursor) (rec
 		return nil, 0, err
 	}
 	blob, _ = strconv.ParseUint(string(entry.Value()), 10, 64)
-	data, _, err := n.getBlob(ctx, blob)
+	data, _, err := fs.GetBlob(ctx, blob)
 	if err != nil {
 		return nil, 0, err
 	}
 	err = frames.Each(data, 1, func(fields [][]byte) error {
 		records = append(records, &record.Record{})
-		return json.Unmarshal(fields[0], records[len(records)-1], lenient)
+		return json.Unmarshal(fields[0], records[len(records)-1], gate.Trusted)
 	})
 	return records, blob, err
 }
 
 // dropBacklog removes the key of a place, and the follower's blobs below a sequence.
-func (n *Node) dropBacklog(ctx context.Context, follower string, sequence, below uint64) error {
-	if err := n.cursors.Purge(ctx, backlogKey(follower, sequence)); err != nil {
+func (fs *Followers) dropBacklog(ctx context.Context, follower string, sequence, below uint64) error {
+	if err := fs.Cursors.Purge(ctx, backlogKey(follower, sequence)); err != nil {
 		return err
 	}
-	return n.snapshots.Purge(ctx, jetstream.WithPurgeSubject(backlogSubject(follower)), jetstream.WithPurgeSequence(below))
+	return fs.Snapshots.Purge(ctx, jetstream.WithPurgeSubject(backlogSubject(follower)), jetstream.WithPurgeSequence(below))
 }
 
-// moveFollower also erases from the follower's state, where Alertmanager's alerts wait to be sent again.
-func (n *Node) moveFollower(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) error {
+// Move puts a follower at the journal's end. It also erases from the follower's state, where Alertmanager's alerts wait to be sent again.
+func (fs *Followers) Move(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) error {
 	for {
-		err := n.tryMove(ctx, follower, eraser)
-		if !errors.Is(err, errFenced) { // the follower has got on meanwhile
+		err := fs.tryMove(ctx, follower, eraser)
+		if !errors.Is(err, streams.ErrFenced) { // the follower has got on meanwhile
 			return err
 		}
 	}
 }
 
-func (n *Node) tryMove(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) (err error) {
-	f := &feed{Node: n, Follower: follower}
-	if f.cursor, err = n.readCursor(ctx, follower.Name); err != nil {
+func (fs *Followers) tryMove(ctx context.Context, follower pipeline.Follower, eraser *erase.Eraser) (err error) {
+	f := &feed{Followers: fs, Follower: follower}
+	if f.at, err = fs.ReadCursor(ctx, follower.Name); err != nil {
 		return err
 	}
-	from := f.sequence
+	from := f.at.Sequence
 	backlog, end, err := f.erasedBacklog(ctx, eraser)
 	if err != nil {
 		return err
 	}
-	blob, lowest, err := n.putBlob(ctx, backlogSubject(follower.Name), backlog)
+	blob, lowest, err := fs.PutBlob(ctx, backlogSubject(follower.Name), backlog)
 	if err == nil {
-		_, err = n.cursors.PutString(ctx, backlogKey(follower.Name, end), strconv.FormatUint(blob, 10))
+		_, err = fs.Cursors.PutString(ctx, backlogKey(follower.Name, end), strconv.FormatUint(blob, 10))
 	}
 	if err != nil {
 		return err
 	}
-	if err := f.write(ctx, cursor{sequence: end, state: eraser.Strings(f.state)}); err != nil {
+	if err := f.write(ctx, streams.Cursor{Sequence: end, State: eraser.Strings(f.at.State)}); err != nil {
 		return err
 	}
 	// The follower has the old records in memory, and may be trying to deliver one.
-	_ = n.Conn.PublishMsg(&nats.Msg{Subject: awaitedSubject(follower.Name), Header: nats.Header{movedHeader: {"1"}}})
+	_ = fs.Conn.PublishMsg(&nats.Msg{Subject: awaitedSubject(follower.Name), Header: nats.Header{movedHeader: {"1"}}})
 	if from == end {
 		from = 0 // its key now names the new blob
 	}
-	return n.dropBacklog(ctx, follower.Name, from, lowest)
+	return fs.dropBacklog(ctx, follower.Name, from, lowest)
 }
 
 // erasedBacklog returns all that the follower has yet to deal with, and the journal's end.
@@ -103,24 +105,24 @@ func (f *feed) erasedBacklog(ctx context.Context, eraser *erase.Eraser) (backlog
 	var encodeErr error
 	add := func(r *record.Record) {
 		eraser.Record(r)
-		data, err := json.Marshal(r, lenient)
+		data, err := json.Marshal(r, gate.Trusted)
 		backlog, encodeErr = frames.Append(backlog, data), errors.Join(encodeErr, err)
 	}
-	earlier, _, err := f.readBacklog(ctx, f.Name, f.cursor)
+	earlier, _, err := f.readBacklog(ctx, f.Name, f.at)
 	if err != nil {
 		return nil, 0, err
 	}
 	for _, r := range earlier {
 		add(r)
 	}
-	journal, err := f.stateOf(ctx, journalStream)
-	commits := f.read(ctx, f.journal, "whoasked.journal.*", f.sequence)
-	for end = f.sequence; err == nil && end < journal.LastSeq; {
+	last, err := f.StateOf(ctx, streams.Journal)
+	commits := f.Read(ctx, f.Journal, "whoasked.journal.*", f.at.Sequence)
+	for end = f.at.Sequence; err == nil && end < last.LastSeq; {
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
 		case commit := <-commits:
-			if end, err = commit.sequence, f.eachRecord(ctx, commit, add); len(backlog) > maxBacklogBytes {
+			if end, err = commit.Sequence, f.eachRecord(ctx, commit, add); len(backlog) > maxBacklogBytes {
 				err = fmt.Errorf("over %d MiB of records wait for it; mend or remove that receiver first", maxBacklogBytes>>20)
 			}
 		}

@@ -1,4 +1,4 @@
-package ingest
+package intact
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/whoasked/whoasked/ingest/internal/streams"
 	"github.com/whoasked/whoasked/internal/pipeline/provision"
 )
 
@@ -20,35 +21,27 @@ const (
 	markDeletedFor = 7 * 24 * time.Hour
 )
 
-// mark says how far a key has come. Its JSON is a stored format.
-type mark struct {
-	// Floor is the lowest revision that it can have.
-	Floor uint64 `json:"floor"`
-	// Deleted says that it may also have none.
-	Deleted bool `json:"deleted,omitzero"`
-}
-
 // markedBucket answers a change only once its mark is durable too.
 type markedBucket struct {
-	bucket
-	node *Node
+	streams.ReportingBucket
+	guard *Guard
 }
 
-// openBucket is a provision.Opener. It refuses a bucket that has lost something, unless the operator has given it up.
-func (n *Node) openBucket(ctx context.Context, name string, bound int64) (_ jetstream.KeyValue, err error) {
-	b := markedBucket{node: n}
-	b.wrote = func(ctx context.Context, key string, m mark) error { return n.putMark(ctx, name, key, m) }
+// OpenBucket is a provision.Opener. It refuses a bucket that has lost something, unless the operator has given it up.
+func (g *Guard) OpenBucket(ctx context.Context, name string, bound int64) (_ jetstream.KeyValue, err error) {
+	b := markedBucket{guard: g}
+	b.Wrote = func(ctx context.Context, key string, m streams.Mark) error { return g.putMark(ctx, name, key, m) }
 	open := func() (err error) {
-		b.KeyValue, err = provision.Bucket(ctx, n.js, name, n.Policy().Config.NATS.Replicas, bound)
+		b.KeyValue, err = provision.Bucket(ctx, g.JS, name, g.Policy().Config.NATS.Replicas, bound)
 		return err
 	}
 	giveUp := func(ctx context.Context, stream string) error {
-		if err := n.recreate(ctx, open, stream); err != nil {
+		if err := g.Recreate(ctx, open, stream); err != nil {
 			return err
 		}
-		return n.dropMarks(ctx, name, ">")
+		return g.dropMarks(ctx, name, ">")
 	}
-	if err := n.untilIntact(ctx, func(ctx context.Context) error { return n.checkBucket(ctx, name) }, giveUp); err != nil {
+	if err := g.untilIntact(ctx, func(ctx context.Context) error { return g.checkBucket(ctx, name) }, giveUp); err != nil {
 		return nil, err
 	}
 	if err := open(); err != nil {
@@ -57,72 +50,72 @@ func (n *Node) openBucket(ctx context.Context, name string, bound int64) (_ jets
 	return b, b.renewMarks(ctx)
 }
 
-func (n *Node) putMark(ctx context.Context, bucket, key string, m mark) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+func (g *Guard) putMark(ctx context.Context, bucket, key string, m streams.Mark) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), streams.StoreTimeout)
 	defer cancel()
 	value, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	revision, err := n.cursors.Put(ctx, markPrefix+bucket+"."+key, value)
+	revision, err := g.Cursors.Put(ctx, markPrefix+bucket+"."+key, value)
 	if err != nil {
 		return fmt.Errorf("noting a change of %s: %w", bucket, err)
 	}
-	n.followersReached.raise(revision)
+	g.FollowersReached.Raise(revision)
 	return nil
 }
 
-func (n *Node) dropMarks(ctx context.Context, bucket, key string) error {
-	stream, err := n.js.Stream(ctx, cursorsStream)
+func (g *Guard) dropMarks(ctx context.Context, bucket, key string) error {
+	stream, err := g.JS.Stream(ctx, streams.CursorsStream)
 	if err == nil {
 		// The bucket's last message must stay, since it shows how far the bucket has come.
-		_, err = n.cursors.Put(ctx, markPrefix+"dropped", nil)
+		_, err = g.Cursors.Put(ctx, markPrefix+"dropped", nil)
 	}
 	if err != nil {
 		return err
 	}
-	return stream.Purge(ctx, jetstream.WithPurgeSubject("$KV."+cursorsBucket+"."+markPrefix+bucket+"."+key))
+	return stream.Purge(ctx, jetstream.WithPurgeSubject("$KV."+streams.CursorsBucket+"."+markPrefix+bucket+"."+key))
 }
 
-func (e entry) mark() (m mark) {
-	_ = json.Unmarshal(e.value, &m) // NATS has checked its sum
+func markOf(e streams.Entry) (m streams.Mark) {
+	_ = json.Unmarshal(e.Value, &m) // NATS has checked its sum
 	return m
 }
 
 // readMarked reads the marks first, so that what is written meanwhile can only be ahead of them.
-func (n *Node) readMarked(ctx context.Context, name string) (marks, entries map[string]entry, err error) {
-	if marks, err = n.readBucket(ctx, cursorsBucket, markPrefix+name+"."); err == nil {
-		entries, err = n.readBucket(ctx, name, "")
+func (g *Guard) readMarked(ctx context.Context, name string) (marks, entries map[string]streams.Entry, err error) {
+	if marks, err = g.ReadBucket(ctx, streams.CursorsBucket, markPrefix+name+"."); err == nil {
+		entries, err = g.ReadBucket(ctx, name, "")
 	}
 	return marks, entries, err
 }
 
-func (n *Node) checkBucket(ctx context.Context, name string) error {
-	marks, entries, err := n.readMarked(ctx, name)
+func (g *Guard) checkBucket(ctx context.Context, name string) error {
+	marks, entries, err := g.readMarked(ctx, name)
 	behind := 0
 	for key, marked := range marks {
-		m := marked.mark()
-		if now, found := entries[key]; now.revision < m.Floor && (found || !m.Deleted) {
+		m := markOf(marked)
+		if now, found := entries[key]; now.Revision < m.Floor && (found || !m.Deleted) {
 			behind++
 		}
 	}
 	if err == nil && behind > 0 {
-		return damaged(streamOf(name), "the last change to %d of its keys is gone", behind)
+		return streams.Damaged(streams.StreamOf(name), "the last change to %d of its keys is gone", behind)
 	}
 	return err
 }
 
 // renewMarks adds those that an earlier version or a crash has left out, and drops those that are no longer needed.
 func (b markedBucket) renewMarks(ctx context.Context) error {
-	marks, entries, err := b.node.readMarked(ctx, b.Bucket())
+	marks, entries, err := b.guard.readMarked(ctx, b.Bucket())
 	for key, now := range entries {
-		if marked, found := marks[key]; err == nil && (!found || now.deleted != marked.mark().Deleted) {
-			err = b.wrote(ctx, key, mark{now.revision, now.deleted})
+		if marked, found := marks[key]; err == nil && (!found || now.Deleted != markOf(marked).Deleted) {
+			err = b.Wrote(ctx, key, streams.Mark{now.Revision, now.Deleted})
 		}
 	}
 	for key, marked := range marks {
-		if _, found := entries[key]; err == nil && !found && marked.mark().Deleted && time.Since(marked.stored) > markDeletedFor {
-			err = b.node.dropMarks(ctx, b.Bucket(), key)
+		if _, found := entries[key]; err == nil && !found && markOf(marked).Deleted && time.Since(marked.Stored) > markDeletedFor {
+			err = b.guard.dropMarks(ctx, b.Bucket(), key)
 		}
 	}
 	return err
@@ -137,7 +130,7 @@ func (b markedBucket) Purge(ctx context.Context, key string, options ...jetstrea
 }
 
 func (b markedBucket) remove(ctx context.Context, key string, remove func() error) error {
-	gone := mark{Deleted: true}
+	gone := streams.Mark{Deleted: true}
 	if before, err := b.Get(ctx, key); err == nil {
 		gone.Floor = before.Revision() + 1
 	} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
@@ -146,7 +139,7 @@ func (b markedBucket) remove(ctx context.Context, key string, remove func() erro
 	if err := remove(); err != nil {
 		return err
 	}
-	return b.wrote(ctx, key, gone)
+	return b.Wrote(ctx, key, gone)
 }
 
 // PurgeDeletes makes sure that no mark still expects a key whose last trace it takes.
