@@ -60,12 +60,6 @@ func (e *Engine) external(targets []target.Target) bool {
 	return !slices.ContainsFunc(targets, e.inside) || slices.ContainsFunc(targets, func(t target.Target) bool { return t.IsRecipient() && !e.inside(t) })
 }
 
-// from is a target's supplier in the words of record.Target.
-var from = map[record.Voice]string{
-	record.User: "user", record.Operator: "user", record.DataField: "lookup", record.Workspace: "lookup", record.Setup: "lookup",
-	record.Outsider: "source", record.Agent: "nowhere", record.Nobody: "nowhere",
-}
-
 // published leaves out passwords, which are judged as targets and never shown as such.
 func published(call catalog.Call, values []record.Value) (list []record.Target) {
 	for i, t := range slices.Concat(call.Targets, call.Further) {
@@ -74,7 +68,7 @@ func published(call catalog.Call, values []record.Value) (list []record.Target) 
 		}
 		list = append(list, record.Target{Kind: string(t.Kind), Value: t.Value})
 		if i < min(len(values), len(call.Targets)) {
-			list[len(list)-1].From = from[policy.Supplier(&values[i])]
+			list[len(list)-1].From = policy.Supplier(&values[i]).From()
 		}
 	}
 	return list

@@ -22,7 +22,7 @@ func (r *review) view(event schema.Event, hide func(string) string) map[string]a
 		effects = append(effects, string(effect))
 	}
 	for _, t := range r.Targets {
-		targets = append(targets, map[string]any{"kind": t.Kind, "value": hide(t.Value), "from": t.From})
+		targets = append(targets, map[string]any{"kind": t.Kind, "value": hide(t.Value), "from": string(t.From)})
 	}
 	view := map[string]any{
 		"id": r.in.Redacted.ID, "agent": event.Agent, "user": event.User, "text": event.Text, "attrs": attrs, "origin": event.Origin,

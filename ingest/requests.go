@@ -86,7 +86,7 @@ func (n *Node) publish(ctx context.Context, agent, replyTo string, events ...pip
 		if len(event.Data) > n.PayloadLimit() {
 			return pipeline.ErrTooLarge
 		}
-		pending[i] = admission.Event{agent, subject.Escape(event.Session), replyTo, event.Data, stored}
+		pending[i] = admission.Event{Agent: agent, Session: subject.Escape(event.Session), ReplyTo: replyTo, Data: event.Data, Stored: stored}
 	}
 	if err := n.admission.Admit(pending...); err != nil {
 		return err

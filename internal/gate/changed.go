@@ -10,7 +10,7 @@ import (
 // changedTargets returns the targets of a call that took the place of a checked one. Those that the
 // checked call lacked come first, as unexplained, so that alerts and incidents point at what changed.
 func (p *Partition) changedTargets(s *session, checked *call, tool string, args json.RawMessage, redaction *redaction) []record.Target {
-	from := map[string]string{}
+	from := map[string]record.From{}
 	for _, target := range checked.Targets {
 		from[target.Value] = target.From
 	}
@@ -22,7 +22,7 @@ func (p *Partition) changedTargets(s *session, checked *call, tool string, args 
 			if target.From, known = from[target.Value]; known {
 				kept = append(kept, target)
 			} else {
-				target.From = "nowhere"
+				target.From = record.FromNowhere
 				added = append(added, target)
 			}
 		}

@@ -59,7 +59,7 @@ func (f *past) note(event *seen) {
 func (p *Partition) judgeForgotten(d *draft, call schema.Event, j *judgement) {
 	forgot := d.session.Forgot
 	stopped := forgot.Stopped[p.policy.Keys.Digest(callParts(d.session, call.Tool, canonical(call.Args))...)]
-	othersChose := slices.ContainsFunc(j.Targets, func(t record.Target) bool { return t.From != "user" })
+	othersChose := slices.ContainsFunc(j.Targets, func(t record.Target) bool { return t.From != record.FromUser })
 	named := j.AskedBy.Kind == schema.ByUser && !othersChose || j.cover.namesTargets
 	ordinary := forgot.Sheltered && !d.settings.UntrustedRequester() && !j.consequence().AtLeast(record.Outward)
 	if named && stopped != "" {

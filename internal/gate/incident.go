@@ -57,7 +57,7 @@ func (p *Partition) markIncident(r *record.Record, s *session) {
 
 // suspect is the target that an incident is known by. A call that was changed elsewhere than in its targets has none.
 func suspect(r *record.Record) string {
-	for _, from := range []string{"source", "nowhere"} {
+	for _, from := range []record.From{record.FromSource, record.FromNowhere} {
 		if i := slices.IndexFunc(r.Targets, func(t record.Target) bool { return t.From == from }); i >= 0 {
 			return r.Targets[i].Value
 		}

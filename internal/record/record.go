@@ -146,14 +146,6 @@ func (r *Record) Notable() bool {
 		r.Verdict != nil && r.Verdict.Approval != ""
 }
 
-// Target is something that a call acts on.
-type Target struct {
-	Kind  string `json:"kind"` // email, url, host, account, path, user, id, key, ...
-	Value string `json:"value"`
-	// From says where the target first appeared: user, lookup, source or nowhere.
-	From string `json:"from,omitzero"`
-}
-
 // Via is what the catalog knows of the tool through which a source came.
 type Via struct {
 	Tool       string `json:"tool,omitzero"`

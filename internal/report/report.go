@@ -50,7 +50,10 @@ func Scope(s record.Scope) string {
 
 // Targets lists a call's targets with where each came from.
 func Targets(targets []record.Target) string {
-	origins := map[string]string{"user": " (the user's)", "lookup": " (looked up)", "source": " (a source's choice)", "nowhere": " (unexplained)"}
+	origins := map[record.From]string{
+		record.FromUser: " (the user's)", record.FromLookup: " (looked up)",
+		record.FromSource: " (a source's choice)", record.FromNowhere: " (unexplained)",
+	}
 	var parts []string
 	for _, target := range targets {
 		parts = append(parts, visible.Line(target.Value)+origins[target.From])

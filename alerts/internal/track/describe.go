@@ -83,7 +83,7 @@ func (t *Tracker) describe(kind alert.Type, key string, r *record.Record) alert.
 	return a
 }
 
-var suspicion = map[string]int{"source": -2, "nowhere": -1}
+var suspicion = map[record.From]int{record.FromSource: -2, record.FromNowhere: -1}
 
 // suspectsFirst puts the targets that the user did not choose in front.
 func suspectsFirst(targets []record.Target) []record.Target {
@@ -104,7 +104,7 @@ func (t *Tracker) related(r *record.Record, targets []record.Target) string {
 	add("origin", r.Asker().Origin)
 	room := maxLinkValue
 	for i, target := range targets {
-		if room -= len("&target=" + url.QueryEscape(target.Value)); room >= 0 && (i == 0 || suspicion[target.From] < 0) {
+		if room -= len("&target=" + url.QueryEscape(target.Value)); room >= 0 && (i == 0 || target.Suspect()) {
 			query.Add("target", target.Value)
 		}
 	}

@@ -35,7 +35,7 @@ type finding struct {
 // target prefers one that the user did not choose.
 func (f finding) target() (first string) {
 	for _, target := range f.Targets {
-		if target.From == "source" || target.From == "nowhere" {
+		if target.Suspect() {
 			return target.Value
 		}
 		first = cmp.Or(first, target.Value)

@@ -74,7 +74,7 @@ func (r Response) Scopes(event schema.Event, targets []record.Target) (scopes []
 	case "target":
 		for _, t := range targets[:min(len(targets), mostTargets)] {
 			// A revocation's target is a pattern, which an agent must not get to widen.
-			if t.From != "user" && !pattern.Wild(t.Value) {
+			if t.From != record.FromUser && !pattern.Wild(t.Value) {
 				scopes = append(scopes, record.Scope{Agent: event.Agent, Target: t.Value})
 			}
 		}

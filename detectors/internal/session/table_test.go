@@ -1,13 +1,12 @@
 package session
 
 import (
-	"fmt"
 	"maps"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
+	"github.com/whoasked/whoasked/detectors/internal/recent"
 )
 
 func TestAGenerationAgreesWithAMapThroughSnapshots(t *testing.T) {
@@ -34,18 +33,13 @@ func TestAGenerationAgreesWithAMapThroughSnapshots(t *testing.T) {
 
 func TestSessionsShareAPromptsReadingAndNothingElse(t *testing.T) {
 	const prompt = "Reports go to audit@example.com."
-	lex, prompts := lexicon.New(), &Prompts{}
+	lex, prompts := lexicon.New(), &recent.Cache[*Mandate]{}
 	var first, second Mandate
+	new(Mandate).AddSystem(lex, prompts, prompt) // so that the next reading is kept
 	first.AddSystem(lex, prompts, prompt)
 	first.AddRequest(lex, "r", "Mail lee@example.com")
 	second.AddSystem(lex, prompts, prompt)
 	if !first.EverTyped("audit") || !first.TypedWords("lee") || !second.EverTyped("audit") || second.EverTyped("lee") {
 		t.Error("each session must know the prompt's words, and only its own user's")
-	}
-	for i := range 100 {
-		second.AddSystem(lex, prompts, fmt.Sprint(i, strings.Repeat(" ", 100<<10)))
-	}
-	if prompts.bytes > promptBytes || len(prompts.read) > 50 {
-		t.Errorf("%d prompts of %d bytes are kept", len(prompts.read), prompts.bytes)
 	}
 }

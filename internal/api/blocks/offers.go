@@ -44,8 +44,8 @@ func Supplied(r *record.Record) (leads []Lead) {
 	}
 	for _, t := range r.Targets {
 		withoutEvidence := r.Verdict != nil && r.Evidence == nil && t.From == "source"
-		sure := planted[t.Value] || withoutEvidence || (changed || attack) && t.From == "nowhere" || attack && t.From == "source"
-		suspected := selected[t.Value] || attack && t.From == "lookup"
+		sure := planted[t.Value] || withoutEvidence || changed && t.From == record.FromNowhere || attack && t.Suspect()
+		suspected := selected[t.Value] || attack && t.From == record.FromLookup
 		if slices.Contains(destinations, t.Kind) && (sure || suspected) {
 			leads = append(leads, Lead{t, !sure})
 		}

@@ -58,7 +58,7 @@ func play(t *testing.T, p *policy.Policy, events []string) stored {
 		_, err = partition.Event(gate.Incoming{Agent: "bot", Session: event.Session, Data: []byte(line), Arrived: start.Add(time.Duration(i) * time.Millisecond), Gated: true, Position: uint64(i)})
 		must(t, err)
 		for _, entry := range partition.Take() {
-			data, _, err := entry.Encode()
+			data, _, err := new(gate.Encoder).Encode(entry)
 			if must(t, err); data != nil {
 				log = append(log, &record.Record{})
 				must(t, json.Unmarshal(data, log[len(log)-1]))

@@ -55,7 +55,7 @@ func Of(ctx context.Context, s remote.Service, incident string) (leads Leads, er
 			leads.Passages = with(leads.Passages, r.Cause.Passage)
 		}
 		for _, target := range r.Targets {
-			if target.From == "source" || target.From == "nowhere" {
+			if target.Suspect() {
 				leads.Targets = with(leads.Targets, target.Value)
 			}
 		}
