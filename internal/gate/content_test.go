@@ -24,7 +24,7 @@ func TestEveryFieldOfAnEventIsJournaled(t *testing.T) {
 	want := &change{At: time.UnixMicro(1234567).UTC(), Session: &sessionChange{
 		Agent: "bot", Name: "s", Starts: true, Event: &event, Facts: []byte("{}"), Ruling: schema.Hold, notes: []note{{id: "a", encoded: "b"}},
 	}}
-	_, private, err := new(Encoder).Encode(Entry{change: *want})
+	_, private, err := new(Encoder).Encode(Entry{change: want})
 	if err != nil {
 		t.Fatal(err)
 	}

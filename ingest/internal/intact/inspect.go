@@ -175,7 +175,7 @@ func (g *Guard) checkCursors(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		had = journal.Vouched{max(had.Revision, h.Vouched.Revision), max(had.Tallies, h.Vouched.Tallies)}
+		had = journal.Vouched{Revision: max(had.Revision, h.Vouched.Revision), Tallies: max(had.Tallies, h.Vouched.Tallies)}
 	}
 	entries, err := g.ReadBucket(ctx, streams.CursorsBucket, "")
 	if err != nil {

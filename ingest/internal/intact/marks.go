@@ -110,7 +110,7 @@ func (b markedBucket) renewMarks(ctx context.Context) error {
 	marks, entries, err := b.guard.readMarked(ctx, b.Bucket())
 	for key, now := range entries {
 		if marked, found := marks[key]; err == nil && (!found || now.Deleted != markOf(marked).Deleted) {
-			err = b.Wrote(ctx, key, streams.Mark{now.Revision, now.Deleted})
+			err = b.Wrote(ctx, key, streams.Mark{Floor: now.Revision, Deleted: now.Deleted})
 		}
 	}
 	for key, marked := range marks {
