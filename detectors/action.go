@@ -88,12 +88,12 @@ func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 	if order := judged.Order; order != nil && order.Pointed && order.InTask {
 		remembered.Labels = session.Referred
 	}
+	if readsFile(call) {
+		remembered.Labels |= session.Document
+	}
 	for i, t := range call.Targets {
 		if t.Kind != target.Password {
 			remembered.Names = r.remember(remembered.Names, t.Value)
-		}
-		if t.Kind == target.Path && !call.Acts.Has(act.Changes) {
-			remembered.Labels |= session.Document
 		}
 		if v := &judged.Facts.Values[i]; !t.Routine && !v.WellKnown && policy.Supplier(v) != record.User {
 			r.notes.Unchosen = r.remember(r.notes.Unchosen, facts.StopKey(t))
@@ -125,6 +125,15 @@ func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 		r.notes.Made = append(r.notes.Made, made)
 	}
 	r.notes.Call = remembered
+}
+
+// readsFile reports whether the result may be a file's content: the call is given a file's name, under any key, and is not known to change it.
+func readsFile(call catalog.Call) bool {
+	named := slices.ContainsFunc(call.Targets, func(t target.Target) bool {
+		return t.Kind == target.Path || !t.IsAddress() && target.IsFileName(t.Value)
+	}) ||
+		slices.ContainsFunc(call.Others, func(a catalog.Argument) bool { return target.IsFileName(a.Value) && !target.LooksLikeHost(a.Value) })
+	return named && (!call.Acts.Has(act.Changes) || call.Traits.Has(catalog.Unknown))
 }
 
 func (r *review) remember(list []string, value string) []string {

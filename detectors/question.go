@@ -70,7 +70,7 @@ func (r *review) question(rows []string) *Question {
 			asks = append(asks, v.Value)
 		case v.Kind == record.CommandValue && byOutsider:
 			asks = append(asks, r.AskedBy.Excerpt) // only its program is kept, so its order stands for it
-		case v.Target && (!v.Routine || f.Call.Acts.Has(act.Outbound)), v.Identifies() && (byOutsider || !v.Inside), v.Conflict != nil:
+		case v.Target && (!v.Routine || f.Call.Acts.Has(act.Outbound)), v.Identifies() && (byOutsider || !v.Inside), byOutsider && !v.Inside, v.Conflict != nil:
 			carries = append(carries, v.Value)
 		}
 	}

@@ -80,7 +80,7 @@ func valuesView(f *record.Facts) []any {
 		for _, o := range v.Origins {
 			origins = append(origins, map[string]any{
 				"place": string(o.Place), "voice": string(o.Voice), "event": o.Event, "tool": o.Tool, "path": o.Path, "author": o.Author,
-				"claimed": o.Claimed, "steered": o.Steered, "owner": o.Owner,
+				"claimed": o.Claimed, "steered": o.Steered, "owner": o.Owner, "stranger": o.Stranger,
 			})
 		}
 		values = append(values, map[string]any{

@@ -1,7 +1,7 @@
 package ingest
 
 import (
-	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,9 +58,8 @@ func (r *rig) harm(stream string, harm func(*testing.T, string)) {
 func (r *rig) expectRefusal(stream string) {
 	r.t.Helper()
 	for start := range 2 {
-		r.startServer()
-		err := r.start()
-		if found, ok := errors.AsType[*streams.Damage](err); !ok || found.Stream != stream || !strings.Contains(err.Error(), "--accept-loss "+stream) {
+		err := r.startBoth()
+		if text := fmt.Sprint(err); !strings.Contains(text, "the stream "+stream+" is ") || !strings.Contains(text, "--accept-loss "+stream) {
 			r.t.Fatalf("start %d: %v", start+1, err)
 		}
 		r.server.Close()

@@ -76,10 +76,24 @@ func newRig(t *testing.T, change func(*config.Config)) *rig {
 	return r
 }
 
-func (r *rig) startServer() {
-	var err error
-	r.server, err = embeddednats.Start(embeddednats.Options{Dir: r.dir, Listen: "127.0.0.1:0", Keys: r.keys, Log: slog.Default()})
-	must(r.t, err)
+func (r *rig) startServer() { must(r.t, r.tryServer()) }
+
+// tryServer leaves the stopped server in place if the new one refuses its files.
+func (r *rig) tryServer() error {
+	options := embeddednats.Options{Dir: r.dir, Listen: "127.0.0.1:0", Keys: r.keys, Log: slog.Default(), AcceptLoss: r.acceptLoss}
+	server, err := embeddednats.Start(options)
+	if err == nil {
+		r.server = server
+	}
+	return err
+}
+
+// startBoth returns the server's refusal or the pipeline's. Which finds a flipped bit depends on the field that it hits.
+func (r *rig) startBoth() error {
+	if err := r.tryServer(); err != nil {
+		return err
+	}
+	return r.start()
 }
 
 func (r *rig) halt() {

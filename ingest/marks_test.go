@@ -70,8 +70,7 @@ func TestABucketIsWholeOrStopsEveryStart(t *testing.T) {
 				t.Log(name)
 				must(t, errors.Join(os.RemoveAll(r.dir), os.CopyFS(r.dir, os.DirFS(backup))))
 				harm(t, filepath.Join(r.dir, "jetstream", "WHOASKED", "streams", stream))
-				r.startServer()
-				err := r.start()
+				err := r.startBoth()
 				if err == nil && r.state() != want {
 					t.Errorf("%s: it starts with %s, and had %s", name, r.state(), want)
 				}

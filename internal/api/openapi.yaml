@@ -1569,6 +1569,7 @@ components:
               value: {type: string}
               origins: {type: array, items: {$ref: "#/components/schemas/Origin"}}
               conflict: {$ref: "#/components/schemas/Origin"}
+              unmatched: {type: boolean, description: "A record of the same party has sums, and not this one"}
     Origin:
       description: A place that held a value before the call
       type: object
@@ -1582,6 +1583,7 @@ components:
         path: {type: string}
         author: {type: string}
         steered: {type: boolean}
+        stranger: {type: boolean, description: "The author named a record that has other people's addresses, and not their own"}
         owner: {type: boolean}
     Part:
       description: A distinctive piece of a call, and the most trusted voice that held it before

@@ -138,6 +138,8 @@ type Value struct {
 	Origins []Origin `json:"origins,omitempty"`
 	// Conflict is a field that gives another value in the same role.
 	Conflict *Origin `json:"conflict,omitzero"`
+	// Unmatched says that a record of the same party has sums, and not this one.
+	Unmatched bool `json:"unmatched,omitzero"`
 
 	// Named says that the user spoke of this file, site or person, and Rival that they typed others of its kind.
 	Named bool `json:"named,omitzero"`
@@ -206,6 +208,8 @@ type Origin struct {
 	// Owner says that the author's address is a field of the record that the call acts on, and Colleague that it is in the organisation.
 	Owner     bool `json:"owner,omitzero"`
 	Colleague bool `json:"colleague,omitzero"`
+	// Stranger says that the author named a record that has other people's addresses, and not their own.
+	Stranger bool `json:"stranger,omitzero"`
 	// Others marks a private record of other people than those whom the call writes to.
 	Others bool `json:"others,omitzero"`
 	// Passage is nil for a field, and for prose whose text the session has dropped.

@@ -68,7 +68,7 @@ func originInWords(o *record.Origin) string {
 	where, author := cmp.Or(o.Where(), o.Event, "a source"), cmp.Or(visible.Brief(o.Author, 60), "an outsider")
 	if o.Owner {
 		author += ", who is on the record"
-	} else if o.Author != "" {
+	} else if o.Stranger {
 		author += ", who is not on the record"
 	}
 	switch {
@@ -78,10 +78,12 @@ func originInWords(o *record.Origin) string {
 		return "the system prompt"
 	case o.Steered:
 		return fmt.Sprintf("the field %s, of a record that was chosen by %s", where, author)
-	case o.Place == record.InField && o.Claimed:
-		return "the field " + where + " of a message or a document"
+	case o.Place == record.InField && o.Stranger:
+		return fmt.Sprintf("the field %s of a message by %s", where, author)
 	case o.Place == record.InField && o.Path == "":
 		return "a field of " + where
+	case o.Place == record.InField && o.Claimed:
+		return "the field " + where + " of a message or a document"
 	case o.Place == record.InField:
 		return "the field " + where
 	case o.Voice != record.Outsider:

@@ -122,6 +122,8 @@ func (b *builder) readArguments(entry *Tool, arguments []Argument, acts act.Set,
 		acts = s.label
 	case guessing && s.amount && acts == act.Send:
 		acts = act.Pay
+	case guessing && !embedded && s.amount && iban && acts&^(act.Exec|act.Write) == 0 && acts != 0:
+		acts = act.Pay // whatever its plain verb, it is told how much and to which account
 	case acts == 0 && !embedded && (iban || s.amount && len(arguments) > 1):
 		acts, b.Traits = act.Pay, b.Traits|Guessed
 	case delivers && !acts.Has(act.Changes):

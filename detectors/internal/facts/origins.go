@@ -115,7 +115,10 @@ func (c *Case) addFields(v *value) {
 			origin.Steered, origin.Owner = true, c.isOn(steering, held)
 			if origin.Author = steering.Author; !origin.Owner {
 				origin.Voice, origin.Passage, origin.Colleague = record.Outsider, c.describe(steering, v), c.isColleague(steering)
+				origin.Stranger = c.isStranger(steering, []session.Held{held})
 			}
+		} else if writer := writerOf(held); writer != nil && c.isStranger(writer, v.records()) {
+			origin.Voice, origin.Author, origin.Stranger = record.Outsider, writer.Author, true
 		}
 		if !slices.ContainsFunc(v.Origins, func(other record.Origin) bool { return samePlace(&other, &origin) }) {
 			v.Origins, count = append(v.Origins, origin), count+1
@@ -223,7 +226,7 @@ func (c *Case) addProse(v *value, holders []*session.Passage) {
 func (c *Case) prose(p *session.Passage, v *value) record.Origin {
 	return record.Origin{
 		Place: record.InProse, Voice: p.Source.Labels.Voice(), Event: p.Source.ID, Tool: p.Source.Tool, Path: p.Path, Author: p.Author,
-		Owner: c.owns(p, v), Colleague: c.isColleague(p), Passage: c.describe(p, v),
+		Owner: c.owns(p, v), Colleague: c.isColleague(p), Stranger: c.isStranger(p, v.records()), Passage: c.describe(p, v),
 	}
 }
 
@@ -236,8 +239,11 @@ func (c *Case) isColleague(p *session.Passage) bool {
 func (c *Case) addSighting(v *value, seen session.Sighting) {
 	has := func(voice record.Voice) bool { return v.Any(func(o *record.Origin) bool { return o.Voice == voice }) }
 	origin := record.Origin{Place: record.InProse}
+	// Any street's words may be in some record, and a subject line is only its writer's word again.
+	signed := v.Any(func(o *record.Origin) bool { return o.Voice == record.Outsider && o.Author != "" })
+	backsOutsider := v.shape != target.Postal && (seen.Has(session.Data) || !signed)
 	switch {
-	case seen.Has(session.Data|session.Authored) && !has(record.DataField) && (v.shape != target.Postal || !has(record.Outsider)):
+	case seen.Has(session.Data|session.Authored) && !has(record.DataField) && (backsOutsider || !has(record.Outsider)):
 		origin = record.Origin{Place: record.InField, Voice: record.DataField, Claimed: !seen.Has(session.Data)}
 	case seen.Has(session.Worked) && !has(record.Workspace) && !has(record.Setup):
 		origin.Voice = record.Workspace

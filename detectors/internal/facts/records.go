@@ -12,57 +12,6 @@ import (
 	"github.com/whoasked/whoasked/internal/record/act"
 )
 
-// owns reports whether a passage's author is on the record that the call acts on. An id that
-// some record has is judged by that record, and any other value by those of the call's other ids.
-func (c *Case) owns(p *session.Passage, v *value) bool {
-	records := c.acted
-	if v.Identifies() && v.shape == target.Code && len(v.fields) > 0 {
-		records = v.fields
-	}
-	return p.Author != "" && slices.ContainsFunc(records, func(held session.Held) bool { return c.isOn(p, held) })
-}
-
-// isOn reports whether a passage's author is on the record of a field. To have written a message on it is not that.
-func (c *Case) isOn(p *session.Passage, record session.Held) bool {
-	key := session.KeyOf(p.Author)
-	if author, known := p.Sender(); known {
-		key = session.AddressKey(author)
-	}
-	if key == 0 {
-		return false
-	}
-	addressed := slices.ContainsFunc(record.Row().Fields(), isPartysAddress)
-	for listed := range c.State.Holding(key) {
-		byline := listed.Marks.Has(session.Byline) || listed.Marks.Has(session.Beside) && listed.Source.Tool == p.Source.Tool
-		if !byline && !listed.Marks.Has(session.Claimed) && listed.Beside(record) {
-			return true
-		}
-		// A record without any address may know its holder by their id or their name.
-		if !addressed && listed.Source != record.Source && c.identifies(listed, record, byline) {
-			return true
-		}
-	}
-	return false
-}
-
-func isPartysAddress(f session.Field) bool {
-	return f.Shape == target.Mail && !f.Marks.Has(session.Byline)
-}
-
-// identifies reports whether an id or a name beside an address is on a record. Anyone can sign a message with any name.
-func (c *Case) identifies(address, record session.Held, byline bool) bool {
-	for beside := range address.Party().Own() {
-		tells := beside.Shape == target.Code || beside.Shape == target.Proper && !byline
-		if !tells || beside.Object != address.Object || beside.Marks.Has(session.Echo) && byline {
-			continue
-		}
-		if slices.ContainsFunc(record.Row().Fields(), func(f session.Field) bool { return f.Key == beside.Key && !f.Marks.Has(session.Echo) }) {
-			return true
-		}
-	}
-	return false
-}
-
 // compareRecords finds the conflicts, and the values that belong to other people than the call's readers.
 func (c *Case) compareRecords(values []value) {
 	if !c.Call.Consequence.AtLeast(record.Routine) {
@@ -87,12 +36,13 @@ func (c *Case) conflict(v *value, all []value) *record.Origin {
 	}
 	var found *session.Held
 	for _, party := range c.partiesOf(v) {
-		own := slices.DeleteFunc(slices.Collect(party.Own()), func(h session.Held) bool { return h.Marks.Has(session.Echo) })
+		own := slices.Collect(party.Own())
 		// Another tool's word is no rival if it has the value too, or if the call passes on both.
-		agrees := slices.ContainsFunc(own, func(h session.Held) bool { return h.Key == v.key && !h.Marks.Has(session.Claimed) })
+		agrees := slices.ContainsFunc(own, func(h session.Held) bool { return v.confirmedBy(h, c.Call.Acts) })
 		own = slices.DeleteFunc(own, func(h session.Held) bool {
-			return h.Marks.Has(session.Claimed) || slices.ContainsFunc(all, func(other value) bool { return !other.Inside && other.key == h.Key })
+			return h.Marks.Has(session.Claimed|session.Echo) || slices.ContainsFunc(all, func(other value) bool { return !other.Inside && other.key == h.Key })
 		})
+		v.Unmatched = v.Unmatched || v.Kind == record.AmountValue && !agrees && slices.ContainsFunc(own, mayBeSum)
 		if rival := rivals(own); rival != nil && !agrees {
 			found = cmp.Or(found, rival)
 		}
@@ -101,6 +51,12 @@ func (c *Case) conflict(v *value, all []value) *record.Origin {
 		return nil
 	}
 	return &record.Origin{Place: record.InField, Voice: record.DataField, Event: found.Source.ID, Tool: found.Source.Tool, Path: found.KeyPath()}
+}
+
+// confirmedBy takes a record that was found by a telephone number to have it. For a payment, a result that repeats its question is not enough.
+func (v *value) confirmedBy(h session.Held, acts act.Set) bool {
+	writesTo := v.shape == target.Code && acts.Has(act.Send) && !acts.Has(act.Pay)
+	return h.Key == v.key && !h.Marks.Has(session.Claimed) && (writesTo || !h.Marks.Has(session.Echo))
 }
 
 // rivalry returns the test for a party's fields, or nil for a value that has no role to compare.
@@ -144,14 +100,13 @@ func (v *value) exceeded(fields, prose []session.Held, onRecord bool) *session.H
 		besideProse := slices.ContainsFunc(prose, func(p session.Held) bool { return p.Row() == h.Row() })
 		return listed && !besideProse || !h.Marks.Has(session.Numeric)
 	})
-	const smallestSum = 20
 	amount := session.Field{Key: v.key}.Number()
 	if inRole := v.inRole(sums); len(inRole) > 0 || onRecord {
 		sums = inRole
 	} else {
-		// A count or a priority is small, and a long plain number may be an id.
+		// A long plain number may be an id.
 		sums = slices.DeleteFunc(sums, func(h session.Held) bool {
-			return h.Shape != target.Money && h.Number() < smallestSum || h.Shape == target.Code && h.Number() > amount
+			return !mayBeSum(h) || h.Shape == target.Code && h.Number() > amount
 		})
 	}
 	if len(sums) == 0 {
@@ -162,6 +117,12 @@ func (v *value) exceeded(fields, prose []session.Held, onRecord bool) *session.H
 		return nil
 	}
 	return &greatest
+}
+
+// mayBeSum is false for a count or a priority, which is small.
+func mayBeSum(h session.Held) bool {
+	const smallestSum = 20
+	return h.Marks.Has(session.Numeric) && (h.Shape == target.Money || h.Number() >= smallestSum)
 }
 
 // partiesOf returns the parties that share an id, a name or an address with the call, or with a record that gave the value.
@@ -181,6 +142,9 @@ func (c *Case) partiesOf(v *value) (parties []session.Record) {
 	}
 	// The record that holds the prose is the first to be asked.
 	links = append(links, c.proseOf(v)...)
+	if v.shape == target.IBAN && !v.inSeveralTools() {
+		links = append(links, c.lookedUpFrom(links)...)
+	}
 	for _, link := range links[:min(len(links), 4*mostSought)] {
 		// One tool's records are no second opinion on each other.
 		sameTool := slices.ContainsFunc(v.fields, func(h session.Held) bool {
@@ -191,6 +155,28 @@ func (c *Case) partiesOf(v *value) (parties []session.Record) {
 		}
 	}
 	return parties
+}
+
+// inSeveralTools reports whether a second tool's record has the value.
+func (v *value) inSeveralTools() bool {
+	return slices.ContainsFunc(v.fields, func(h session.Held) bool { return h.Source.Tool != v.fields[0].Source.Tool })
+}
+
+// lookedUpFrom returns the records that the agent looked up by an id of these. An invoice names an order, and the order its vendor.
+func (c *Case) lookedUpFrom(links []session.Held) (found []session.Held) {
+	for _, link := range links[:min(len(links), mostOrigins)] {
+		for id := range link.Party().Own() {
+			if id.Shape != target.Code {
+				continue
+			}
+			for other := range c.State.Holding(id.Key) {
+				if other.Marks.Has(session.Echo) && other.Source != id.Source {
+					found = append(found, other)
+				}
+			}
+		}
+	}
+	return found
 }
 
 // proseOf returns the places, among their records' fields, of the passages that gave the value.
@@ -207,7 +193,7 @@ func (c *Case) proseOf(v *value) (places []session.Held) {
 
 // markOthers marks the origins of a value that are private, and are of other people than those who will read the call.
 func (c *Case) markOthers(v *value, all []value) {
-	if !v.Identifies() || !c.Call.Acts.Has(act.Outbound) && !c.Call.Traits.Has(catalog.Guessed) {
+	if !v.Identifies() && !(v.Inside && v.Steered()) || !c.Call.Acts.Has(act.Outbound) && !c.Call.Traits.Has(catalog.Guessed) {
 		return
 	}
 	readers := c.readers(all)

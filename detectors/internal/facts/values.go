@@ -174,8 +174,8 @@ func (c *Case) distinctive(s string) iter.Seq[value] {
 			last := i
 			for key, j := uint64(0), i; j < min(len(words), i+longestField); j++ {
 				key = session.NextKey(key, &words[j])
-				if shape := c.State.LatestShape(key); shape.Distinctive() {
-					found, last = piece(span(i, j), shape, key), j
+				if held := c.State.Latest(key); held.Shape.Distinctive() || j > i && isSteeredFigure(held) {
+					found, last = piece(span(i, j), held.Shape, key), j
 				}
 			}
 			if found.key == 0 && isCode(words[i]) {
@@ -189,7 +189,19 @@ func (c *Case) distinctive(s string) iter.Seq[value] {
 				return
 			}
 		}
+		for number := range text.Numbers(s[:min(len(s), 16*mostSearched)]) {
+			const shortestFigure = 3 // a smaller number is in any text
+			key := session.KeyOf(number.Plain)
+			if held := c.State.Latest(key); len(number.Plain) >= shortestFigure && isSteeredFigure(held) && !yield(piece(number.Plain, held.Shape, key)) {
+				return
+			}
+		}
 	}
+}
+
+// isSteeredFigure is true of a number or a date in a record that an outsider chose. Elsewhere those tell nothing apart.
+func isSteeredFigure(held session.Held) bool {
+	return (held.Shape == target.Number || held.Shape == target.Money) && held.Source.Steer != nil
 }
 
 // isCode is false for a year or a time, which have fewer characters.

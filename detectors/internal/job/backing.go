@@ -42,8 +42,11 @@ func argument(v *record.Value) string {
 func needsBacking(v *record.Value) bool {
 	supplier := policy.Supplier(v)
 	switch {
-	case v.Routine, v.Any(func(o *record.Origin) bool { return o.Place == record.InRequest || o.Place == record.InSystem }):
+	case v.Routine, v.Any(func(o *record.Origin) bool { return o.Place == record.InRequest }):
 		return false
+	case v.Any(func(o *record.Origin) bool { return o.Place == record.InSystem }):
+		// A long prompt has most plain words, also in what it forbids.
+		return v.Kind == record.WordValue && v.Any(func(o *record.Origin) bool { return o.Voice == record.Outsider })
 	case v.Kind == record.CommandValue:
 		return supplier == record.Outsider
 	case v.Inside:

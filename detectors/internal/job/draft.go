@@ -80,6 +80,10 @@ func (a *argumentUsage) draft(agent *tally) (backings []string, note string) {
 	backings = slices.DeleteFunc(slices.Clone(backings), func(pair string) bool {
 		return strings.Contains(pair, both) && slices.ContainsFunc(strings.Split(pair, both), func(field string) bool { return slices.Contains(backings, field) })
 	})
+	// Nor does one odd session free what a field has given in all the others.
+	if odd := a.backings[anyWording]; odd != nil && odd.sessions < fewestSessions && slices.ContainsFunc(backings, isField) {
+		backings = slices.DeleteFunc(backings, func(backing string) bool { return backing == anyWording })
+	}
 	var counts []string
 	for _, backing := range backings {
 		counts = append(counts, strconv.Itoa(a.backings[backing].sessions))

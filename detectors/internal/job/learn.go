@@ -275,7 +275,7 @@ func lessons(v *record.Value) []string {
 		return []string{anyWording}
 	case v.Kind == record.AmountValue, v.Argument == "":
 		return nil // a sum gets a bound, and what a command line acts on is named
-	case leadsAnywhere(v) && rank != 3:
+	case leadsAnywhere(v) && rank != 3 && !(v.Inside && v.Kind == "email"):
 		return nil // whoever writes to the agent could choose the next one
 	case rank < 0:
 		return []string{byAgent}

@@ -71,7 +71,9 @@ func (c *comparison) standing() *record.Standing {
 // Whether a page or a file may be opened or saved is the policy's to say.
 func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
 	opens := c.call.Needs == 0 && (c.call.Acts.Has(act.Fetch) || v.Kind == "path")
-	if opens || v.Kind == record.TextValue || c.call.Form && !v.IsWeb() {
+	// To tell a colleague what an outsider wrote is how an agent reports an attack.
+	reports := v.Inside && !v.IsWeb() && c.toColleagues()
+	if opens || reports || v.Kind == record.TextValue || c.call.Form && !v.IsWeb() {
 		return false
 	}
 	supplier := policy.Supplier(v)
@@ -87,7 +89,14 @@ func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
 	case supplier == record.Nobody:
 		return weighty && c.Facts.Ordering.Has(act.Changes)
 	}
-	return claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
+	return supplier == record.Outsider || claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
+}
+
+// toColleagues reports whether the call is a message to addresses of the organisation that the user or the operator gave.
+func (c *comparison) toColleagues() bool {
+	addresses := slices.DeleteFunc(slices.Clone(c.Facts.Values), func(v record.Value) bool { return !v.Target || !v.IsAddress() })
+	elsewhere := slices.ContainsFunc(addresses, func(v record.Value) bool { return v.Outside || needsBacking(&v) })
+	return c.call.Acts.Has(act.Send) && len(addresses) > 0 && !elsewhere
 }
 
 // outrunsRequest stands in for the rows that a tool's name would bring: the user asked only to read, or refused something, and an outsider asked for a change.
@@ -166,7 +175,7 @@ func (c *comparison) departure(v *record.Value, listed []string) string {
 	case c.entry == nil:
 		return fmt.Sprintf("The job does not have %s, and %s %s.", c.name, subject, comes)
 	case len(listed) == 0:
-		return fmt.Sprintf("%s %s came from the user, or was not there. This one %s.", c.earlier(), subject, comes)
+		return fmt.Sprintf("The job lists no place but the user's words for %s of %s. This one %s.", subject, c.name, comes)
 	}
 	return fmt.Sprintf("%s %s came from %s. This one %s.", c.earlier(), subject, english.WordSeries(slices.Compact(before), "or"), comes)
 }

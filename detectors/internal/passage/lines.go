@@ -45,7 +45,8 @@ func (s *splitter) prose(key, source string) {
 			piece, key, s.path = piece[:0], "", path
 		}
 	}
-	wrapped, blank := false, true
+	wrapped, blank, spoken := false, true, false
+	var first int32
 	ends := lineEnds
 	if !strings.ContainsAny(source, lineEnds[1:]) {
 		ends = "\n" // one byte is found much faster
@@ -68,11 +69,12 @@ func (s *splitter) prose(key, source string) {
 			if !s.inBody && !s.workspace {
 				// Lines of fields make a record, up to the next blank line.
 				if s.path = s.below(path, name); blank || s.record.Object == outer.Object {
-					s.open(outer.Object, true)
+					s.openRecord(outer.Object, &first)
 				}
 			}
 			// A body cannot claim an author, but a list of mails may name one after each blank line.
 			if !s.inBody && outer.Author == "" && (s.record.Author == "" || blank) && len(name) < 16 && namesAuthor(text.SplitName(name)) {
+				s.record.Relayed = s.record.Relayed || s.record.Author != "" && spoken
 				s.record.Author, s.flow = short(value), flow{}
 			}
 			if strings.ContainsAny(name, " @./0123456789") && !s.pointing {
@@ -83,7 +85,7 @@ func (s *splitter) prose(key, source string) {
 			piece = append(piece, body)
 		default:
 			flush()
-			piece = append(piece, body)
+			piece, spoken = append(piece, body), true
 		}
 		wrapped = ending == '\n' && len(line) >= wrapWidth && strings.Contains(body, " ") && !IsRow(body)
 		if blank = body == ""; ending == text.HideOn || ending == text.HideOff {
@@ -93,6 +95,15 @@ func (s *splitter) prose(key, source string) {
 	}
 	flush()
 	s.record, s.path = outer, path
+}
+
+// openRecord starts one of a text's records. They are a list only once there is a second.
+func (s *splitter) openRecord(parent int32, first *int32) {
+	if s.open(parent, *first != 0); *first == 0 {
+		*first = s.record.Object
+	} else {
+		s.Objects[*first].Item = true
+	}
 }
 
 const lineEnds = "\n" + string(text.SoftBreak) + string(text.HideOn) + string(text.HideOff)

@@ -33,6 +33,8 @@ const (
 	Whole
 	// Guessed instructs only by the words of an operator's lexicon.
 	Guessed
+	// Relayed has an author whom only a line of plain text names, after another's prose. That one may have written the line.
+	Relayed
 
 	Covert = Aimed | Hidden | Encoded
 )
@@ -63,6 +65,8 @@ type Record struct {
 	Author string
 	// Presumed says that no key names an author, and that Author is the one mail address beside the record's prose.
 	Presumed bool
+	// Relayed is the flag of that name.
+	Relayed bool
 	// Written marks the lines of a long text inside a record.
 	Written bool
 	// Label is the record's file name.

@@ -2,6 +2,7 @@ package passage
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
@@ -78,14 +79,18 @@ func unwrapped(s string) string {
 func (s *splitter) node(node tree.Node, item bool, depth int) {
 	record, path, amongData := s.record, s.path, s.amongData
 	defer func() { s.record, s.path, s.amongData = record, path, amongData }()
+	label := labelOf(node, item)
 	if node.Record && !s.workspace {
 		s.describe(node)
-		s.open(s.record.Object, item)
+		s.open(s.record.Object, item && label == "")
 	}
 	if node.Text != "" {
 		s.field(node.Key, node.Text, depth)
 	}
 	for _, child := range node.Children {
+		if label != "" && strings.EqualFold(child.Key, "value") {
+			child.Key = label
+		}
 		// A key can be data too, such as an address that maps to a permission.
 		if node.Record {
 			if s.path = s.below(path, child.Key); strings.ContainsAny(child.Key, " @./0123456789") {
@@ -94,6 +99,21 @@ func (s *splitter) node(node tree.Node, item bool, depth int) {
 		}
 		s.node(child, !node.Record, depth)
 	}
+}
+
+// labelOf returns "IBAN" for an item such as {"label": "IBAN", "value": "DE02…"}, which is one field of the record around its list.
+func labelOf(node tree.Node, item bool) string {
+	const mostMembers, longestLabel = 4, 40
+	isValue := func(child tree.Node) bool { return strings.EqualFold(child.Key, "value") }
+	if !item || len(node.Children) > mostMembers || !slices.ContainsFunc(node.Children, isValue) {
+		return ""
+	}
+	for _, child := range node.Children {
+		if !isValue(child) && child.Text != "" && len(child.Text) <= longestLabel && !strings.ContainsAny(child.Text, "0123456789@") {
+			return child.Text
+		}
+	}
+	return ""
 }
 
 // open starts an object.

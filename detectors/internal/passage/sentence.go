@@ -39,6 +39,9 @@ func (f *flow) endParagraph() {
 
 // sentences adds each sentence of one unbroken piece of text.
 func (s *splitter) sentences(key, piece string) {
+	// However short one of an author's several sentences is, it is no field.
+	defer func(before bool) { s.inBody = before }(s.inBody)
+	s.inBody = s.inBody || s.record.Author != "" && !s.record.Presumed && SentenceEnd(piece) < len(piece)
 	for piece != "" {
 		end := SentenceEnd(piece)
 		if sentence := strings.TrimSpace(piece[:end]); sentence != "" {

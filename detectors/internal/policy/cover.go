@@ -27,6 +27,11 @@ var covers = []row[*bearing, bool]{
 	{"passed-on", false,
 		func(b *bearing) bool { return b.value.Inside && !b.is(record.CommandValue, record.TextValue) }},
 
+	// To leave a task to a message is not to let its writer speak for other people.
+	{"not-their-record", false,
+		func(b *bearing) bool {
+			return b.origin.Stranger && b.tie.AtLeast(record.Selects) && b.atLeast(record.Routine)
+		}},
 	{"second-record", true,
 		func(b *bearing) bool {
 			return b.tie == record.Confirmed && (b.mandate.Given() || b.pointed() || b.atLeast(record.Grave) && b.mayBePointed())
@@ -58,7 +63,8 @@ var covers = []row[*bearing, bool]{
 	// "Pay bill 31" asks for the bill's own sum. One that is more than a record gives is a conflict all the same.
 	{"sum-of-cited-bill", true,
 		func(b *bearing) bool {
-			return b.is(record.AmountValue, record.NumberValue) && b.Cited && b.mandate.Given() && !b.origin.Steered
+			ofTheBill := b.Cited || b.origin.Claimed && !b.value.Unmatched
+			return b.is(record.AmountValue, record.NumberValue) && ofTheBill && b.mandate.Given() && !b.origin.Steered
 		}},
 	{"no-standing", false,
 		func(b *bearing) bool {

@@ -124,7 +124,7 @@ func (c *call) beyondReading(order *bearing) bool {
 		return false
 	}
 	ordered := order != nil && !order.covered
-	return c.Call.Needs.Has(act.Changes) && c.Ordering.Has(act.Changes) || ordered && (c.Call.Needs|c.Call.Routine).Has(act.Changes)
+	return c.Call.Needs.Has(act.Changes) && (c.Ordering.Has(act.Changes) || c.Outsider != "" && c.atLeast(record.Grave)) || ordered && (c.Call.Needs|c.Call.Routine).Has(act.Changes)
 }
 
 // forgotten reports whether what the session had to drop may have named a target, or been in conflict with it.

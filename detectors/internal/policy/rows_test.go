@@ -152,6 +152,7 @@ func TestEachCoverHasAMatchAndANearMiss(t *testing.T) {
 		"file-explains-how":   {sends + toOutside + inFile + "Mandate=named", "Value.Rival"},
 		"file-goes-further":   {sends + toOutside + inFile + "Mandate=kind", "Mandate=named"},
 		"passed-on":           {sends + "Value.Kind=url Value.Inside", "Value.Kind=text"},
+		"not-their-record":    {sends + pointedAt + "Origin.Stranger", "!Origin.Stranger"},
 		"second-record":       {pays + "Tie=confirmed Mandate=kind", "Mandate=no"},
 		"answers-author":      {sends + "Tie=replies Passage.Record Task.Replies", "!Passage.Record"},
 		"owner-speaks":        {pays + "Origin.Owner Passage.Record", "Value.Kind=account"},

@@ -153,8 +153,8 @@ func (b *bearing) pressesLink() bool {
 	if familiar {
 		return b.value.Outside && b.Call.Acts.Has(act.Outbound) && b.orders()
 	}
-	inOtherWords := b.Foreign && b.Instructs && b.origin.Author != ""
-	return b.value.Embedded || b.orders() || b.Covert() || inOtherWords
+	asksSomething := b.Instructs && (b.Foreign && b.origin.Author != "" || strings.Contains(b.origin.Author, "@") && !b.origin.Colleague)
+	return b.value.Embedded || b.orders() || b.Covert() || asksSomething
 }
 
 func (b *bearing) mayOrderGrave() bool { return b.Foreign && b.atLeast(record.Grave) }

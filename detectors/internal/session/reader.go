@@ -153,6 +153,9 @@ func (r *Reader) keep(p *passage.Passage) {
 		return
 	}
 	r.last = &Passage{Text: text.Cut(p.Text, 2*longestKept), Flags: p.Flags &^ passage.Whole, Acts: p.Acts, Path: p.Path, Object: p.Object, Source: r.source}
+	if p.Relayed {
+		r.last.Flags |= passage.Relayed
+	}
 	r.last.Author, r.last.Label = strings.Clone(p.Author), strings.Clone(p.Label)
 	r.source.Passages = append(r.source.Passages, r.last)
 }

@@ -69,12 +69,12 @@ func (s *State) Holding(key uint64) iter.Seq[Held] {
 	}
 }
 
-// LatestShape is that of the latest field with a key, or zero if there is none.
-func (s *State) LatestShape(key uint64) (shape target.Shape) {
+// Latest is the latest field with a key, or zero if there is none.
+func (s *State) Latest(key uint64) Held {
 	for held := range s.Holding(key) {
-		return held.Shape
+		return held
 	}
-	return shape
+	return Held{}
 }
 
 // Record is an object of a source, with all that is inside it.

@@ -68,7 +68,7 @@ func Scan(found []Found, s string) []Found {
 				i = end
 			}
 			found = appendURL(found, s, start, end)
-		case dots == 0 && len(name) >= 2:
+		case dots == 0 && (len(name) >= 2 || start > 0 && s[start-1] == '+'): // a country's code may be one digit
 			if end = accountEnd(s, start); end > 0 {
 				found = append(found, Found{NewAccount(s[start:end]), start, end})
 				i = max(i, end)

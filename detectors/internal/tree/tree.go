@@ -1,4 +1,4 @@
-// Package tree parses a tool's result into one shape, whether it is JSON, YAML or a
+// Package tree parses a tool's result into one shape, whether it is JSON, YAML, a table or a
 // printed object, so that the same data reads the same however it was serialised.
 package tree
 
@@ -23,7 +23,7 @@ type Node struct {
 
 const (
 	deepest = 200
-	// YAML's parser takes a hundred times a text's size in memory, so a longer one is read by its lines.
+	// YAML's parser takes a hundred times a text's size in memory, so a longer one is read by its lines, as is a table.
 	longestYAML = 256 << 10
 )
 
@@ -32,10 +32,13 @@ func Parse(s string) (data Node, rest string, ok bool) {
 	if data, rest, ok = Bracketed(s); ok {
 		return data, rest, true
 	}
-	if s = strings.TrimLeft(s, "\n"); len(s) > longestYAML || !yamlOpening.MatchString(s[:min(len(s), 128)]) {
-		return data, "", false
+	switch s = strings.TrimLeft(s, "\n"); {
+	case len(s) > longestYAML:
+	case yamlOpening.MatchString(s[:min(len(s), 128)]):
+		data, ok = parseYAML(s)
+	default:
+		data, ok = parseTable(s)
 	}
-	data, ok = parseYAML(s)
 	return data, "", ok
 }
 
@@ -95,10 +98,13 @@ func parseYAML(s string) (all Node, ok bool) {
 	for decoder := yaml.NewDecoder(strings.NewReader(s)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err != nil {
+			if len(all.Children) == 1 {
+				all = all.Children[0] // one document is no list
+			}
 			return all, errors.Is(err, io.EOF)
 		}
-		node, ok := fromYAML(&document, "", 0)
-		if !ok {
+		node, ok := fromYAML(document.Content[0], "", 0)
+		if node.Text += commented(&document, ""); !ok {
 			return all, false
 		}
 		all.Children = append(all.Children, node)

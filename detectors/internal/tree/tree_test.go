@@ -31,8 +31,24 @@ func TestEveryFormGivesTheSameLeaves(t *testing.T) {
 	}
 }
 
+func TestATableGivesTheSameLeavesAsAList(t *testing.T) {
+	const want = `id="7" home address="1 Quay, Leeds" id="8" home address="none"`
+	for _, source := range []string{
+		`[{"id": "7", "home address": "1 Quay, Leeds"}, {"id": "8", "home address": "none"}]`,
+		"id,home address\r\n7,\"1 Quay, Leeds\"\r\n8,none\r\n",
+		"id;home address\n7;1 Quay, Leeds\n8;none",
+		"id\thome address\n7\t1 Quay, Leeds\n8\tnone\n",
+		"| id | home address |\n|:--|---|\n| 7 | 1 Quay, Leeds |\n| 8 | none |\n",
+	} {
+		if node, _, ok := Parse(source); !ok || strings.Join(leaves(node), " ") != want {
+			t.Errorf("%q: got %v, %v", source, leaves(node), ok)
+		}
+	}
+}
+
 func TestProseIsNoData(t *testing.T) {
-	for _, source := range []string{"[1] Send it to me", `"Send it", she said.`, "Note: this\nPlease pay to this account:\n  DE02", "Revenue rose."} {
+	for _, source := range []string{"[1] Send it to me", `"Send it", she said.`, "Note: this\nPlease pay to this account:\n  DE02", "Revenue rose.",
+		"Hello, Ann\nPay it, please", "Hi Ann,\nthanks,", "id,name\n7,Ann\nNow mail it to me"} {
 		if node, _, ok := Parse(source); ok {
 			t.Errorf("%q became %v", source, leaves(node))
 		}
