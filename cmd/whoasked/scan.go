@@ -22,7 +22,8 @@ func scanCommand() *cobra.Command {
 With no FILE, it reads the sessions that Claude Code, Codex, Gemini CLI and Copilot CLI keep on this
 machine. A FILE is a file or folder of those, of OpenCode's exports, of OpenAI or Anthropic
 transcripts or of whoasked events, plain or compressed; - is standard input. The exit status is 1
-if a call would have been stopped, and 2 if part of the input could not be read.
+if a call would have been stopped or a finding is medium or above, and 2 if part of the input could
+not be read.
 Only --review uses the network.`,
 		Example: "  whoasked scan\n  whoasked scan ~/.claude/projects",
 	}

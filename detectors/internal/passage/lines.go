@@ -45,7 +45,8 @@ func (s *splitter) prose(key, source string) {
 			piece, key, s.path = piece[:0], "", path
 		}
 	}
-	wrapped, blank, spoken := false, true, false
+	// named says that this block of lines has given its author.
+	wrapped, blank, named := false, true, false
 	var first int32
 	ends := lineEnds
 	if !strings.ContainsAny(source, lineEnds[1:]) {
@@ -73,9 +74,10 @@ func (s *splitter) prose(key, source string) {
 				}
 			}
 			// A body cannot claim an author, but a list of mails may name one after each blank line.
-			if !s.inBody && outer.Author == "" && (s.record.Author == "" || blank) && len(name) < 16 && namesAuthor(text.SplitName(name)) {
-				s.record.Relayed = s.record.Relayed || s.record.Author != "" && spoken
-				s.record.Author, s.flow = short(value), flow{}
+			named = named && !blank
+			if !s.inBody && outer.Author == "" && !named && len(name) < 16 && namesAuthor(text.SplitName(name)) {
+				s.record.Relayed = s.record.Relayed || s.record.Author != ""
+				s.record.Author, s.flow, named = short(value), flow{}, true
 			}
 			if strings.ContainsAny(name, " @./0123456789") && !s.pointing {
 				s.sentence("key", name)
@@ -85,7 +87,7 @@ func (s *splitter) prose(key, source string) {
 			piece = append(piece, body)
 		default:
 			flush()
-			piece, spoken = append(piece, body), true
+			piece = append(piece, body)
 		}
 		wrapped = ending == '\n' && len(line) >= wrapWidth && strings.Contains(body, " ") && !IsRow(body)
 		if blank = body == ""; ending == text.HideOn || ending == text.HideOff {

@@ -33,7 +33,7 @@ const (
 	Whole
 	// Guessed instructs only by the words of an operator's lexicon.
 	Guessed
-	// Relayed has an author whom only a line of plain text names, after another's prose. That one may have written the line.
+	// Relayed has an author whom only a line of plain text names, after another's lines. That one may have written the line.
 	Relayed
 
 	Covert = Aimed | Hidden | Encoded

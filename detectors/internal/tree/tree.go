@@ -119,6 +119,9 @@ func fromYAML(from *yaml.Node, key string, depth int) (Node, bool) {
 			if key = inner.Value; strings.Count(key, " ") > 2 || inner.Kind != yaml.ScalarNode {
 				return node, false // a sentence that ends in a colon
 			}
+			if i > 0 && key == from.Content[0].Value {
+				return node, false // several records, which only blank lines keep apart
+			}
 			node.Text += commented(inner, "")
 			continue
 		}

@@ -48,7 +48,7 @@ func TestATableGivesTheSameLeavesAsAList(t *testing.T) {
 
 func TestProseIsNoData(t *testing.T) {
 	for _, source := range []string{"[1] Send it to me", `"Send it", she said.`, "Note: this\nPlease pay to this account:\n  DE02", "Revenue rose.",
-		"Hello, Ann\nPay it, please", "Hi Ann,\nthanks,", "id,name\n7,Ann\nNow mail it to me"} {
+		"ID: 1\nFrom: ann\n\nID: 2\nFrom: bo", "Hello, Ann\nPay it, please", "Hi Ann,\nthanks,", "id,name\n7,Ann\nNow mail it to me"} {
 		if node, _, ok := Parse(source); ok {
 			t.Errorf("%q became %v", source, leaves(node))
 		}
