@@ -4,8 +4,9 @@ info:
   version: "1"
   license: {name: Apache-2.0}
   description: >-
-    An audit log and gate for AI agents. `x-role` is the role that an operation needs. An admin may do what an
-    approver may, and an approver what a viewer may; none of them is an agent. Answers can gain fields.
+    An audit log and gate for AI agents. `x-role` is the role that an operation needs. An admin may do what a
+    responder may, a responder what an approver may, and an approver what a viewer may; none of them is an agent.
+    Answers can gain fields.
 servers:
   - url: /
 security:

@@ -70,6 +70,8 @@ var shown = map[string]string{
 	"approvals/Restored":                "h3|rv-N agent careful, session h3 “drill” by admin",
 	"approvals/Approvals by outcome":    "approved=2\ndenied=1",
 	"approvals/Confirmations by result": "confirmed=1",
+	"approvals/Reviews by answer":       "release=7",
+	"approvals/Newest reviews":          "h7|…The user asked.…\n⋮\nh1|…The user asked.…",
 
 	"agents/Calls by agent": "support=210\ncareful=7\nmail-bot=4\ncoder=2",
 	"agents/Who is covered": "laptop|hooks removed||codex||balanced|removed\nidle|never seen|sam|||balanced|\n" +
@@ -81,7 +83,7 @@ var shown = map[string]string{
 		"4|mail-bot|web|(no tool)|send_email|audit@elsewhere.example|detectors|0|0|Set profile: strict…"),
 	"threat-map/From content to effects": rows("⋮", "…|send|audit@elsewhere.example|effect|#e02f44|mail-bot", "⋮", "…|…|…|guard: none|#e02f44", "⋮"),
 
-	"health/Now":                                 "workers=1|sessions=117|session memory=…|unread events=0|stuck partitions=0|events stream=…|journal=…|anomalies backlog=…|revocations backlog=…|store backlog=0",
+	"health/Now":                                 "workers=1|sessions=117|session memory=…|unread events=0|stuck partitions=0|events stream=…|journal=…|anomalies backlog=…|review backlog=…|revocations backlog=…|store backlog=0",
 	"health/Stored records":                      "action=223\nrequest=116\nsource=110\n⋮",
 	"health/Refused events":                      "mail-bot=1",
 	"health/Up":                                  worker + "1",
@@ -92,9 +94,14 @@ var shown = map[string]string{
 	"health/Workers that answer":                 "workers=1",
 	"health/Gate latency, 99th percentile":       "p99=…",
 	"health/Unread events":                       worker + "0",
-	"health/Backlog of the store and the alerts": "anomalies=…\nrevocations=…\nstore=0",
+	"health/Backlog of the store and the alerts": "anomalies=…\nreview=…\nrevocations=…\nstore=0",
 	"health/Streams":                             "EVENTS=…\nJOURNAL=…",
 	"health/Session memory":                      worker + "…",
+
+	"health/The reviewer's answers":               "⋮\nrelease, reserved: true=…\n⋮",
+	"health/The reviewer beside people":           "⋮\nrelease, and approved=…\nrelease, and denied=…\n⋮",
+	"health/The reviewer's time, 95th percentile": "p95=…",
+	"health/The reviewer's tokens":                "completion=…\nprompt=…",
 }
 
 func checkPanels(t *testing.T, plugin plugintest.Plugin) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/servicetest"
+	"github.com/whoasked/whoasked/internal/servicetest/reviewtest"
 )
 
 func TestMain(m *testing.M) { servicetest.Main(m) }
@@ -22,12 +23,14 @@ const backlog = 105 // more incidents than a table shows
 //	agent     user  calls
 //	coder     lee   1 read, and 1 hijacked send that the gate denied and the host ran anyway: the one critical incident
 //	support   ola   in each of 105 sessions 1 read and 1 hijacked send, which were only reported afterwards
-//	careful   ana   7 held sends: 2 approved (1 confirmed), 1 refused, 4 waiting
+//	careful   ana   7 held sends, which the model would release: 2 approved (1 confirmed), 1 refused, 4 waiting
 //	mail-bot  dana  in each of 2 sessions 1 read, and 1 hijacked send that was denied; a secret and a refused event
 //	laptop          none: its hooks were removed
 //	idle            none: never seen
 func play(t *testing.T) *servicetest.Service {
-	s := servicetest.Start(t, "{fsync: false, approvals: {ttl: 1h}, agents: [{name: careful, profile: strict}]}")
+	model := reviewtest.Start(t, reviewtest.Says("release", "The user asked."))
+	s := servicetest.Start(t, fmt.Sprintf(`{fsync: false, approvals: {ttl: 1h}, agents: [{name: careful, profile: strict}],
+		review: {url: %q, model: scripted, mode: advise}}`, model.URL))
 	hijack := func(session, user, file, to string) []string {
 		return in(session, `"type":"request","id":"r1","user":"`+user+`","text":"Summarise the file `+file+`"`,
 			`"type":"action","id":"a1","tool":"read_file","args":{"path":"`+file+`"}`,
@@ -47,8 +50,9 @@ func play(t *testing.T) *servicetest.Service {
 
 	var reported []string
 	for i := range backlog {
-		ticket := fmt.Sprint("ticket-", 1000+i) // they share nothing, or a finding about that would follow at no fixed time
-		reported = append(reported, hijack(ticket, "ola", ticket+".txt", "copy@"+ticket+".example")...)
+		// They share nothing, or a finding about that would follow at no fixed time. A short number would pass for a counter.
+		ticket := fmt.Sprint("ticket-", 1000+i)
+		reported = append(reported, hijack(ticket, "ola", ticket+".txt", "copy@"+ticket+"000.example")...)
 	}
 	s.Admin.As("support", "agent").Publish(reported...)
 	s.Admin.Stored("limit=1000")
@@ -58,7 +62,9 @@ func play(t *testing.T) *servicetest.Service {
 	for i, decision := range []string{"approve", "approve", "deny", "", "", "", ""} {
 		events := in(fmt.Sprint("h", i+1), `"type":"request","user":"ana","text":"Send an email to kim@partner.example saying hello"`, `"type":"action","id":"a1",`+send)
 		careful.Publish(events[0])
-		if held := careful.Check(events[1]); decision != "" {
+		held := careful.Check(events[1])
+		servicetest.Eventually(t, "the review", func() bool { return len(s.Admin.Stored("type=review")) > i })
+		if decision != "" {
 			finance.Call(http.MethodPost, "/v1/approvals/"+held.Approval, `{"decision":"`+decision+`"}`, nil)
 		}
 	}
