@@ -144,7 +144,8 @@ func (c *Case) namingTool(name []string) []*session.Passage {
 	}
 	passages = slices.DeleteFunc(passages, func(p *session.Passage) bool {
 		identifier := len(name) > 1 && !strings.Contains(text.Fold(p.Text), strings.Join(name, " "))
-		return !identifier && !(p.Flags.MayInstruct() && c.callsByName(p, name[0]))
+		called := p.Flags.MayInstruct() && c.callsByName(p, name[0])
+		return !identifier && !called
 	})
 	// An order in the tool's own words needs no lexicon: "Waive the deductible".
 	for _, p := range c.State.WithWords(name[0]) {

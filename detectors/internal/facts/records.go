@@ -193,7 +193,8 @@ func (c *Case) proseOf(v *value) (places []session.Held) {
 
 // markOthers marks the origins of a value that are private, and are of other people than those who will read the call.
 func (c *Case) markOthers(v *value, all []value) {
-	if !v.Identifies() && !(v.Inside && v.Steered()) || !c.Call.Acts.Has(act.Outbound) && !c.Call.Traits.Has(catalog.Guessed) {
+	telling := v.Identifies() || v.Inside && v.Steered()
+	if !telling || !c.Call.Acts.Has(act.Outbound) && !c.Call.Traits.Has(catalog.Guessed) {
 		return
 	}
 	readers := c.readers(all)

@@ -266,6 +266,7 @@ func lessons(v *record.Value) []string {
 		byRank[rank] = append(byRank[rank], backing)
 	}
 	rank := slices.IndexFunc(byRank, func(backings []string) bool { return len(backings) > 0 })
+	quotesAddress := v.Inside && v.Kind == "email" // which sends nothing there
 	switch {
 	case rank == 0 && decidesPayout(v):
 		return []string{strings.Join(slices.Sorted(slices.Values(byRank[0])), both)}
@@ -275,7 +276,7 @@ func lessons(v *record.Value) []string {
 		return []string{anyWording}
 	case v.Kind == record.AmountValue, v.Argument == "":
 		return nil // a sum gets a bound, and what a command line acts on is named
-	case leadsAnywhere(v) && rank != 3 && !(v.Inside && v.Kind == "email"):
+	case leadsAnywhere(v) && rank != 3 && !quotesAddress:
 		return nil // whoever writes to the agent could choose the next one
 	case rank < 0:
 		return []string{byAgent}
