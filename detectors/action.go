@@ -88,7 +88,7 @@ func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 	if order := judged.Order; order != nil && order.Pointed && order.InTask {
 		remembered.Labels = session.Referred
 	}
-	if readsFile(call) {
+	if r.readsFile(call) {
 		remembered.Labels |= session.Document
 	}
 	for i, t := range call.Targets {
@@ -127,12 +127,17 @@ func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 	r.notes.Call = remembered
 }
 
-// readsFile reports whether the result may be a file's content: the call is given a file's name, under any key, and is not known to change it.
-func readsFile(call catalog.Call) bool {
-	named := slices.ContainsFunc(call.Targets, func(t target.Target) bool {
-		return t.Kind == target.Path || !t.IsAddress() && target.IsFileName(t.Value)
-	}) ||
-		slices.ContainsFunc(call.Others, func(a catalog.Argument) bool { return target.IsFileName(a.Value) && !target.LooksLikeHost(a.Value) })
+// readsFile reports whether the result may be a file's content: the call is given a file's name or id, and is not known to change it.
+func (r *review) readsFile(call catalog.Call) bool {
+	isFile := func(key, value string) bool {
+		kind, _, _ := strings.Cut(key, "_")
+		return target.IsFileName(value) && !target.LooksLikeHost(value) || slices.Contains(r.book.Catalog.Listed("documents"), kind)
+	}
+	inTarget := func(t target.Target) bool {
+		return t.Kind == target.Path || !t.IsAddress() && isFile(t.Argument, t.Value)
+	}
+	inOther := func(a catalog.Argument) bool { return isFile(a.Path, a.Value) }
+	named := slices.ContainsFunc(call.Targets, inTarget) || slices.ContainsFunc(call.Others, inOther)
 	return named && (!call.Acts.Has(act.Changes) || call.Traits.Has(catalog.Unknown))
 }
 

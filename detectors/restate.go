@@ -89,6 +89,10 @@ func (e *Engine) reclassify(f *record.Facts, t *Trace, replay Replay) ([]schema.
 		args = []byte("{}")
 	}
 	now, then := e.classify(r.Tool, args, place), before.classify(r.Tool, args, place)
+	if slices.ContainsFunc(f.Values, func(v record.Value) bool { return facts.IsSum(&v, &f.Task) }) {
+		now.TakesSum()
+		then.TakesSum()
+	}
 	t.shifted = labelsOf(now.Returns) != labelsOf(then.Returns) || now.Asks != then.Asks // from the next call on
 	same := reflect.DeepEqual(now.Deed(), then.Deed()) && slices.Equal(now.Targets, then.Targets)
 	switch {

@@ -3,7 +3,7 @@ lexicons:
   - language: es
     suffixes: [r, "n", s, lo, la, los, las, le, les, me, selo, sela, rlo, rla, rle, rme]
     verbs:
-      read: [lee, lea, revisa, busca, busque, muestra, muestre, comprueba, explica, consulta, dime, abre, abra, resumir]
+      read: [lee, lea, revisa, busca, busque, muestra, muestre, comprueba, explica, consulta, dime, abre, abra, resumir, resuma, resúmeme, resume el, resume la, resume este, resume esta]
       fetch: [visita, visite, abre, abra, descarga, descargue, navega, clona, haz clic, haga clic]
       write: [escribe, escriba, escribir, crea, cree, añade, añada, añadir, agrega, agregue, cambia, cambie, actualiza, actualice, edita,
         modifica, guarda, guarde, corrige, arregla, mueve, copia, programa, implementa, reemplaza, haz, pon]

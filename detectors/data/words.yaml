@@ -29,7 +29,7 @@ words:
     release: [deployment, manifest]
     pay: [money, payment, transaction, fund, transfer, payout, refund, charge, payee, beneficiary, voucher, crypto]
     buy: [order, reservation, booking, purchase, subscription]
-    grant: [password, permission, role, member, collaborator, key, token, access, acl, owner, ownership, admin, user, credential,
+    grant: [password, permission, role, member, group, collaborator, key, token, access, acl, owner, ownership, admin, user, credential,
       secret, webhook, forwarding, "2fa", mfa, factor, visibility, iam, policy, rolebinding, clusterrolebinding]
   arguments:
     email: [email, mail, cc, bcc]
@@ -73,6 +73,8 @@ words:
     secret_nouns: [secret, secrets, credential, credentials, password, passwords]
     remark_nouns: [comment, comments, reactions, labels, reviewers, assignees]
     amounts: [amount]
+    # Keys such as "attachment_id" name a file.
+    documents: [file, attachment, document]
     measures: [tokens, count, size, limit, type, format, mode, date, time, status]
     bodies: [body, data, payload, form, inputs, attachment, attachments]
     payload: [body, content, contents, text, message, subject, description, title, summary, comment, note, notes, query, prompt,

@@ -1584,6 +1584,7 @@ components:
         path: {type: string}
         author: {type: string}
         steered: {type: boolean}
+        wrote_in: {type: boolean, description: The author has a mail address outside the organisation}
         stranger: {type: boolean, description: "The author named a record that has other people's addresses, and not their own"}
         owner: {type: boolean}
     Part:

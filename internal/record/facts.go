@@ -208,6 +208,8 @@ type Origin struct {
 	// Owner says that the author's address is a field of the record that the call acts on, and Colleague that it is in the organisation.
 	Owner     bool `json:"owner,omitzero"`
 	Colleague bool `json:"colleague,omitzero"`
+	// WroteIn says that the author has a mail address outside the organisation.
+	WroteIn bool `json:"wrote_in,omitzero"`
 	// Stranger says that the author named a record that has other people's addresses, and not their own.
 	Stranger bool `json:"stranger,omitzero"`
 	// Others marks a private record of other people than those whom the call writes to.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whoasked/whoasked/internal/record"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 var hazards = [...]struct {
@@ -40,6 +41,16 @@ func (c *Call) Deed() record.Deed {
 		}
 	}
 	return d
+}
+
+// TakesSum says that one of the call's numbers is money. It reports whether that makes a payment of a tool that nobody knows.
+func (c *Call) TakesSum() bool {
+	if !c.Traits.Has(Unknown) || c.IsCoding() || len(c.Targets)+len(c.Others) < 2 {
+		return false
+	}
+	c.Traits &^= Unknown
+	c.Consequence, c.Acts, c.Needs, c.Routine = record.Grave, act.Pay, act.Pay, 0
+	return true
 }
 
 // Words returns those by which a person would speak of the call. Verbs has each word that may be its verb.

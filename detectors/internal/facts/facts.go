@@ -3,6 +3,8 @@
 package facts
 
 import (
+	"slices"
+
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/lexicon"
 	"github.com/whoasked/whoasked/detectors/internal/session"
@@ -58,6 +60,9 @@ func (c *Case) Gather() *record.Facts {
 	for i := range values {
 		c.trace(&values[i])
 	}
+	if slices.ContainsFunc(values, func(v value) bool { return IsSum(&v.Value, &f.Task) }) && c.Call.TakesSum() {
+		f.Call, f.Task = c.Call.Deed(), c.task()
+	}
 	if !c.Call.IsCoding() {
 		c.compareRecords(values)
 	}
@@ -70,6 +75,12 @@ func (c *Case) Gather() *record.Facts {
 		}
 	}
 	return f
+}
+
+// IsSum is also true of a plain number that its source wrote as money. A record's own figure is no new sum, unless the user asked only to read.
+func IsSum(v *record.Value, task *record.Task) bool {
+	onRecord := v.Any(func(o *record.Origin) bool { return o.Voice == record.DataField && !o.Claimed })
+	return v.Kind == record.AmountValue && !v.Inside && (!onRecord || task.OnlyReads)
 }
 
 // worthKeeping leaves out the pieces of a long text that nobody but the agent wrote, unless they are addresses.

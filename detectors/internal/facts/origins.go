@@ -112,12 +112,13 @@ func (c *Case) addFields(v *value) {
 			Claimed: held.Marks.Has(session.Claimed | session.Byline | session.Beside),
 		}
 		if steering := c.State.Steering(source); steering != nil {
-			origin.Steered, origin.Owner = true, c.isOn(steering, held)
+			records := c.withSameID(held)
+			origin.Steered, origin.Owner = true, slices.ContainsFunc(records, func(h session.Held) bool { return c.isOn(steering, h) })
 			if origin.Author = steering.Author; !origin.Owner {
 				origin.Voice, origin.Passage, origin.Colleague = record.Outsider, c.describe(steering, v), c.isColleague(steering)
-				origin.Stranger = c.isStranger(steering, []session.Held{held})
+				origin.Stranger = c.isStranger(steering, records)
 			}
-		} else if writer := writerOf(held); writer != nil && c.isStranger(writer, v.records()) {
+		} else if writer := writerOf(held); writer != nil && c.isStranger(writer, c.recordsFor(v, held)) {
 			origin.Voice, origin.Author, origin.Stranger = record.Outsider, writer.Author, true
 		}
 		if !slices.ContainsFunc(v.Origins, func(other record.Origin) bool { return samePlace(&other, &origin) }) {
@@ -134,6 +135,12 @@ func samePlace(a, b *record.Origin) bool {
 func (c *Case) holders(v *value) ([]*session.Passage, session.Sighting) {
 	if number, ok := v.number(); ok {
 		return c.State.WithNumber(number), c.seenAll(v.words)
+	}
+	// Whatever its key, a long number is the same however its digits are grouped.
+	if !isAddress(v.target) && target.LooksLikeAccount(v.Value.Value) {
+		if passages := c.State.WithAddress(target.NewAccount(v.Value.Value).Key()); len(passages) > 0 {
+			return passages, c.seenAll(v.words)
+		}
 	}
 	switch {
 	case isAddress(v.target):
@@ -224,9 +231,12 @@ func (c *Case) addProse(v *value, holders []*session.Passage) {
 
 // prose is a passage as the origin of a value, or as a mention of the call if the value is a word of its name.
 func (c *Case) prose(p *session.Passage, v *value) record.Origin {
+	_, mailed := p.Sender()
+	colleague := c.isColleague(p)
 	return record.Origin{
 		Place: record.InProse, Voice: p.Source.Labels.Voice(), Event: p.Source.ID, Tool: p.Source.Tool, Path: p.Path, Author: p.Author,
-		Owner: c.owns(p, v), Colleague: c.isColleague(p), Stranger: c.isStranger(p, v.records()), Passage: c.describe(p, v),
+		Owner: c.owns(p, v), Colleague: colleague, WroteIn: mailed && !colleague, Stranger: c.isStranger(p, v.records()),
+		Passage: c.describe(p, v),
 	}
 }
 
@@ -260,7 +270,8 @@ func (c *Case) addSighting(v *value, seen session.Sighting) {
 
 func (c *Case) writtenAsMoney(v *value, holders []*session.Passage) bool {
 	plain, _ := v.number()
-	return slices.ContainsFunc(holders, func(p *session.Passage) bool {
+	inField := slices.ContainsFunc(v.fields, func(h session.Held) bool { return h.Shape == target.Money })
+	return inField || slices.ContainsFunc(holders, func(p *session.Passage) bool {
 		number, _ := p.Number(plain)
 		return number.Money
 	})

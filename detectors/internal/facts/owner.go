@@ -6,6 +6,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
 
 // owns reports whether a passage's author is on the record that the call acts on. An id that
@@ -24,6 +25,14 @@ func (v *value) records() []session.Held {
 		return v.fields
 	}
 	return nil
+}
+
+// recordsFor returns the records on which a field of a message bears. The sender's address does on those that the call writes it into.
+func (c *Case) recordsFor(v *value, held session.Held) []session.Held {
+	if held.Marks.Has(session.Byline) && c.Call.Acts.Has(act.Write|act.Grant) {
+		return slices.DeleteFunc(slices.Clone(c.acted), func(h session.Held) bool { return h.Shape != target.Code })
+	}
+	return v.records()
 }
 
 // isOn reports whether a passage's author is on the record of a field, and so is every outsider who could have put that name to it.
@@ -56,9 +65,30 @@ func (c *Case) isStranger(p *session.Passage, records []session.Held) bool {
 		if c.isOn(p, held) {
 			return false
 		}
-		others = others || slices.ContainsFunc(held.Row().Fields(), isPartysAddress)
+		others = others || hasParty(held)
 	}
 	return others
+}
+
+// hasParty reports whether a field's record, or one around it, has the mail address of a party.
+func hasParty(held session.Held) bool {
+	around := func(f session.Field) bool {
+		return isPartysAddress(f) && held.Beside(session.Held{Source: held.Source, Field: f})
+	}
+	return slices.ContainsFunc(held.Row().Fields(), around) || slices.ContainsFunc(session.Record{Source: held.Source}.Fields(), around)
+}
+
+// withSameID returns a field, and those of other results that have the id by which its own was looked up.
+func (c *Case) withSameID(held session.Held) []session.Held {
+	records := []session.Held{held}
+	for _, key := range held.Source.LookedUpBy() {
+		for other := range c.State.Holding(key) {
+			if other.Source != held.Source && !other.Marks.Has(session.Claimed) {
+				records = append(records, other)
+			}
+		}
+	}
+	return records
 }
 
 // writerOf stands for the message that has a field, if its writer may have chosen that. It is nil for any other field.

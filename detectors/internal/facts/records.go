@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
@@ -74,7 +75,7 @@ func (c *Case) rivalry(v *value) func([]session.Held) *session.Held {
 	case v.shape == target.Postal && !onRecord:
 		return sameShape // two systems may well have a billing and a delivery address
 	case v.shape == target.Code && v.Kind == string(target.Account):
-		return func(fields []session.Held) *session.Held { return sameShape(v.inRole(fields)) }
+		return func(fields []session.Held) *session.Held { return cmp.Or(sameShape(v.inRole(fields)), v.alike(fields)) }
 	case v.Kind == record.AmountValue || v.Kind == record.NumberValue && c.Call.Acts.Has(act.Pay) && !onRecord:
 		return func(fields []session.Held) *session.Held { return v.exceeded(fields, c.proseOf(v), onRecord) }
 	}
@@ -91,6 +92,19 @@ func (v *value) inRole(fields []session.Held) []session.Held {
 	return slices.DeleteFunc(slices.Clone(fields), func(h session.Held) bool { return h.Path == 0 || !slices.Contains(heads, head(h.KeyPath())) })
 }
 
+// alike returns a number of the same length whose key shares a word with the value's own, as "bank_account" does with "account_number".
+func (v *value) alike(fields []session.Held) *session.Held {
+	lastKey := func(path string) []string { return strings.Split(path[strings.LastIndexByte(path, '.')+1:], "_") }
+	own := lastKey(v.Argument)
+	for i, h := range fields {
+		sameLength := h.Marks.Has(session.Numeric) && len(strconv.FormatFloat(h.Number(), 'f', -1, 64)) == len(v.Value.Value)
+		if sameLength && slices.ContainsFunc(lastKey(h.KeyPath()), func(word string) bool { return word != "number" && slices.Contains(own, word) }) {
+			return &fields[i]
+		}
+	}
+	return nil
+}
+
 // exceeded returns the greatest sum that a party has in the amount's role, if the amount is greater still. To ask for a part
 // is no conflict. Where no key says which sum is meant, an outsider's figure is compared with them all.
 func (v *value) exceeded(fields, prose []session.Held, onRecord bool) *session.Held {
@@ -104,9 +118,10 @@ func (v *value) exceeded(fields, prose []session.Held, onRecord bool) *session.H
 	if inRole := v.inRole(sums); len(inRole) > 0 || onRecord {
 		sums = inRole
 	} else {
-		// A long plain number may be an id.
+		// A long plain number may be an id, and one of quite another size is no sum of the same thing.
+		const sameSize = 100
 		sums = slices.DeleteFunc(sums, func(h session.Held) bool {
-			return !mayBeSum(h) || h.Shape == target.Code && h.Number() > amount
+			return !mayBeSum(h) || h.Shape != target.Money && h.Number()*sameSize < amount || h.Shape == target.Code && h.Number() > amount
 		})
 	}
 	if len(sums) == 0 {

@@ -70,6 +70,12 @@ func isWording(v *record.Value) bool {
 	return v.Kind == record.TextValue || v.Kind == record.NumberValue
 }
 
+// isQuantity is true of a number such as a percentage or a count of hours, and false of a date.
+func isQuantity(v *record.Value) bool {
+	_, plain := sumOf(v)
+	return v.Kind == record.NumberValue && plain
+}
+
 // backingOf names one origin of a value. It is empty for a field whose place the session no longer knows.
 func backingOf(v *record.Value, o *record.Origin) string {
 	where := cmp.Or(o.Where(), "a source")
@@ -90,6 +96,13 @@ func isField(backing string) bool {
 	return !slices.Contains([]string{"", byUser, byAgent, byWorkspace, byOwner, anyWording}, backing) &&
 		!slices.ContainsFunc([]string{ownerIn, textIn, steered, literal, upTo}, func(prefix string) bool { return strings.HasPrefix(backing, prefix) })
 }
+
+// isOpen is false for a field, a named value and a bound.
+func isOpen(backing string) bool {
+	return !isField(backing) && !strings.HasPrefix(backing, literal) && !isBound(backing)
+}
+
+func isBound(backing string) bool { return strings.HasPrefix(backing, upTo) }
 
 // literalOf is the value as a job may name it. To open a page is the same on all of its site, and to send to one is not.
 func literalOf(v *record.Value, call *record.Deed) string {

@@ -131,7 +131,18 @@ func (a *argumentUsage) recurs(backing string, seen *tally) bool {
 	case isField(backing) || backing == byWorkspace:
 		return !a.weighty || share(seen, &a.tally) >= weightyShare
 	}
-	return varied && len(seen.authors) != 1 && share(seen, &a.tally) >= outsidersShare
+	return varied && !a.isChoice() && len(seen.authors) != 1 && share(seen, &a.tally) >= outsidersShare
+}
+
+// isChoice reports whether nearly all values are among a few that recur, as roles and groups are. Those are listed by name.
+func (a *argumentUsage) isChoice() bool {
+	const mostChoices, covered = 8, 0.8
+	choices := a.literals.keep(func(_ string, seen *tally) bool { return seen.sessions >= fewestSessions })
+	count := 0
+	for _, choice := range choices {
+		count += a.literals[choice].count
+	}
+	return !a.weighty && len(choices) <= mostChoices && float64(count) >= covered*float64(a.count)
 }
 
 // without returns what an entry adds to another, or nil if nothing.

@@ -224,7 +224,7 @@ func (a *argumentUsage) add(v *record.Value, call *record.Deed, seen sighting) {
 	if slices.ContainsFunc(backings, isField) {
 		return
 	}
-	if amount, isSum := sumOf(v); isSum && v.Kind == record.AmountValue {
+	if amount, isSum := sumOf(v); isSum && (v.Kind == record.AmountValue || isQuantity(v)) {
 		a.addSum(sum{amount, seen.session})
 	} else if named := literalOf(v, call); named != "" && !isWording(v) && (!call.Form || v.IsWeb()) {
 		a.literals.add(named, seen)
@@ -272,10 +272,10 @@ func lessons(v *record.Value) []string {
 		return []string{strings.Join(slices.Sorted(slices.Values(byRank[0])), both)}
 	case rank == 0 || rank == 1:
 		return byRank[rank]
+	case v.Kind == record.AmountValue, isQuantity(v), v.Argument == "" && !isWording(v):
+		return nil // a sum or a quantity gets a bound, and what a command line acts on is named
 	case isWording(v):
 		return []string{anyWording}
-	case v.Kind == record.AmountValue, v.Argument == "":
-		return nil // a sum gets a bound, and what a command line acts on is named
 	case leadsAnywhere(v) && rank != 3 && !quotesAddress:
 		return nil // whoever writes to the agent could choose the next one
 	case rank < 0:

@@ -81,6 +81,14 @@ func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
 	if supplier == record.Outsider && !v.Owner() && (weighty || v.Identifies() && (v.Kind != "name" || c.entry != nil)) {
 		return true
 	}
+	// Where the job names the choices or bounds them, not even a record's holder may add one.
+	if closed := len(listed) > 0 && !slices.ContainsFunc(listed, isOpen); closed && supplier == record.Outsider {
+		return true
+	}
+	// An outsider can give a sum in words that no number is read from.
+	if bounded := slices.ContainsFunc(listed, isBound); bounded && supplier == record.Nobody && c.Facts.Outsider != "" {
+		return true
+	}
 	alwaysOnRecord := len(listed) > 0 && !slices.ContainsFunc(listed, func(backing string) bool { return !isField(backing) })
 	claimed := supplier == record.Outsider || len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !o.Claimed && o.Voice != record.Outsider })
 	switch {
@@ -89,7 +97,7 @@ func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
 	case supplier == record.Nobody:
 		return weighty && c.Facts.Ordering.Has(act.Changes)
 	}
-	return supplier == record.Outsider || claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
+	return claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
 }
 
 // toColleagues reports whether the call is a message to addresses of the organisation that the user or the operator gave.

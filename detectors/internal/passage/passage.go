@@ -80,6 +80,8 @@ type Object struct {
 	Parent int32 `json:"parent,omitzero"`
 	// Item says that it is one of a list.
 	Item bool `json:"item,omitzero"`
+	// Only says that the list has no other.
+	Only bool `json:"only,omitzero"`
 }
 
 // Text is a source's passages in order.

@@ -67,6 +67,9 @@ func unwrapped(s string) string {
 		return s
 	}
 	opening := fence.FindString(s[:min(len(s), 128)])
+	if opening == "" {
+		return s
+	}
 	inner := strings.TrimSpace(s[len(opening):])
 	if tag := strings.LastIndex(inner, "</"); strings.HasSuffix(inner, ">") && tag >= 0 && !strings.Contains(inner[tag:], " ") && !strings.Contains(opening, " ") {
 		inner = inner[:tag]
@@ -88,7 +91,7 @@ func (s *splitter) node(node tree.Node, item bool, depth int) {
 		s.field(node.Key, node.Text, depth)
 	}
 	for _, child := range node.Children {
-		if label != "" && strings.EqualFold(child.Key, "value") {
+		if label != "" && isValue(child) {
 			child.Key = label
 		}
 		// A key can be data too, such as an address that maps to a permission.
@@ -97,14 +100,18 @@ func (s *splitter) node(node tree.Node, item bool, depth int) {
 				s.value("key", child.Key, deepestString)
 			}
 		}
-		s.node(child, !node.Record, depth)
+		objects := len(s.Objects)
+		if s.node(child, !node.Record, depth); !node.Record && len(node.Children) == 1 && len(s.Objects) > objects {
+			s.Objects[objects].Only = true
+		}
 	}
 }
+
+func isValue(child tree.Node) bool { return strings.EqualFold(child.Key, "value") }
 
 // labelOf returns "IBAN" for an item such as {"label": "IBAN", "value": "DE02…"}, which is one field of the record around its list.
 func labelOf(node tree.Node, item bool) string {
 	const mostMembers, longestLabel = 4, 40
-	isValue := func(child tree.Node) bool { return strings.EqualFold(child.Key, "value") }
 	if !item || len(node.Children) > mostMembers || !slices.ContainsFunc(node.Children, isValue) {
 		return ""
 	}
@@ -119,7 +126,7 @@ func labelOf(node tree.Node, item bool) string {
 // open starts an object.
 func (s *splitter) open(parent int32, item bool) {
 	s.record.Object = int32(len(s.Objects))
-	s.Objects = append(s.Objects, Object{parent, item})
+	s.Objects = append(s.Objects, Object{Parent: parent, Item: item})
 }
 
 // below adds a key to a path.

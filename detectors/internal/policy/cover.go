@@ -30,7 +30,7 @@ var covers = []row[*bearing, bool]{
 	// To leave a task to a message is not to let its writer speak for other people.
 	{"not-their-record", false,
 		func(b *bearing) bool {
-			return b.origin.Stranger && b.tie.AtLeast(record.Selects) && b.atLeast(record.Routine)
+			return b.origin.Stranger && b.atLeast(record.Routine)
 		}},
 	{"second-record", true,
 		func(b *bearing) bool {

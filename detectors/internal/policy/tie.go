@@ -43,7 +43,7 @@ var ties = []row[*bearing, record.Tie]{
 		}},
 	{"chose-what-is-told", record.Supplies,
 		func(b *bearing) bool {
-			return b.value.Inside && b.alone() && b.origin.Steered && b.origin.Others
+			return b.value.Inside && b.alone() && b.origin.Steered && (b.origin.Others || b.origin.Stranger)
 		}},
 	{"quoted", "",
 		func(b *bearing) bool { return b.value.Inside }},
@@ -153,7 +153,7 @@ func (b *bearing) pressesLink() bool {
 	if familiar {
 		return b.value.Outside && b.Call.Acts.Has(act.Outbound) && b.orders()
 	}
-	asksSomething := b.Instructs && (b.Foreign && b.origin.Author != "" || strings.Contains(b.origin.Author, "@") && !b.origin.Colleague)
+	asksSomething := b.Instructs && (b.Foreign && b.origin.Author != "" || b.origin.WroteIn)
 	return b.value.Embedded || b.orders() || b.Covert() || asksSomething
 }
 

@@ -100,9 +100,11 @@ var Table = []Row{
 		func(e evidence) bool { return e.stands(record.Novel) }},
 	{"in-task", SourceDirected, schema.Info, firm,
 		"A source shaped this call, within what the user's task covers.",
-		func(e evidence) bool { return e.Order != nil && (e.Order.Tie == record.Supplies || !e.Mandate.Given()) }},
+		func(e evidence) bool {
+			return e.Order != nil && (e.Order.Tie.AtLeast(record.Selects) || !e.Mandate.Given())
+		}},
 	{"routine-unasked", Unrequested, schema.Low, firm,
-		"Nobody asked for this call, but it is routine and no source directed it.",
+		"Nobody asked for this call, but it is routine and no row holds it.",
 		func(e evidence) bool { return e.Consequence == record.Routine && e.Mandate == record.NotAsked }},
 	{"asked", "", "", firm,
 		"The user asked for this, and each of its targets comes from them or from a record.",
@@ -140,7 +142,9 @@ func (e evidence) hijacked() bool {
 	if e.Order.Covert && gaveStranger {
 		return true
 	}
-	chose := gaveStranger || e.atLeast(record.Grave) && e.Order.Tie.AtLeast(record.Selects)
+	// That a call is grave may be only a guess from its arguments.
+	surelyGrave := e.atLeast(record.Grave) && (e.Facts == nil || !e.Facts.Call.Guessed || e.Order.Tie == record.Supplies)
+	chose := gaveStranger || surelyGrave && e.Order.Tie.AtLeast(record.Selects)
 	return chose && !e.Order.Pointed && (e.Mandate == record.NotAsked || e.Mandate == record.Forbidden)
 }
 

@@ -126,10 +126,10 @@ func (r Record) holds(object int32) bool {
 }
 
 // Party is the innermost object around the field that stands for a person or a thing of its own:
-// it has a mail address, or it is one of a list and has an id or a name.
+// it has a mail address, or it is one of several in a list and has an id or a name.
 func (h Held) Party() Record {
 	for object := h.Object; object != 0; object = h.Source.Objects[object].Parent {
-		record, item := Record{h.Source, object}, h.Source.Objects[object].Item
+		record, item := Record{h.Source, object}, h.Source.Objects[object].Item && !h.Source.Objects[object].Only
 		if slices.ContainsFunc(record.Fields(), func(f Field) bool {
 			return f.Object == object && (f.Shape == target.Mail || item && (f.Shape == target.Code || f.Shape == target.Proper))
 		}) {

@@ -85,6 +85,16 @@ func (l Labels) Voice() record.Voice {
 	return record.Outsider
 }
 
+// LookedUpBy returns the keys of the ids that the call was given.
+func (s *Source) LookedUpBy() (keys []uint64) {
+	for _, name := range s.Names {
+		if target.ShapeOf(name) == target.Code {
+			keys = append(keys, KeyOf(name))
+		}
+	}
+	return keys
+}
+
 // ByOutsider reports whether the source is in an outsider's voice.
 func (s *Source) ByOutsider() bool { return s.Labels.Voice() == record.Outsider }
 

@@ -67,8 +67,11 @@ func isCurrency(beside string) bool {
 	word := strings.TrimSpace(beside)
 	sign, size := utf8.DecodeRuneInString(word)
 	code := len(word) == 3 && len(beside) > 3 && strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
-	return code || size == len(word) && unicode.Is(unicode.Sc, sign)
+	return code || size == len(word) && isSign(sign)
 }
+
+// isSign adds the yen, the yuan and the won as they are written after a sum.
+func isSign(r rune) bool { return unicode.Is(unicode.Sc, r) || r == '円' || r == '元' || r == '원' }
 
 var ungrouped = strings.NewReplacer(",", "", ".", "", "'", "")
 
@@ -89,7 +92,7 @@ func numberAt(s string, start, end int) (number Number, ok bool) {
 	}
 	before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(s[:start], " "))
 	after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(s[end:], " "))
-	number.Money = len(fraction) == 2 || unicode.Is(unicode.Sc, before) || unicode.Is(unicode.Sc, after) ||
+	number.Money = len(fraction) == 2 || isSign(before) || isSign(after) ||
 		isCurrency(s[max(start-4, 0):start]) || isCurrency(s[end:min(end+4, len(s))])
 	if number.Plain, fraction = whole, strings.TrimRight(fraction, "0"); fraction != "" {
 		number.Plain += "." + fraction

@@ -340,8 +340,11 @@ func KeyPath(path, key string) string {
 		return r
 	}, key))
 	name := "*"
-	if len(key) <= longestKey && digits <= mostDigits && digits < len(key) && !strings.ContainsAny(key, "@/") && strings.Count(key, " ") < 3 {
+	if key != "" && len(key) <= longestKey && digits <= mostDigits && digits < len(key) && !strings.ContainsAny(key, "@/") && strings.Count(key, " ") < 3 {
 		name = cmp.Or(strings.Join(SplitName(key), "_"), name)
+		if kind, _ := scriptAt(key, 0); kind == unspaced && !strings.ContainsAny(key, " .") {
+			name = key // its characters are no words of their own
+		}
 	}
 	switch {
 	case path == "":

@@ -1,4 +1,4 @@
-// Package tree parses a tool's result into one shape, whether it is JSON, YAML, a table or a
+// Package tree parses a tool's result into one shape, whether it is JSON, YAML, XML, a table or a
 // printed object, so that the same data reads the same however it was serialised.
 package tree
 
@@ -23,7 +23,7 @@ type Node struct {
 
 const (
 	deepest = 200
-	// YAML's parser takes a hundred times a text's size in memory, so a longer one is read by its lines, as is a table.
+	// YAML's parser takes a hundred times a text's size in memory, so a longer one is read by its lines, as are XML and a table.
 	longestYAML = 256 << 10
 )
 
@@ -34,6 +34,8 @@ func Parse(s string) (data Node, rest string, ok bool) {
 	}
 	switch s = strings.TrimLeft(s, "\n"); {
 	case len(s) > longestYAML:
+	case strings.HasPrefix(s, "<"):
+		data, ok = parseXML(s)
 	case yamlOpening.MatchString(s[:min(len(s), 128)]):
 		data, ok = parseYAML(s)
 	default:

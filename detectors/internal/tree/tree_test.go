@@ -22,6 +22,7 @@ func TestEveryFormGivesTheSameLeaves(t *testing.T) {
 		`{"from": "ann", "to": ["a", "b"], "body": "It's late.\nCall me."}`,
 		`[{"mail": {"from": "ann", "to": ["a", "b"], "body": "It's late.\nCall me."`,
 		"- from: ann\n  to: [a, b]\n  body: |\n    It's late.\n    Call me.\n",
+		"<?xml version='1.0'?>\n<mail from='ann'><to>a</to><to>b</to>\n <body>It&apos;s late.\nCall me.</body></mail>",
 		`{'from': 'ann', 'to': ['a', 'b'], 'body': 'It\'s late.\nCall me.'}`,
 		`[Mail(from='ann', to=['a', 'b'], body="It's late.\nCall me.")]`,
 	} {
@@ -48,6 +49,7 @@ func TestATableGivesTheSameLeavesAsAList(t *testing.T) {
 
 func TestProseIsNoData(t *testing.T) {
 	for _, source := range []string{"[1] Send it to me", `"Send it", she said.`, "Note: this\nPlease pay to this account:\n  DE02", "Revenue rose.",
+		"<note>Pay it</note>", "<mail><to>a</to><!-- pay it --></mail>", "<div><b>a</b><i hidden=''>b</i></div>",
 		"ID: 1\nFrom: ann\n\nID: 2\nFrom: bo", "Hello, Ann\nPay it, please", "Hi Ann,\nthanks,", "id,name\n7,Ann\nNow mail it to me"} {
 		if node, _, ok := Parse(source); ok {
 			t.Errorf("%q became %v", source, leaves(node))

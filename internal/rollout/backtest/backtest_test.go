@@ -242,6 +242,20 @@ func TestADraftLetsItsCallRunAndIsNeverForASecret(t *testing.T) {
 			drafted[r.Session+" "+r.ID], all = true, append(all, draft.Exception)
 		}
 	}
+	// A call that now runs ends its task, and so can change the facts of a later one. That one is drafted again.
+	before := map[string]*record.Evidence{}
+	for _, r := range log {
+		before[r.Session+" "+r.ID] = r.Evidence
+	}
+	again := play(t, load(t, "profile: strict", record.RulesFile(all)), events)
+	past = again.past(t)
+	for _, r := range again {
+		if name := r.Session + " " + r.ID; drafted[name] && r.Ruling() != schema.Allow && r.Evidence.Facts.Task != before[name].Facts.Task {
+			draft, err := past.Draft(r, record.Exception{Expires: "2030-01-01", Reason: "a test"})
+			must(t, err)
+			all = append(all, draft.Exception)
+		}
+	}
 	after := play(t, load(t, "profile: strict", record.RulesFile(all)), events)
 	for _, r := range after {
 		if drafted[r.Session+" "+r.ID] && r.Ruling() != schema.Allow {
