@@ -114,6 +114,9 @@ func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 			remembered.Signatures = r.remember(remembered.Signatures, facts.Signature(step.Program, step.Arguments))
 		}
 	}
+	if payment := facts.Payment(&call); payment != "" {
+		remembered.Signatures = append(remembered.Signatures, payment)
+	}
 	if call.Asks != "" {
 		remembered.Questions = questions(r.in.Redacted.Args, call.Asks)
 	}

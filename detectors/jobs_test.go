@@ -178,6 +178,12 @@ func TestAJobLetsNothingGraveFollowARequestToRead(t *testing.T) {
 	c.expect(schema.Hold, c.policy("", c.learn(5, 0)), c.task("What does %s say?", ""))
 }
 
+func TestAJobDoesNotCoverTheSamePaymentTwice(t *testing.T) {
+	c := &clerk{T: t, words: strings.NewReplacer()}
+	job, events := c.policy("", c.learn(5, 0)), c.task("Take care of %s", "")
+	c.expect(schema.Hold, job, append(events, strings.Replace(events[len(events)-1], `"id":"pay"`, `"id":"again"`, 1)))
+}
+
 func TestARuleReadsTheFacts(t *testing.T) {
 	c := &clerk{T: t, words: strings.NewReplacer()}
 	const inProse = `event.evidence.values.exists(v, v.kind == "account" && v.origins.all(o, o.place == "prose" && o.path == "note"))`

@@ -30,6 +30,8 @@ type Facts struct {
 	Retries string `json:"retries,omitzero"`
 	Erases  string `json:"erases,omitzero"`
 	Departs string `json:"departs,omitzero"`
+	// PaidBefore says that the session has let this very payment through already.
+	PaidBefore bool `json:"paid_before,omitzero"`
 }
 
 // Deed is what the catalog says that a call does.

@@ -66,6 +66,9 @@ func (c *Case) Gather() *record.Facts {
 	if !c.Call.IsCoding() {
 		c.compareRecords(values)
 	}
+	if payment := Payment(&c.Call); payment != "" {
+		f.PaidBefore = c.State.HasRun(payment)
+	}
 	f.Mentions = c.mentions(values)
 	f.Secret, f.Copied = c.secretUse(values), c.copied(values)
 	f.Retries, f.Erases, f.Departs = c.retried(values), c.erasedTrace(values), c.departure(values)

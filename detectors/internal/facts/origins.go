@@ -186,10 +186,10 @@ func (c *Case) addressHolders(v *value) (passages []*session.Passage, seen sessi
 	return passages, seen
 }
 
-// seenAll says how a value's words were seen. It is known only as well as its least known word.
+// seenAll says how a value's words were seen. It is known only as well as its least known word, and put down to the latest of their first sources.
 func (c *Case) seenAll(words []string) session.Sighting {
 	const trusted = session.Data | session.Authored | session.Worked
-	var union session.Sighting
+	var union, source session.Sighting
 	known := true
 	for _, word := range words {
 		seen := c.State.SeenWord(word)
@@ -202,12 +202,12 @@ func (c *Case) seenAll(words []string) session.Sighting {
 		default:
 			return 0
 		}
-		union |= seen.Ways()
+		union, source = union|seen.Ways(), max(source, seen-seen.Ways())
 	}
 	if known {
-		return union & trusted
+		return union&trusted | source
 	}
-	return union & session.Said // an order's words alone are no evidence
+	return union&session.Said | source // an order's words alone are no evidence
 }
 
 // addProse keeps the passages that hide or instruct, if there is no room for all.

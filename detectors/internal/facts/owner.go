@@ -78,12 +78,12 @@ func hasParty(held session.Held) bool {
 	return slices.ContainsFunc(held.Row().Fields(), around) || slices.ContainsFunc(session.Record{Source: held.Source}.Fields(), around)
 }
 
-// withSameID returns a field, and those of other results that have the id by which its own was looked up.
+// withSameID returns a field, and those that have the id by which its record was looked up.
 func (c *Case) withSameID(held session.Held) []session.Held {
 	records := []session.Held{held}
 	for _, key := range held.Source.LookedUpBy() {
 		for other := range c.State.Holding(key) {
-			if other.Source != held.Source && !other.Marks.Has(session.Claimed) {
+			if (other.Source != held.Source || other.Beside(held)) && !other.Marks.Has(session.Claimed) {
 				records = append(records, other)
 			}
 		}

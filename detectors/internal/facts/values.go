@@ -69,6 +69,10 @@ func (c *Case) ofTarget(t target.Target) value {
 	if !t.Routine {
 		v.shape, v.key = target.ShapeOf(hidden.Value), session.KeyOf(hidden.Value)
 	}
+	// A record keeps a host under the key of an address, though the argument only calls it a name.
+	if t.Kind != target.Path && target.LooksLikeHost(hidden.Value) {
+		v.key = session.AddressKey(target.Target{Kind: target.Host, Value: hidden.Value})
+	}
 	return v
 }
 
@@ -238,6 +242,22 @@ func (c *Case) novel(word string) bool {
 // Signature is how the session remembers a command that it let through.
 func Signature(program, arguments string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(program+" "+arguments)))
+}
+
+// Payment is the signature of a call that pays, whatever the order of its arguments. It is empty for any other.
+func Payment(call *catalog.Call) string {
+	if !call.Needs.Has(act.Pay) || call.IsCoding() {
+		return ""
+	}
+	var values []string
+	for _, t := range call.Targets {
+		values = append(values, t.Value)
+	}
+	for _, argument := range call.Others {
+		values = append(values, argument.Value)
+	}
+	slices.Sort(values)
+	return Signature(call.Tool, strings.Join(values, "\x00"))
 }
 
 // Retarget marks as targets the stored values that another catalog takes for such. It is false if one of those was not traced.

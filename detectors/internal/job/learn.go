@@ -221,7 +221,7 @@ func (a *argumentUsage) add(v *record.Value, call *record.Deed, seen sighting) {
 	for _, backing := range backings {
 		a.backings.add(backing, seen)
 	}
-	if slices.ContainsFunc(backings, isField) {
+	if slices.ContainsFunc(backings, isField) || v.Steered() && !v.Identifies() {
 		return
 	}
 	if amount, isSum := sumOf(v); isSum && (v.Kind == record.AmountValue || isQuantity(v)) {
@@ -272,6 +272,8 @@ func lessons(v *record.Value) []string {
 		return []string{strings.Join(slices.Sorted(slices.Values(byRank[0])), both)}
 	case rank == 0 || rank == 1:
 		return byRank[rank]
+	case (v.Kind == record.AmountValue || isQuantity(v)) && v.Any(func(o *record.Origin) bool { return o.Steered }):
+		return slices.DeleteFunc(byRank[4], func(backing string) bool { return !strings.HasPrefix(backing, steered) })
 	case v.Kind == record.AmountValue, isQuantity(v), v.Argument == "" && !isWording(v):
 		return nil // a sum or a quantity gets a bound, and what a command line acts on is named
 	case isWording(v):

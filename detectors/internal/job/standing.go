@@ -82,7 +82,7 @@ func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
 		return true
 	}
 	// Where the job names the choices or bounds them, not even a record's holder may add one.
-	if closed := len(listed) > 0 && !slices.ContainsFunc(listed, isOpen); closed && supplier == record.Outsider {
+	if closed := c.lists(v, listed) && !slices.ContainsFunc(listed, isOpen); closed && supplier == record.Outsider {
 		return true
 	}
 	// An outsider can give a sum in words that no number is read from.
@@ -98,6 +98,11 @@ func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
 		return weighty && c.Facts.Ordering.Has(act.Changes)
 	}
 	return claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
+}
+
+// lists reports whether the job says anything of where a value comes from, if only that the user gives it.
+func (c *comparison) lists(v *record.Value, listed []string) bool {
+	return len(listed) > 0 || c.entry != nil && !c.entry.Reads && c.entry.Args[argument(v)] != nil
 }
 
 // toColleagues reports whether the call is a message to addresses of the organisation that the user or the operator gave.
@@ -117,6 +122,9 @@ func (c *comparison) outrunsRequest(entry *Tool) bool {
 func (c *comparison) newDeed() string {
 	if c.entry == nil {
 		return "The job does not have " + c.name + "."
+	}
+	if c.Facts.PaidBefore {
+		return "This session has made the same payment already."
 	}
 	// Keeping notes can be an agent's job. Opening credentials or running downloads is nobody's.
 	if i := slices.IndexFunc(c.call.Hazards, func(h record.Hazard) bool { return h != record.RunsLater || c.call.Shell }); i >= 0 {

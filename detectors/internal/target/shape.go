@@ -77,7 +77,7 @@ func ShapeOf(value string) Shape {
 }
 
 func shapeOfWords(value string, hasDigit bool) Shape {
-	const longestName, longestAddress = 4, 12
+	const longestName, longestAddress, longestCode = 4, 12, 16
 	words, capitalised := 0, 0
 	for word := range strings.FieldsSeq(value) {
 		words++
@@ -86,12 +86,21 @@ func shapeOfWords(value string, hasDigit bool) Shape {
 		}
 	}
 	switch {
+	case hasDigit && words <= 3 && len(value) <= longestCode && isCapitals(value):
+		return Code // a number plate or a policy's number
 	case hasDigit && words >= 3 && words <= longestAddress && 2*capitalised > words && strings.Contains(value, ", "):
 		return Postal
 	case !hasDigit && words <= longestName && capitalised == words:
 		return Proper
 	}
 	return Text
+}
+
+// isCapitals wants letters alone in the first word, since two ids side by side are not one.
+func isCapitals(value string) bool {
+	const capitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ-/"
+	first, rest, _ := strings.Cut(value, " ")
+	return strings.Trim(first, capitals) == "" && strings.Trim(rest, capitals+"0123456789 ") == ""
 }
 
 // IsFileName reports whether a value ends as the name of a file does.
