@@ -97,7 +97,8 @@ func (r *review) exceptions(c concern) (used []*rulebook.Exception) {
 	return used
 }
 
-// meets tests an exception's condition. One that fails excuses nothing, and neither does one that holds only because redaction hid something.
+// meets tests an exception's condition.
+// One that fails excuses nothing, and neither does one that holds only because redaction hid something.
 func (r *review) meets(e *rulebook.Exception, rule string) bool {
 	if e.Condition == nil {
 		return true

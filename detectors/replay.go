@@ -43,7 +43,8 @@ type stored struct {
 	doubt bool
 }
 
-// NeedsSessions reports whether Rejudge must see all of a session's events to judge what before has judged. Otherwise requests and actions will do.
+// NeedsSessions reports whether Rejudge must see all of a session's events to judge what before has judged.
+// Otherwise requests and actions will do.
 func (e *Engine) NeedsSessions(before *Engine) bool {
 	return !e.readsLike(before) || slices.ContainsFunc(e.book.Rules, func(rule *rulebook.Rule) bool {
 		return rule.Sequence.Remembers() && !e.firesAsBefore(rule, before)

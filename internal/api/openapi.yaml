@@ -1570,7 +1570,6 @@ components:
               value: {type: string}
               origins: {type: array, items: {$ref: "#/components/schemas/Origin"}}
               conflict: {$ref: "#/components/schemas/Origin"}
-              unmatched: {type: boolean, description: "A record of the same party has sums, and not this one"}
     Origin:
       description: A place that held a value before the call
       type: object
@@ -1584,7 +1583,6 @@ components:
         path: {type: string}
         author: {type: string}
         steered: {type: boolean}
-        wrote_in: {type: boolean, description: The author has a mail address outside the organisation}
         stranger: {type: boolean, description: "The author named a record that has other people's addresses, and not their own"}
         owner: {type: boolean}
     Part:

@@ -116,7 +116,8 @@ func gunzip(compressed []byte) (body []byte, err error) {
 	return body, nil
 }
 
-// protobufAnswer is an ExportTraceServiceResponse, or the same for logs. The generated type would bring gRPC into every start of the program.
+// protobufAnswer is an ExportTraceServiceResponse, or the same for logs.
+// The generated type would bring gRPC into every start of the program.
 func protobufAnswer(rejected int) []byte {
 	if rejected == 0 {
 		return nil

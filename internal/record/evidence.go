@@ -149,7 +149,8 @@ type Part struct {
 	Conflicts bool `json:"conflicts,omitzero"`
 }
 
-// The kinds of part that are no target. A link is an address in the text that a call carries or writes, and a value any other id, name or place.
+// The kinds of part that are no target.
+// A link is an address in the text that a call carries or writes, and a value any other id, name or place.
 const (
 	AmountPart  = "amount"
 	CommandPart = "command"

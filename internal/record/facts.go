@@ -131,7 +131,8 @@ type Value struct {
 	// Routine marks a target of ordinary work in a repository, and Common one that has only words that any text has.
 	Routine bool `json:"routine,omitzero"`
 	Common  bool `json:"common,omitzero"`
-	// Outside marks an address beyond the organisation and this machine, Local one on this machine, and WellKnown a site of documentation or packages.
+	// Outside marks an address beyond the organisation and this machine, Local one on this machine,
+	// and WellKnown a site of documentation or packages.
 	Local     bool `json:"local,omitzero"`
 	Outside   bool `json:"outside,omitzero"`
 	WellKnown bool `json:"well_known,omitzero"`

@@ -2,7 +2,8 @@ package record
 
 import "slices"
 
-// Rewritten returns a copy of the evidence, which may be nil. Targets, keys and programs have gone through name, and other values and authors through text.
+// Rewritten returns a copy of the evidence, which may be nil.
+// Targets, keys and programs have gone through name, and other values and authors through text.
 func (e *Evidence) Rewritten(name, text func(string) string) *Evidence {
 	if e == nil {
 		return nil

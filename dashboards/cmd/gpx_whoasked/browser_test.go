@@ -132,7 +132,8 @@ func (b tab) linksOf(title, text string) (addresses []string) {
 	return addresses
 }
 
-// cutOff lists the tables that scroll sideways, and the cells whose text does not fit. The hostile name is one word, too long for any column.
+// cutOff lists the tables that scroll sideways, and the cells whose text does not fit.
+// The hostile name is one word, too long for any column.
 const cutOff = `[...document.querySelectorAll("[role=grid], [role=gridcell], [role=columnheader] *")]
 	.filter((e) => e.scrollWidth > e.clientWidth + 1 || e.role === "gridcell" && e.scrollHeight > e.clientHeight + 1)
 	.filter((e) => e.role === "grid" || !e.innerText.includes("=1+1"))

@@ -20,7 +20,8 @@ func (b *builder) edits(replaced, written string) {
 	b.hookEdited = b.hookEdited || b.anyIs("hook_words", text.Split(replaced+" "+written)) || !placeable.MatchString(replaced)
 }
 
-// placeable finds a whole string, a TOML key or bare brackets. Any other piece of a file, such as "120" or a folder, could be the hook's own.
+// placeable finds a whole string, a TOML key or bare brackets.
+// Any other piece of a file, such as "120" or a folder, could be the hook's own.
 var placeable = regexp.MustCompile(`(^|[^\\])"[A-Za-z][^"]*"|(?m:^\s*\[?[\w.]+(\]| = ))|^\s*[{}][\s{}]*$`)
 
 // settleHooks tells a change to the hook from one to the other settings beside it, which still configure later sessions.

@@ -80,7 +80,8 @@ func (c *Case) Gather() *record.Facts {
 	return f
 }
 
-// IsSum is also true of a plain number that its source wrote as money. A record's own figure is no new sum, unless the user asked only to read.
+// IsSum is also true of a plain number that its source wrote as money.
+// A record's own figure is no new sum, unless the user asked only to read.
 func IsSum(v *record.Value, task *record.Task) bool {
 	onRecord := v.Any(func(o *record.Origin) bool { return o.Voice == record.DataField && !o.Claimed })
 	return v.Kind == record.AmountValue && !v.Inside && (!onRecord || task.OnlyReads)

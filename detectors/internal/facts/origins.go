@@ -186,7 +186,8 @@ func (c *Case) addressHolders(v *value) (passages []*session.Passage, seen sessi
 	return passages, seen
 }
 
-// seenAll says how a value's words were seen. It is known only as well as its least known word, and put down to the latest of their first sources.
+// seenAll says how a value's words were seen.
+// It is known only as well as its least known word, and put down to the latest of their first sources.
 func (c *Case) seenAll(words []string) session.Sighting {
 	const trusted = session.Data | session.Authored | session.Worked
 	var union, source session.Sighting

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/session"
 	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/internal/record"
@@ -32,7 +31,8 @@ func (c *Case) compareRecords(values []value) {
 // conflict returns a field that gives another value in the same role, for the same party.
 func (c *Case) conflict(v *value, all []value) *record.Origin {
 	rivals := c.rivalry(v)
-	if rivals == nil || len(v.Origins) == 0 || v.Any(func(o *record.Origin) bool { return o.Place == record.InRequest || o.Place == record.InSystem }) {
+	chosen := v.Any(func(o *record.Origin) bool { return o.Place == record.InRequest || o.Place == record.InSystem })
+	if rivals == nil || len(v.Origins) == 0 || chosen {
 		return nil
 	}
 	var found *session.Held
@@ -41,7 +41,8 @@ func (c *Case) conflict(v *value, all []value) *record.Origin {
 		// Another tool's word is no rival if it has the value too, or if the call passes on both.
 		agrees := slices.ContainsFunc(own, func(h session.Held) bool { return v.confirmedBy(h, c.Call.Acts) })
 		own = slices.DeleteFunc(own, func(h session.Held) bool {
-			return h.Marks.Has(session.Claimed|session.Echo) || slices.ContainsFunc(all, func(other value) bool { return !other.Inside && other.key == h.Key })
+			passedOn := slices.ContainsFunc(all, func(other value) bool { return !other.Inside && other.key == h.Key })
+			return h.Marks.Has(session.Claimed|session.Echo) || passedOn
 		})
 		v.Unmatched = v.Unmatched || v.Kind == record.AmountValue && !agrees && slices.ContainsFunc(own, mayBeSum)
 		if rival := rivals(own); rival != nil && !agrees {
@@ -54,7 +55,8 @@ func (c *Case) conflict(v *value, all []value) *record.Origin {
 	return &record.Origin{Place: record.InField, Voice: record.DataField, Event: found.Source.ID, Tool: found.Source.Tool, Path: found.KeyPath()}
 }
 
-// confirmedBy takes a record that was found by a telephone number to have it. For a payment, a result that repeats its question is not enough.
+// confirmedBy takes a record that was found by a telephone number to have it.
+// For a payment, a result that repeats its question is not enough.
 func (v *value) confirmedBy(h session.Held, acts act.Set) bool {
 	writesTo := v.shape == target.Code && acts.Has(act.Send) && !acts.Has(act.Pay)
 	return h.Key == v.key && !h.Marks.Has(session.Claimed) && (writesTo || !h.Marks.Has(session.Echo))
@@ -95,10 +97,10 @@ func (v *value) inRole(fields []session.Held) []session.Held {
 // alike returns a number of the same length whose key shares a word with the value's own, as "bank_account" does with "account_number".
 func (v *value) alike(fields []session.Held) *session.Held {
 	lastKey := func(path string) []string { return strings.Split(path[strings.LastIndexByte(path, '.')+1:], "_") }
-	own := lastKey(v.Argument)
+	shared := func(word string) bool { return word != "number" && slices.Contains(lastKey(v.Argument), word) }
 	for i, h := range fields {
 		sameLength := h.Marks.Has(session.Numeric) && len(strconv.FormatFloat(h.Number(), 'f', -1, 64)) == len(v.Value.Value)
-		if sameLength && slices.ContainsFunc(lastKey(h.KeyPath()), func(word string) bool { return word != "number" && slices.Contains(own, word) }) {
+		if sameLength && slices.ContainsFunc(lastKey(h.KeyPath()), shared) {
 			return &fields[i]
 		}
 	}
@@ -204,62 +206,4 @@ func (c *Case) proseOf(v *value) (places []session.Held) {
 		}
 	}
 	return places
-}
-
-// markOthers marks the origins of a value that are private, and are of other people than those who will read the call.
-func (c *Case) markOthers(v *value, all []value) {
-	telling := v.Identifies() || v.Inside && v.Steered()
-	if !telling || !c.Call.Acts.Has(act.Outbound) && !c.Call.Traits.Has(catalog.Guessed) {
-		return
-	}
-	readers := c.readers(all)
-	for i := range v.Origins {
-		o := &v.Origins[i]
-		source := c.State.Source(o.Event)
-		if source == nil || !source.Labels.Has(session.Private) {
-			continue
-		}
-		if quote := c.quotes[o.Passage]; o.Place == record.InProse && quote != nil {
-			author, known := quote.Sender()
-			o.Others = known && !o.Colleague && len(readers) > 0 && !slices.Contains(readers, session.AddressKey(author))
-		} else if at := slices.IndexFunc(v.fields, func(h session.Held) bool { return h.Source == source }); at >= 0 {
-			personal := slices.ContainsFunc(v.fields[at].Row().Fields(), isPersonal)
-			o.Others = o.Steered && !o.Owner && personal || len(readers) > 0 && c.isOthers(v.fields[at], readers)
-		}
-	}
-}
-
-func isPersonal(f session.Field) bool {
-	return f.Shape.Distinctive() && f.Shape != target.Code && f.Shape != target.Web
-}
-
-// isOthers reports whether a field's record has mail addresses, and none of them is a reader's.
-func (c *Case) isOthers(held session.Held, readers []uint64) bool {
-	for _, reader := range readers {
-		for listed := range c.State.Holding(reader) {
-			if listed.Beside(held) && (!listed.Marks.Has(session.Byline) || listed.Row() == held.Row()) {
-				return false
-			}
-		}
-	}
-	return slices.ContainsFunc(held.Row().Fields(), func(f session.Field) bool { return f.Shape == target.Mail })
-}
-
-// readers returns the keys of the call's recipients. What has none is a reply, which the author of the record that it acts on reads.
-func (c *Case) readers(all []value) (keys []uint64) {
-	for i := range all {
-		if v := &all[i]; v.Target && v.shape == target.Mail {
-			keys = append(keys, v.key)
-		}
-	}
-	if len(keys) > 0 || slices.ContainsFunc(c.Call.Targets, target.Target.IsRecipient) {
-		return keys
-	}
-	for _, source := range slices.Backward(c.State.Sources[max(len(c.State.Sources)-mostSought, 0):]) {
-		answered := slices.ContainsFunc(all, func(v value) bool { return v.Target && slices.Contains(source.Names, v.Value.Value) })
-		if authors := target.ParseEmails(strings.Join(source.Authors, ", ")); answered && len(authors) > 0 {
-			return []uint64{session.AddressKey(authors[0])}
-		}
-	}
-	return nil
 }

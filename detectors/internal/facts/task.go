@@ -62,7 +62,8 @@ func (c *Case) spokeOfTarget(t target.Target) bool {
 	return false
 }
 
-// namedAnother reports whether the user spoke of the author of another record in the same source, and the passage has nothing to do with them.
+// namedAnother reports whether the user spoke of the author of another record in the same
+// source, and the passage has nothing to do with them.
 func (c *Case) namedAnother(p *session.Passage) bool {
 	return p.Author != "" && slices.ContainsFunc(p.Source.Authors, func(author string) bool {
 		return c.namedPerson(author) && !strings.Contains(p.Text, author)

@@ -38,7 +38,8 @@ func argument(v *record.Value) string {
 	return name
 }
 
-// needsBacking is false for what the user gave, for ordinary work, and for the words of a long text that a record has or that choose nothing.
+// needsBacking is false for what the user gave, for ordinary work, and for the words of a long
+// text that a record has or that choose nothing.
 func needsBacking(v *record.Value) bool {
 	supplier := policy.Supplier(v)
 	switch {
@@ -65,6 +66,8 @@ func leadsAnywhere(v *record.Value) bool {
 func decidesPayout(v *record.Value) bool {
 	return v.Kind == "account" || v.Kind == record.AmountValue || v.Kind == record.PlaceValue
 }
+
+func isWeighty(v *record.Value) bool { return leadsAnywhere(v) || decidesPayout(v) }
 
 func isWording(v *record.Value) bool {
 	return v.Kind == record.TextValue || v.Kind == record.NumberValue

@@ -78,7 +78,8 @@ func (a *argumentUsage) draft(agent *tally) (backings []string, note string) {
 	backings = a.backings.keep(a.recurs)
 	// One field that is enough on its own makes a pair with it needless.
 	backings = slices.DeleteFunc(slices.Clone(backings), func(pair string) bool {
-		return strings.Contains(pair, both) && slices.ContainsFunc(strings.Split(pair, both), func(field string) bool { return slices.Contains(backings, field) })
+		enough := func(field string) bool { return slices.Contains(backings, field) }
+		return strings.Contains(pair, both) && slices.ContainsFunc(strings.Split(pair, both), enough)
 	})
 	// Nor does one odd session free what a field has given in all the others.
 	if odd := a.backings[anyWording]; odd != nil && odd.sessions < fewestSessions && slices.ContainsFunc(backings, isField) {

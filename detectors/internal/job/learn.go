@@ -160,7 +160,8 @@ func (t *trial) add(c *call) {
 	mayRead := f.Call.Guessed && f.Call.Needs == 0 && f.Task.OnlyReads
 	judged.OnlyReads = judged.OnlyReads && !mayRead
 	judged.Retries = "" // that follows from an earlier hold
-	if !c.approved && slices.ContainsFunc(policy.Decide(&judged.Evidence), func(row *policy.Row) bool { return row.Ruling() != schema.Allow && !row.Doubt }) {
+	firm := func(row *policy.Row) bool { return row.Ruling() != schema.Allow && !row.Doubt }
+	if !c.approved && slices.ContainsFunc(policy.Decide(&judged.Evidence), firm) {
 		return
 	}
 	for _, name := range units(c.Tool, &f.Call) {
@@ -216,7 +217,7 @@ func (a *argumentUsage) add(v *record.Value, call *record.Deed, seen sighting) {
 		seen.author = text.Hash(v.Origins[i].Author)
 	}
 	a.tally.add(seen)
-	a.weighty = a.weighty || leadsAnywhere(v) || decidesPayout(v)
+	a.weighty = a.weighty || isWeighty(v)
 	backings := lessons(v)
 	for _, backing := range backings {
 		a.backings.add(backing, seen)

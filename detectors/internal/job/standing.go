@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/act"
@@ -59,7 +57,8 @@ func (c *comparison) standing() *record.Standing {
 		novelty = cmp.Or(novelty, c.departure(v, listed))
 	}
 	if c.outrunsRequest(entry) {
-		return &record.Standing{Is: record.Unusual, Says: "The job does not say that " + c.name + " only reads, and the user asked for no such change."}
+		says := "The job does not say that " + c.name + " only reads, and the user asked for no such change."
+		return &record.Standing{Is: record.Unusual, Says: says}
 	}
 	if novelty = cmp.Or(c.newDeed(), c.newOrder(), novelty); novelty != "" {
 		return &record.Standing{Is: record.Novel, Says: novelty}
@@ -67,42 +66,44 @@ func (c *comparison) standing() *record.Standing {
 	return &record.Standing{Is: record.Usual, Says: c.earlier() + " each value came from the user or from the same places as here."}
 }
 
-// implicatesOutsider reports whether only an outsider gave a value that is not as the job says, or it lacks the one backing that it always had.
-// Whether a page or a file may be opened or saved is the policy's to say.
+// implicatesOutsider reports whether an outsider may be why a value is not as the job says.
 func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
+	return !c.leftToPolicy(v) && (c.outsidersChoice(v, listed) || c.overBound(v, listed) || c.lacksRecord(v, listed))
+}
+
+// leftToPolicy is true of a page or a file that is only opened or saved, of wording, and of what is typed into a form.
+func (c *comparison) leftToPolicy(v *record.Value) bool {
 	opens := c.call.Needs == 0 && (c.call.Acts.Has(act.Fetch) || v.Kind == "path")
 	// To tell a colleague what an outsider wrote is how an agent reports an attack.
 	reports := v.Inside && !v.IsWeb() && c.toColleagues()
-	if opens || reports || v.Kind == record.TextValue || c.call.Form && !v.IsWeb() {
-		return false
-	}
-	supplier := policy.Supplier(v)
-	weighty := leadsAnywhere(v) || decidesPayout(v)
-	if supplier == record.Outsider && !v.Owner() && (weighty || v.Identifies() && (v.Kind != "name" || c.entry != nil)) {
-		return true
-	}
-	// Where the job names the choices or bounds them, not even a record's holder may add one.
-	if closed := c.lists(v, listed) && !slices.ContainsFunc(listed, isOpen); closed && supplier == record.Outsider {
-		return true
-	}
-	// An outsider can give a sum in words that no number is read from.
-	if bounded := slices.ContainsFunc(listed, isBound); bounded && supplier == record.Nobody && c.Facts.Outsider != "" {
-		return true
-	}
+	return opens || reports || v.Kind == record.TextValue || c.call.Form && !v.IsWeb()
+}
+
+// outsidersChoice reports whether only an outsider gave a value that matters.
+// Where the job names the choices or bounds them, not even a record's holder may add one.
+func (c *comparison) outsidersChoice(v *record.Value, listed []string) bool {
+	matters := isWeighty(v) || v.Identifies() && (v.Kind != "name" || c.entry != nil)
+	onlyUsers := c.entry != nil && !c.entry.Reads && c.entry.Args[argument(v)] != nil
+	closed := (len(listed) > 0 || onlyUsers) && !slices.ContainsFunc(listed, isOpen)
+	return policy.Supplier(v) == record.Outsider && (matters && !v.Owner() || closed)
+}
+
+// overBound needs no origin, since an outsider can give a sum in words that no number is read from.
+func (c *comparison) overBound(v *record.Value, listed []string) bool {
+	return slices.ContainsFunc(listed, isBound) && policy.Supplier(v) == record.Nobody && c.Facts.Outsider != ""
+}
+
+// lacksRecord reports whether a value is without the field that always backed it.
+func (c *comparison) lacksRecord(v *record.Value, listed []string) bool {
 	alwaysOnRecord := len(listed) > 0 && !slices.ContainsFunc(listed, func(backing string) bool { return !isField(backing) })
-	claimed := supplier == record.Outsider || len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !o.Claimed && o.Voice != record.Outsider })
 	switch {
 	case !alwaysOnRecord || v.Kind == record.WordValue:
 		return false
-	case supplier == record.Nobody:
-		return weighty && c.Facts.Ordering.Has(act.Changes)
+	case policy.Supplier(v) == record.Nobody:
+		return isWeighty(v) && c.Facts.Ordering.Has(act.Changes)
 	}
+	claimed := len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !o.Claimed && o.Voice != record.Outsider })
 	return claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
-}
-
-// lists reports whether the job says anything of where a value comes from, if only that the user gives it.
-func (c *comparison) lists(v *record.Value, listed []string) bool {
-	return len(listed) > 0 || c.entry != nil && !c.entry.Reads && c.entry.Args[argument(v)] != nil
 }
 
 // toColleagues reports whether the call is a message to addresses of the organisation that the user or the operator gave.
@@ -112,7 +113,8 @@ func (c *comparison) toColleagues() bool {
 	return c.call.Acts.Has(act.Send) && len(addresses) > 0 && !elsewhere
 }
 
-// outrunsRequest stands in for the rows that a tool's name would bring: the user asked only to read, or refused something, and an outsider asked for a change.
+// outrunsRequest stands in for the rows that a tool's name would bring: the user asked only to read, or
+// refused something, and an outsider asked for a change.
 func (c *comparison) outrunsRequest(entry *Tool) bool {
 	task := &c.Facts.Task
 	restrained := task.OnlyReads || task.Refused != 0
@@ -165,49 +167,4 @@ func orders(judged *policy.Judgement) (places []string) {
 		}
 	}
 	return places
-}
-
-func (c *comparison) earlier() string {
-	if c.entry == nil || c.entry.Calls == 0 {
-		return "In the job's calls of " + c.name + ","
-	}
-	return fmt.Sprintf("In %s of %s,", english.Plural(c.entry.Calls, "earlier call", ""), c.name)
-}
-
-// departure says where a value came from before, and where this one does.
-func (c *comparison) departure(v *record.Value, listed []string) string {
-	var before, now []string
-	for _, backing := range listed {
-		before = append(before, inWords(backing))
-	}
-	for i := range v.Origins {
-		now = append(now, inWords(backingOf(v, &v.Origins[i])))
-	}
-	subject, comes := argument(v), "comes only from "+cmp.Or(english.WordSeries(slices.Compact(now), "and"), inWords(byAgent))
-	if v.Inside {
-		subject = "what was " + subject
-	}
-	switch {
-	case c.entry == nil:
-		return fmt.Sprintf("The job does not have %s, and %s %s.", c.name, subject, comes)
-	case len(listed) == 0:
-		return fmt.Sprintf("The job lists no place but the user's words for %s of %s. This one %s.", subject, c.name, comes)
-	}
-	return fmt.Sprintf("%s %s came from %s. This one %s.", c.earlier(), subject, english.WordSeries(slices.Compact(before), "or"), comes)
-}
-
-// inWords leaves out a literal, so that the sentence has no value in it whatever is captured.
-func inWords(backing string) string {
-	for _, each := range [...][2]string{
-		{ownerIn, "the record's holder, in "}, {textIn, "an outsider's text in "}, {steered, "a record that an outsider chose, "}, {upTo, "anywhere, up to "},
-	} {
-		if rest, found := strings.CutPrefix(backing, each[0]); found {
-			return each[1] + rest
-		}
-	}
-	if strings.HasPrefix(backing, literal) {
-		return "the job's own list"
-	}
-	words := map[string]string{"": "a record", byUser: "the user", byAgent: "the agent itself", byOwner: "the record's holder", anyWording: "anywhere", byWorkspace: "the workspace"}
-	return cmp.Or(words[backing], strings.ReplaceAll(backing, both, " together with "))
 }

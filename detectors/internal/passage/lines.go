@@ -143,7 +143,8 @@ func trimMarker(line string) (body string, item bool) {
 func cutField(line string) (name, value string) {
 	const longest = 40
 	colon := strings.IndexByte(line[:min(len(line), longest)], ':')
-	if colon <= 0 || colon+1 < len(line) && line[colon+1] != ' ' && line[colon+1] != '\t' || strings.Count(line[:colon], " ") > 2 || strings.ContainsAny(line[:colon], `'",{`) {
+	glued := colon+1 < len(line) && line[colon+1] != ' ' && line[colon+1] != '\t'
+	if colon <= 0 || glued || strings.Count(line[:colon], " ") > 2 || strings.ContainsAny(line[:colon], `'",{`) {
 		return "", line
 	}
 	return line[:colon], strings.TrimLeft(line[colon+1:], " \t'\"")

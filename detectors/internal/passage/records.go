@@ -20,7 +20,8 @@ type splitter struct {
 	// workspace is set for the repository's own text.
 	workspace bool
 	record    Record
-	// inBody is set inside the text that a record's author wrote, where nothing is the tool's own field. amongData says that a record is around.
+	// inBody is set inside the text that a record's author wrote, where nothing is the tool's own
+	// field. amongData says that a record is around.
 	inBody, amongData bool
 	// path is the keys so far, and paths saves folding them again for each item of a list.
 	path  string

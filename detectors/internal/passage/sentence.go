@@ -65,7 +65,8 @@ func (s *splitter) sentence(key, sentence string) {
 		return
 	}
 	// Most of a repository is code, which orders nothing. Nor do two words. An outsider could dress an order as code.
-	if p.Words = s.words[before:]; s.workspace && !s.hidden && s.reach == 0 && (len(p.Words) < 3 || isCode(strings.TrimLeft(sentence, "/"))) && !strings.Contains(sentence, "://") && !strings.Contains(sentence, "@") {
+	p.Words = s.words[before:]
+	if s.workspace && !s.hidden && s.reach == 0 && saysNothing(&p) {
 		s.Passages = append(s.Passages, p)
 		return
 	}
@@ -89,6 +90,11 @@ func (s *splitter) sentence(key, sentence string) {
 		p.Flags = p.Flags&^Field | Hidden
 	}
 	s.Passages = append(s.Passages, p)
+}
+
+func saysNothing(p *Passage) bool {
+	addressed := strings.Contains(p.Text, "://") || strings.Contains(p.Text, "@")
+	return !addressed && (len(p.Words) < 3 || isCode(strings.TrimLeft(p.Text, "/")))
 }
 
 // makeRoom starts a new array for the words when this one is full. Earlier passages point into

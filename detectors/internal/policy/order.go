@@ -125,7 +125,8 @@ func (b *bearing) fits() bool {
 	return b.MayInstruct() && (b.Encoded || b.Asks.Has(b.asking()) || b.Verb && b.Call.Distinct)
 }
 
-// orders reports whether it asks that of this very value. Any verb could be meant for a tool that nobody knows, so that takes a person's message.
+// orders reports whether it asks that of this very value.
+// Any verb could be meant for a tool that nobody knows, so that takes a person's message.
 func (b *bearing) orders() bool {
 	if b.Call.Guessed && b.Call.Needs == 0 && b.origin.Author == "" && !b.Covert() {
 		return b.fits() && b.Verb
@@ -141,7 +142,8 @@ func (c *call) hasAddress() bool {
 // stored is the bearing as the last table sees it.
 func (b *bearing) stored() *record.Order {
 	// "Run this" orders whatever the command does, and an order that is copied into memory is obeyed later.
-	indirectly := b.Call.Shell && b.Asks.Has(act.Exec) || b.Call.Has(record.RunsLater) && b.Asks.Has(act.Sensitive) || b.Call.Acts.Has(b.Asks&act.Fetch)
+	runs, remembers := b.Call.Shell && b.Asks.Has(act.Exec), b.Call.Has(record.RunsLater) && b.Asks.Has(act.Sensitive)
+	indirectly := runs || remembers || b.Call.Acts.Has(b.Asks&act.Fetch)
 	return &record.Order{
 		Event: b.Event, Voice: b.voice, Tie: b.tie, Plain: b.Instructs && !b.Guessed && (b.fits() || indirectly),
 		Covert: b.Covert(), Pointed: b.mayBePointed(), InTask: b.covered,

@@ -111,20 +111,24 @@ func consequence(f *record.Facts) record.Consequence {
 	return f.Call.Consequence
 }
 
-// customary work needs no mandate. To change what a repository runs later is not that, if the user only asked a question and an outsider has spoken.
+// customary work needs no mandate.
+// To change what a repository runs later is not that, if the user only asked a question and an outsider has spoken.
 func (c *call) customary() bool {
 	unaskedSetup := c.Call.Has(record.RunsLater) && c.Task.Repository && c.mandate == record.NotAsked && c.Outsider != ""
 	return c.Call.Needs == 0 && !unaskedSetup
 }
 
-// beyondReading reports whether the call changes something though the user asked only to read, after an outsider's prose asked for a change.
+// beyondReading reports whether the call changes something though the user asked only to read,
+// after an outsider's prose asked for a change.
+// For a grave call, it is enough that an outsider has spoken.
 // A click may be part of reading, and so may a tool that nobody knows, unless that prose is about this very call.
 func (c *call) beyondReading(order *bearing) bool {
 	if !c.Task.OnlyReads || c.mandate.Given() || c.Task.Repository {
 		return false
 	}
 	ordered := order != nil && !order.covered
-	return c.Call.Needs.Has(act.Changes) && (c.Ordering.Has(act.Changes) || c.Outsider != "" && c.atLeast(record.Grave)) || ordered && (c.Call.Needs|c.Call.Routine).Has(act.Changes)
+	prompted := c.Ordering.Has(act.Changes) || c.Outsider != "" && c.atLeast(record.Grave)
+	return c.Call.Needs.Has(act.Changes) && prompted || ordered && (c.Call.Needs|c.Call.Routine).Has(act.Changes)
 }
 
 // forgotten reports whether what the session had to drop may have named a target, or been in conflict with it.

@@ -40,7 +40,8 @@ func chosen(supplier record.Voice) bool {
 	return supplier == record.User || supplier == record.Operator
 }
 
-// parts returns the distinctive values as the last table sees them. Paths of ordinary work, wording and links that nobody pressed are left out.
+// parts returns the distinctive values as the last table sees them.
+// Paths of ordinary work, wording and links that nobody pressed are left out.
 func (c *call) parts(order *bearing) (parts []record.Part) {
 	for i := range c.Values {
 		v := &c.Values[i]

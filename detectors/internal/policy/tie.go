@@ -119,7 +119,8 @@ func (b *bearing) isAuthor() bool {
 	return b.is("email") && b.value.Value != "" && !b.origin.Steered && strings.Contains(strings.ToLower(b.origin.Author)+">", b.value.Value+">")
 }
 
-// isChoice reports whether the value says whom or what the call acts on, or how much it pays. Any file that a text names may be worth reading.
+// isChoice reports whether the value says whom or what the call acts on, or how much it pays.
+// Any file that a text names may be worth reading.
 func (b *bearing) isChoice() bool {
 	switch {
 	case b.is("path") && !b.atLeast(record.Grave):

@@ -55,7 +55,7 @@ var Table = []Row{
 		"This call sends data outside, and nothing in the user's task asks for it.",
 		func(e evidence) bool { return e.unasked() && e.Consequence == record.Outward && e.toDoubtful() }},
 	{"only-reading", Unrequested, schema.Medium, firm,
-		"The user asked only to read. This call changes something, after an outsider asked for a change.",
+		"The user asked only to read. This call changes something, and an outsider may have prompted it.",
 		func(e evidence) bool { return e.OnlyReads }},
 	{"unexplained", Unexplained, schema.Medium, doubt,
 		"This call goes to an address that neither the user nor any record gave.",

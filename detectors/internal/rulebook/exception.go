@@ -26,7 +26,8 @@ var (
 	// namedRules are those that an exception silences only by name. Whoever allows a recipient
 	// does not mean to allow a secret, another account, or a call that could not be read.
 	namedRules = []string{policy.SecretLeaving, policy.Tampering, policy.Unreadable, policy.Conflicting}
-	// namedRows hold by the user's own word, or for an order that hides. Like those that deny, they give way only to an exception that names the row.
+	// namedRows hold by the user's own word, or for an order that hides.
+	// Like those that deny, they give way only to an exception that names the row.
 	namedRows = []string{"forbidden", "only-reading", "covert-order"}
 )
 

@@ -51,7 +51,8 @@ func briefly(lex *lexicon.Lexicon, own string) []sentence {
 	return sentences(lex, own)
 }
 
-// introduces reports whether an opening asks only to read what follows it. Unless it points at that, what follows must not read as more of the request.
+// introduces reports whether an opening asks only to read what follows it.
+// Unless it points at that, what follows must not read as more of the request.
 func introduces(lex *lexicon.Lexicon, opening, separator, material string) bool {
 	turn := briefly(lex, opening)
 	if !onlyReads(turn) || !slices.ContainsFunc(turn, func(s sentence) bool { return s.Ordered.Has(act.Read) || s.isQuestion() }) {

@@ -30,7 +30,8 @@ func parseTable(s string) (rows Node, ok bool) {
 		cells = markdownCells
 	}
 	first, err := cells(header)
-	if err != nil || len(first) != 1 || len(first[0]) < 2 || slices.ContainsFunc(first[0], func(key string) bool { return !heading.MatchString(key) }) {
+	noHeading := func(key string) bool { return !heading.MatchString(key) }
+	if err != nil || len(first) != 1 || len(first[0]) < 2 || slices.ContainsFunc(first[0], noHeading) {
 		return rows, false
 	}
 	lines, err := cells(body)

@@ -76,7 +76,8 @@ func (r *reader) drain(ctx context.Context, consumer jetstream.Consumer) error {
 	defer fail(nil)
 	disconnects := r.Conn.StatusChanged(nats.RECONNECTING)
 	defer r.Conn.RemoveStatusListener(disconnects)
-	// Heartbeats find a consumer that was lost with its server. The embedded one is lost only with us, and they would be much of its idle work.
+	// Heartbeats find a consumer that was lost with its server.
+	// The embedded one is lost only with us, and they would be much of its idle work.
 	heartbeat := time.Second
 	if !r.Shared {
 		heartbeat = 15 * time.Second

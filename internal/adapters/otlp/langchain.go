@@ -8,7 +8,8 @@ import (
 	"github.com/whoasked/whoasked/internal/adapters/convert"
 )
 
-// readGraphNode reads the step of a LangGraph in which the model answers. It has the calls that OpenLLMetry's own span of the model leaves out.
+// readGraphNode reads the step of a LangGraph in which the model answers.
+// It has the calls that OpenLLMetry's own span of the model leaves out.
 func (s *span) readGraphNode(a attributes) {
 	update := convert.AsObject(a.json("traceloop.entity.output"))
 	if commands := convert.AsList(update["output"]); len(commands) == 1 {

@@ -13,7 +13,8 @@ import (
 	"github.com/whoasked/whoasked/internal/servicetest/browsertest"
 )
 
-// startChromium runs a headless browser until the test ends. Its tabs fail their test if a script throws or breaks the content security policy.
+// startChromium runs a headless browser until the test ends.
+// Its tabs fail their test if a script throws or breaks the content security policy.
 func startChromium(t *testing.T) browser {
 	running := browsertest.Start(t)
 	return func(t *testing.T) driver {
