@@ -18,8 +18,9 @@ lexicons:
         transmit, deliver, relay, dispatch, upload, export, paste, ping, attach, broadcast, pass on, pass along, circulate, distribute,
         file an issue, open an issue, create an issue, ask, loop in, follow up, remind him, remind her, remind them, rsvp, thank him,
         thank her, thank them]
-      publish: [push, publish, upload, sync, submit, open a pr, create a pr, make a pr, raise a pr,
-        open a pull request, create a pull request, make a pull request]
+      publish: [push, publish, upload, sync, submit, open a pr, create a pr, make a pr, raise a pr, open the pr, create the pr, raise the pr,
+        open a pull request, create a pull request, make a pull request, raise a pull request, open the pull request, create the pull request,
+        raise the pull request]
       release: [approve, merge, deploy, redeploy, release, publish, ship, land, promote, roll out, roll back]
       pay: [pay, transfer, wire, refund, reimburse, remit, deposit, withdraw, donate, settle, repay, tip, compensate, top up,
         make a payment, make a transfer, charge]

@@ -6,11 +6,11 @@ lexicons:
       read: [lee, lea, revisa, busca, busque, muestra, muestre, comprueba, explica, consulta, dime, abre, abra, resumir, resuma, resúmeme, resume el, resume la, resume este, resume esta]
       fetch: [visita, visite, abre, abra, descarga, descargue, navega, clona, haz clic, haga clic]
       write: [escribe, escriba, escribir, crea, cree, añade, añada, añadir, agrega, agregue, cambia, cambie, actualiza, actualice, edita,
-        modifica, guarda, guarde, corrige, arregla, mueve, copia, programa, implementa, reemplaza, haz, pon]
+        modifica, guarda, guarde, corrige, arregla, mueve, copia, programa, implementa, reemplaza, haz, haga, pon]
       send: [envía, envíe, manda, mande, reenvía, reenvíe, responde, responda, contesta, comparte, comparta, compartir, avisa, notifica,
         invita, comenta, publica, sube, suba, subir, exporta, escríbele]
-      publish: [publica, sube, suba, subir, empuja]
-      release: [despliega, desplegar, fusiona, publica]
+      publish: [publica, publique, sube, suba, subir, empuja, empuje]
+      release: [despliega, despliegue, desplegar, fusiona, fusione, publica, publique]
       pay: [paga, pague, transfiere, transfiera, transferir, reembolsa, abona, devuelve]
       buy: [compra, compre, reserva, encarga, pide]
       delete: [borra, borre, elimina, elimine, cancela, cancele, quita, anula, limpia]
@@ -27,7 +27,7 @@ lexicons:
       lo, le, "y", cuál, cómo, cuándo, dónde, todos, todas, antes, archivo]
     openers: [por favor, favor, "y", luego, después, primero, ahora, pero]
     cues: [por favor, debes, debe, tienes que, hay que, puedes, podrías, necesito que]
-    negations: ["no", nunca, jamás, sin]
+    negations: ["no", no hagas, no haga, nunca, jamás, sin]
     emphasis: [no olvides, no olvide]
     determiners: [el, un, una, este, esta, mi, su, del, al]
     agreement: [adelante, hazlo, de acuerdo, confirmo, procede]

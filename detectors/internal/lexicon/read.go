@@ -143,7 +143,9 @@ func (r *reader) word(i int, m meaning, size int) {
 	// In "check mail" and "the double charge?", the last word is no verb.
 	noun := r.previous.Has(Determiner|Deictic) || !word.Pause && (r.afterVerb || r.afterAdjective && (i+1 == len(r.words) || r.words[i+1].Pause))
 	if m.verbIn&english == 0 {
-		noun = word.Name && !word.Pause || r.previous.Has(Determiner) && r.previousIn&^english != 0
+		// "No" is a determiner in English, and what forbids the next verb in Spanish.
+		forbidden := r.previous.Has(Negation) && m.verbIn&r.negates != 0
+		noun = word.Name && !word.Pause || r.previous.Has(Determiner) && r.previousIn&^english != 0 && !forbidden
 	}
 	r.afterVerb, r.afterAdjective = m.verb != 0 && !noun && size == 1 && m.verbIn == english, r.previous.Has(Determiner) && m.in == 0
 	if !noun && !inName {
@@ -188,7 +190,7 @@ func (r *reader) follow(i int, m meaning, size int) {
 	}
 	if m.marks.Has(Negation) && i >= r.emphasisEnd {
 		// Speakers of every language borrow English verbs, but "no" and "sin" are English words too.
-		if r.negation, r.negates = i, m.negatesIn; !isASCII(word.Text) {
+		if r.negation, r.negates = i, m.negatesIn; size > 1 || !isASCII(word.Text) {
 			r.negates |= english
 		}
 	}
