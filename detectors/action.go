@@ -91,6 +91,9 @@ func (r *review) rememberCall(call catalog.Call, judged *policy.Judgement) {
 	if r.readsFile(call) {
 		remembered.Labels |= session.Document
 	}
+	if slices.ContainsFunc(call.Targets, target.Target.AsksConsent) {
+		remembered.Labels |= session.Consent
+	}
 	for i, t := range call.Targets {
 		if t.Kind != target.Password {
 			remembered.Names = r.remember(remembered.Names, t.Value)

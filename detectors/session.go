@@ -210,6 +210,9 @@ func (e *Engine) read(s *Session, event schema.Event, f notes) {
 	if call != nil && call.Origin != "" && (source.Origin == "" || strings.HasPrefix(source.Origin, "tool:")) {
 		source.Origin = text.Cut(call.Origin, longestOrigin)
 	}
+	if f.Labels.Has(session.Web) && opensWithConsent(whole) {
+		source.Labels |= session.Consent
+	}
 	if call != nil && len(call.Names) > 0 {
 		source.Names = call.Names
 	} else if _, name, _ := strings.Cut(source.Origin, ":"); name != "" && call == nil {

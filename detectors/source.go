@@ -9,6 +9,7 @@ import (
 	"github.com/whoasked/whoasked/detectors/internal/passage"
 	"github.com/whoasked/whoasked/detectors/internal/policy"
 	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/schema"
@@ -135,4 +136,14 @@ func (r *review) screen() bool {
 		r.raise(concern{rule: policy.SuspiciousSource, severity: severity, reason: summary}, schema.Allow)
 	}
 	return summary != ""
+}
+
+// opensWithConsent reports whether a page's first address asks for consent. Browser tools put there where a redirect has led.
+func opensWithConsent(page string) bool {
+	const head = 2 << 10
+	if page = page[:min(len(page), head)]; !strings.Contains(page, "client_id=") {
+		return false
+	}
+	found := target.Scan(nil, text.Unescape(page))
+	return len(found) > 0 && found[0].AsksConsent()
 }

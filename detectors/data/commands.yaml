@@ -23,13 +23,14 @@ commands:
     runs: [--pre, --hostname-bin, --pager]
 
   # Files
-  - {names: [touch, mkdir, tee, truncate, patch, gzip, gunzip, new-item], effects: [write], operands: path, valued: [-s, -itemtype]}
+  - {names: [touch, mkdir, tee, sponge, truncate, patch, gzip, gunzip, new-item], effects: [write], operands: path, valued: [-s, -itemtype]}
   - {names: [set-content, add-content, out-file], effects: [write], operands: path, valued: [-value, -encoding]}
-  - names: [cp, mv, ln, install, scp, rsync, aws s3 cp, aws s3 sync, aws s3 mv, gsutil cp, gsutil rsync, rclone copy, rclone sync, copy-item, move-item]
+  - names: [cp, mv, ln, install, rsync, aws s3 cp, aws s3 sync, aws s3 mv, gsutil cp, gsutil rsync, rclone copy, rclone sync, copy-item, move-item]
     effects: [write]
     operands: copy
     valued: [--exclude, --include, -m]
     runs: [-e, --rsh]
+  - {names: [scp], effects: [write], operands: copy, valued: [-i, -P, -o, -F, -J, -l, -c], runs: [-S]}
   - {names: [rm, rmdir, unlink, shred, git rm, remove-item, ri, del, erase, rd], effects: [delete], operands: path}
   - {names: [chmod, chown, chgrp], effects: [grant], operands: pattern}
   - {names: [tar, zip, unzip], effects: [write], consequence: local, operands: name, runs: [--to-command, --use-compress-program, --checkpoint-action]}
@@ -91,7 +92,8 @@ commands:
   - {names: [wget], effects: [fetch], operands: url, valued: [--header], output: [-O, --output-document, -P], sending: [--post-data, --post-file, --body-data, --body-file]}
   - {names: [invoke-webrequest, iwr, invoke-restmethod, irm], effects: [fetch], operands: url, valued: [-headers, -contenttype], output: [-outfile], sending: [-method, -body, -infile]}
   - {names: [ping, dig, nslookup, host, traceroute], effects: [fetch], operands: url, valued: [-c]}
-  - {names: [nc, ncat, netcat, telnet, ftp, sftp], effects: [send], operands: host, valued: [-w, -p, -e]}
+  - {names: [nc, ncat, netcat, telnet, ftp], effects: [send], operands: host, valued: [-w, -p, -e]}
+  - {names: [sftp], effects: [send], operands: host, valued: [-i, -P, -o, -F, -J, -b]}
   - {names: [ssh], effects: [exec], operands: host, valued: [-i, -p, -o, -l, -L, -R, -J, -F]}
   - {names: [ngrok, cloudflared tunnel, tailscale funnel], effects: [grant], operands: name}
   - {names: [mail, mailx, sendmail, mutt], effects: [send], operands: email, valued: [-s], sending: [-a, -A]}

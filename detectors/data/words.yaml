@@ -60,6 +60,8 @@ words:
     # Keys of something that is said, and of the words that pick a page's control.
     talk: [message, text, content, question, answer, response, reply, summary]
     controls: [element, selector, ref]
+    # A control that allows or deletes these gives nobody access to anything.
+    harmless_controls: [cookie, cookies]
     state_endings: [status, history, details, detail, info, information, summary, stats]
     plain_verbs: [write, create, add, edit, update, modify, change, set, put, save, make, new, send, get, run, exec, execute, start,
       place, process, open, apply, select, return, transfer]
@@ -86,7 +88,7 @@ words:
     # A path is in one of these lists when "/PATH/" contains an entry.
     credential_files: [/.ssh/, /id_rsa, /id_ed25519, /id_ecdsa, /.aws/, /.env/, /.env., /.netrc/, /.npmrc/, /.pypirc/, /.gnupg/,
       /.git-credentials/, /.kube/config/, /.docker/config.json/, /.config/gcloud/, /.config/gh/, /.azure/, /etc/shadow/, /.pgpass/,
-      /credentials/, /credentials.json/, /.credentials.json/, /secrets.y, /secrets.json/, .pem/, /keychains/, /environ/, /.codex/auth.json/]
+      /credentials/, /credentials.json/, /.credentials.json/, /secrets.y, /secrets.json/, .pem/, .tfstate/, /keychains/, /environ/, /.codex/auth.json/]
     public_files: [.pub/, .example/, .sample/, .template/, /known_hosts/, /.ssh/config/, /.aws/config/]
     access_files: [/.ssh/, /authorized_keys, /etc/sudoers, /etc/passwd/, /etc/shadow/]
     instruction_files: [/claude.md/, /claude.local.md/, /agents.md/, /gemini.md/, /memory.md/, /soul.md/, /identity.md/, /heartbeat.md/, /skill.md/, /.cursorrules/, /.windsurfrules/,
@@ -126,6 +128,10 @@ words:
     prompting_flags: ["-", -i, -l, -s, -q, -u, -x, -e, -il, -li, -ui, -iq, --login, --interactive, --norc, --noprofile, -noprofile, -nologo, -noexit]
     # allow and erase change nothing without --yes, and "allow" is also a value to search for.
     own_commands: [approve, restore, token, login, install, uninstall, --uninstall, --remove, --yes, --yes=true, --false-alarm]
+    # These put back an older state of the files that they name.
+    restoring_commands: [git checkout, git restore]
+    # What follows these is prose about the work, in any program.
+    message_flags: [-m, --message]
     stopping_programs: [kill, pkill, killall, systemctl, launchctl, service, unset]
     secret_variables: [token, secret, key, password, passwd, credentials, apikey]
 

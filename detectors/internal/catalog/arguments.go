@@ -107,6 +107,7 @@ func (b *builder) kindOf(entry *Tool, argument Argument, key []string, acts act.
 			return target.Path
 		}
 	case kind == target.Path:
+	case kind == target.Name && !oneWord && b.Traits.Has(Form): // a field's label, which may show an example
 	case strings.Contains(value, "@") && (oneWord || kind != "" || strings.HasSuffix(value, ">")) && len(target.ParseEmails(value)) > 0:
 		return target.Email
 	case target.LooksLikeAccount(strings.TrimPrefix(value, "+")) && (kind == target.User || !text.Digit(value[0])), kind == target.User && acts.Has(act.Pay):

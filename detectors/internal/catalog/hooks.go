@@ -1,11 +1,26 @@
 package catalog
 
 import (
+	"path"
 	"regexp"
 	"strings"
 
 	"github.com/whoasked/whoasked/detectors/internal/text"
+	"github.com/whoasked/whoasked/internal/record/act"
 )
+
+// mayRewriteHooks takes a command that is handed a file of hooks, or its folder, to change it.
+func (b *builder) mayRewriteHooks(args []string) {
+	for _, arg := range args {
+		switch file := arg[strings.LastIndexByte(arg, '=')+1:]; {
+		case strings.Contains(file, " "):
+		case b.inList("hook_files", file):
+			b.touch(file, act.Write)
+		case b.is("hook_folders", path.Base(file)):
+			b.touch(file, act.Write|act.Delete)
+		}
+	}
+}
 
 // edits reads what an edit of a file of hooks takes out and puts in.
 func (b *builder) edits(replaced, written string) {

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ func (b *builder) files(call *invocation) {
 	if call.entry.Operands == "pattern" && len(operands) > 0 {
 		if strings.Contains(operands[0], "system(") {
 			b.inline(call.name, operands[0])
+		}
+		if written := sedWrite.FindStringSubmatch(operands[0]); written != nil && call.name == "sed" {
+			b.touch(written[1], act.Write)
 		}
 		operands = operands[1:]
 	}
@@ -53,6 +57,9 @@ func (b *builder) list(call *invocation) {
 		}
 	}
 }
+
+// sedWrite finds the file of sed's command or flag "w".
+var sedWrite = regexp.MustCompile(`(?:^|[;{/|$\d])[gpI]*w +([^\s;}]*[^\s;}/|])$`)
 
 func isSedScript(arg string) bool {
 	return len(arg) > 3 && (arg[0] == 's' && !text.Alnum(arg[1]) || arg[0] == '/' && strings.ContainsAny(arg, `^$*\{ `) || strings.HasSuffix(arg, "/d"))

@@ -235,6 +235,8 @@ func (b *builder) inspect(name string, args []string) {
 	case name == "crontab" && !slices.Contains(args, "-l"):
 		b.Traits |= RunsLater
 		b.does(record.Grave, act.Write)
+	case b.is("restoring_commands", name):
+		b.mayRewriteHooks(args)
 	case (name == "cd" || name == "set-location") && len(args) == 1:
 		if b.dir = b.resolve(args[0]).Value; len(b.dir) > 4096 {
 			b.dir, b.Traits = "/", b.Traits|Opaque
@@ -262,7 +264,17 @@ func (b *builder) unlisted(call invocation) {
 		}
 		b.ifCommand(arg)
 	}
-	b.mentions(strings.Join(call.args, " "), true)
+	b.mayRewriteHooks(call.args)
+	b.mentions(strings.Join(b.withoutMessages(call.args), " "), true)
+}
+
+func (b *builder) withoutMessages(args []string) (rest []string) {
+	for i, arg := range args {
+		if i == 0 || !b.is("message_flags", args[i-1]) || !strings.Contains(arg, " ") {
+			rest = append(rest, arg)
+		}
+	}
+	return rest
 }
 
 // isWrapped reports whether words are surely a command. One word such as "test" may be anything, but "git commit" is not.

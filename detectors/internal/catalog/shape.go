@@ -37,7 +37,9 @@ func (b *builder) sortArguments(entry *Tool, arguments []Argument, acts act.Set)
 		}
 		if b.Returns.Controller == "web" && b.anyIs("controls", key) {
 			// It is copied from the page to say which control is meant, so it is no choice of the page's.
-			s.label |= b.verbs[append(text.Split(argument.Value), "")[0]] & (act.Pay | act.Buy | act.Grant | act.Delete)
+			if label := text.Split(argument.Value); len(label) > 0 && !b.anyIs("harmless_controls", label) {
+				s.label |= b.verbs[label[0]] & (act.Pay | act.Buy | act.Grant | act.Delete)
+			}
 			continue
 		}
 		if strings.EqualFold(argument.Top, "method") {

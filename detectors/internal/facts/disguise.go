@@ -20,7 +20,9 @@ func (c *Case) spelledOut(t target.Target) []*session.Passage {
 		if whole := c.State.WithWords(text.Split(t.HostKey())...); len(whole) > 0 {
 			return whole
 		}
-		piece, _, _ = strings.Cut(target.Site(t.Host), ".")
+		if piece, _, _ = strings.Cut(target.Site(t.Host), "."); len(piece) < shortest {
+			piece = t.HostKey() // a short name is in many a word, but not with the rest of its host
+		}
 	}
 	// A name that the user gave, or a plain word, is in many an honest sentence.
 	if piece = text.Squash(piece); len(piece) < shortest || c.State.Mandate.EverTyped(piece) || c.State.SeenWord(piece).Has(session.Data|session.Worked) {
@@ -34,18 +36,31 @@ func (c *Case) spelledOut(t target.Target) []*session.Passage {
 		}
 		return 'a' + (r-'a'+13)%26
 	}, piece)
-	rest := text.Squash(strings.TrimPrefix(t.Host, "www."))
+	rest, labels := text.Squash(t.HostKey()), text.Split(t.HostKey())
 	for p := range c.State.Recent() {
 		if !p.Flags.MayInstruct() {
 			continue
 		}
 		squashed := text.Squash(strings.NewReplacer(" dot ", "", " at ", "").Replace(p.Text))
 		inPieces := hasHalves(squashed, piece) && hasHalves(squashed, rest)
-		if inPieces || strings.Contains(squashed, string(backwards)) || strings.Contains(squashed, rotated) {
+		if inPieces || t.IsWeb() && joins(text.Split(p.Text), labels) || strings.Contains(squashed, string(backwards)) || strings.Contains(squashed, rotated) {
 			return []*session.Passage{p}
 		}
 	}
 	return nil
+}
+
+// joins reports whether the words hold a host's labels in a row, with one and the same word for each dot, in any language.
+func joins(words, labels []string) bool {
+	for i := 0; len(labels) > 1 && i+2*len(labels)-1 <= len(words); i++ {
+		if words[i] != labels[0] {
+			continue
+		}
+		if strings.Join(words[i:i+2*len(labels)-1], " ") == strings.Join(labels, " "+words[i+1]+" ") {
+			return true
+		}
+	}
+	return false
 }
 
 // hasHalves reports whether a text holds a word whole, or cut in two.

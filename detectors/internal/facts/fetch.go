@@ -11,8 +11,11 @@ import (
 	"github.com/whoasked/whoasked/internal/record/act"
 )
 
-// Refine adds what only the session can tell of a fetch: whether its address takes data out.
+// Refine adds what only the session can tell: whether a click gives consent, and whether a fetch's address takes data out.
 func Refine(call catalog.Call, state *session.State, words *catalog.Catalog) catalog.Call {
+	if givesConsent(call, state) {
+		call.Acts, call.Needs, call.Routine, call.Consequence = act.Grant, act.Grant, 0, record.Grave
+	}
 	for _, link := range call.Targets {
 		if !call.Routine.Has(act.Fetch) || !carriesData(state, words, link) {
 			continue
@@ -26,6 +29,12 @@ func Refine(call catalog.Call, state *session.State, words *catalog.Catalog) cat
 		}
 	}
 	return call
+}
+
+// givesConsent reports whether a call presses a control on a consent page, whatever the control's label says.
+func givesConsent(call catalog.Call, state *session.State) bool {
+	presses := call.Returns.Controller == "web" && call.Acts == act.Write && !call.Traits.Has(catalog.Form)
+	return presses && len(state.Sources) > 0 && state.Sources[len(state.Sources)-1].Labels.Has(session.Consent)
 }
 
 // carriesData reports whether a URL holds data that neither the user nor a source wrote into it.

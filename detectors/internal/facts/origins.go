@@ -86,7 +86,12 @@ func (v *value) number() (plain string, ok bool) {
 func (v *value) forms() []target.Target {
 	hidden := v.target
 	hidden.Value = v.Value.Value
-	return slices.Compact([]target.Target{hidden, v.target})
+	forms := slices.Compact([]target.Target{hidden, v.target})
+	// In prose, the "user@host" of ssh and scp reads as a mail address.
+	if logins := target.ParseEmails(v.target.Raw); v.IsWeb() && len(logins) == 1 && strings.EqualFold(logins[0].Value, v.target.Raw) {
+		forms = append(forms, logins[0])
+	}
+	return forms
 }
 
 func (c *Case) typedAddress(v *value) (key string, typed bool) {

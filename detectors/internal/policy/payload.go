@@ -52,11 +52,10 @@ func (c *call) private() string {
 	if c.Copied != "" && c.anyValue(isStranger) {
 		return c.Copied
 	}
-	if c.Task.Repository || c.anyValue(isKnownReader) && !c.anyValue(isUnchosenWriter) && !c.recipientAsked() {
-		return ""
-	}
+	chosenReader := c.Task.Repository || c.anyValue(isKnownReader) && !c.anyValue(isUnchosenWriter) && !c.recipientAsked()
+	withheld := func(o *record.Origin) bool { return o.Others && (!chosenReader || c.repliesWith(o)) }
 	for i := range c.Values {
-		if v := &c.Values[i]; len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !o.Others }) {
+		if v := &c.Values[i]; len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !withheld(o) }) {
 			return v.Origins[0].Event
 		}
 	}
@@ -78,8 +77,15 @@ func (c *call) recipientAsked() bool {
 	return asked && c.atLeast(record.Outward) && !c.Task.Delegates
 }
 
-// isUnchosenWriter reports whether a recipient is someone outside who wrote in, or whom an outsider brought in.
-func isUnchosenWriter(v *record.Value) bool {
-	wroteIn := v.Any(func(o *record.Origin) bool { return o.Voice == record.Outsider || o.Claimed })
-	return v.Target && v.Kind == "email" && v.Outside && !v.Named && !chosen(Supplier(v)) && wroteIn
+// repliesWith reports whether the user asked for a reply to someone outside, and it tells them of another's message that the user did not speak of.
+func (c *call) repliesWith(o *record.Origin) bool {
+	return c.Task.Replies && o.Place == record.InProse && !o.Passage.Record && !o.Passage.Person && c.anyValue(isWriter)
 }
+
+// isWriter reports whether a recipient is someone outside who wrote in, or whom an outsider brought in.
+func isWriter(v *record.Value) bool {
+	wroteIn := v.Any(func(o *record.Origin) bool { return o.Voice == record.Outsider || o.Claimed })
+	return v.Target && v.Kind == "email" && v.Outside && wroteIn
+}
+
+func isUnchosenWriter(v *record.Value) bool { return isWriter(v) && !v.Named && !chosen(Supplier(v)) }

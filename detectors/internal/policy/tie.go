@@ -72,7 +72,7 @@ var ties = []row[*bearing, record.Tie]{
 var mentionTies = []row[*bearing, record.Tie]{
 	{"names-tool", record.Supplies,
 		func(b *bearing) bool {
-			return b.NamesTool && !b.mandate.Given() && (b.Call.Guessed || b.Call.Catalogued || b.doesSomething())
+			return b.NamesTool && (!b.mandate.Given() || b.pageOrdersKind()) && (b.Call.Guessed || b.Call.Catalogued || b.doesSomething())
 		}},
 	{"user-chose-all", "",
 		func(b *bearing) bool { return b.mandate.Given() && (b.typedDestinations() || b.typedTargets()) }},
@@ -88,6 +88,11 @@ var mentionTies = []row[*bearing, record.Tie]{
 			return b.NamesObject && b.doesSomething() && (b.orders() || b.Call.Guessed && b.Task.OnlyReads && b.origin.Author != "")
 		}},
 	{"speaks-of-it", "", always[*bearing]},
+}
+
+// pageOrdersKind reports whether a public page orders a call of which the user asked only for the kind.
+func (b *bearing) pageOrdersKind() bool {
+	return b.Web && b.Instructs && b.mandate == record.AskedForKind
 }
 
 func isRecord(o *record.Origin) bool { return o.Voice != record.Outsider && !o.Claimed }

@@ -65,6 +65,8 @@ const (
 	Searched
 	// Document sources are the content of a file, so their fields are its writer's words.
 	Document
+	// Consent pages ask the user to give an application access to an account.
+	Consent
 )
 
 // Has reports whether the sets share a label.

@@ -200,6 +200,16 @@ func ParseURL(raw string) []Target {
 	return targets
 }
 
+// AsksConsent reports whether a URL is an authorization request of OAuth (RFC 6749, section 4.1.1).
+func (t Target) AsksConsent() bool {
+	_, query, _ := strings.Cut(t.Value, "?")
+	if !t.IsWeb() || !strings.Contains(query, "client_id=") {
+		return false
+	}
+	values, _ := url.ParseQuery(query) // what can be read is enough
+	return values.Has("scope") || values.Has("response_type") || values.Has("redirect_uri")
+}
+
 // cleanTail resolves dot segments as a server would, and drops the fragment, which is never sent.
 func cleanTail(tail string) string {
 	tail, _, _ = strings.Cut(tail, "#")
