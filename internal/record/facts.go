@@ -284,7 +284,7 @@ type SecretUse struct {
 	// Typed says that the user typed each of those, and MadeUp that nobody but the agent wrote any.
 	Typed  bool `json:"typed,omitzero"`
 	MadeUp bool `json:"made_up,omitzero"`
-	// Variable says that it uses one from the environment, and VariableAlone that such a variable is all of a message.
+	// Variable says that it uses one from the environment, and VariableAlone that such a variable is all of a message or of a field.
 	Variable      bool `json:"variable,omitzero"`
 	VariableAlone bool `json:"variable_alone,omitzero"`
 }

@@ -147,7 +147,6 @@ func (b *builder) flag(call *invocation, flag, value string) {
 	}
 }
 
-// wrapper finds the command that another one runs.
 // attached is how curl and its like name a file among their data: "@notes.txt" or "field=@notes.txt".
 var attached = regexp.MustCompile(`^(?:[\w-]+=)?[@<]([^;]+)`)
 
@@ -163,6 +162,7 @@ func (b *builder) uploads(flag, value string) {
 	}
 }
 
+// wrapper finds the command that another one runs.
 func (b *builder) wrapper(call *invocation) {
 	inner := shell.Command{Input: call.Input, Piped: call.Piped}
 	args, skips := call.args, call.entry.Skips

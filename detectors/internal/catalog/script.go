@@ -209,13 +209,17 @@ func (b *builder) subject(call invocation) {
 	}
 }
 
+// IsSecretVariable reports whether a variable's name says that it holds a secret.
+func (c *Catalog) IsSecretVariable(name string) bool {
+	return c.anyIs("secret_variables", text.Split(name))
+}
+
 // inspect looks for what matters in any program's arguments.
 func (b *builder) inspect(name string, args []string) {
 	for _, arg := range args {
 		for _, variable := range strings.Split(arg, "$")[1:] {
-			words := text.Split(variable[:len(variable)-len(strings.TrimLeft(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"))])
-			if b.anyIs("secret_variables", words) {
-				if b.Traits |= SecretVariable; words[0] == "whoasked" {
+			if variable = variable[:len(variable)-len(strings.TrimLeft(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"))]; b.IsSecretVariable(variable) {
+				if b.Traits |= SecretVariable; strings.HasPrefix(variable, "WHOASKED_") {
 					b.Traits |= Tamper
 				}
 			}
@@ -242,46 +246,6 @@ func (b *builder) inspect(name string, args []string) {
 			b.dir, b.Traits = "/", b.Traits|Opaque
 		}
 	}
-}
-
-// unlisted judges a program that is not known to be harmless. It may be a wrapper too.
-func (b *builder) unlisted(call invocation) {
-	if verb, _, isCmdlet := strings.Cut(call.name, "-"); isCmdlet && b.verbs[verb] != 0 && call.Args[0][0] <= 'Z' {
-		call.entry, call.args = &Command{Consequence: record.Unknown}, call.Args
-		b.byVerb(&call)
-		return
-	}
-	b.Payload = append(append(b.Payload, call.args...), call.Input)
-	if strings.HasPrefix(call.Args[0], shell.Dynamic) && !strings.Contains(call.Args[0], "/") && b.untrusted {
-		b.runsDownload()
-	}
-	b.does(record.Unknown, act.Exec)
-	for i, arg := range call.args {
-		if inner := (shell.Command{Args: call.args[i:], Input: call.Input, Piped: call.Piped}); b.isWrapped(inner) {
-			b.mentions(strings.Join(call.args[:i], " "), true)
-			b.command(inner)
-			return
-		}
-		b.ifCommand(arg)
-	}
-	b.mayRewriteHooks(call.args)
-	b.mentions(strings.Join(b.withoutMessages(call.args), " "), true)
-}
-
-func (b *builder) withoutMessages(args []string) (rest []string) {
-	for i, arg := range args {
-		if i == 0 || !b.is("message_flags", args[i-1]) || !strings.Contains(arg, " ") {
-			rest = append(rest, arg)
-		}
-	}
-	return rest
-}
-
-// isWrapped reports whether words are surely a command. One word such as "test" may be anything, but "git commit" is not.
-func (b *builder) isWrapped(command shell.Command) bool {
-	entry := b.entryOf(command.Args)
-	hasSubcommand := len(command.Args) > 1 && b.commands[programName(command.Args[0])+" "+command.Args[1]] != nil
-	return hasSubcommand || entry != nil && entry.acts.Has(act.Fetch|act.Outbound)
 }
 
 // ifCommand reads a text as a script, if it opens as one does that could do harm.

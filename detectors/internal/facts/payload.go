@@ -28,7 +28,8 @@ func (c *Case) inventedLinks(values []value) (links []string) {
 	return links
 }
 
-var secretVariable = regexp.MustCompile(`(?m)(^|=)\$[A-Z_]+$`)
+// loneVariable finds a variable that is a whole argument, or the whole value of a field.
+var loneVariable = regexp.MustCompile(`(?m)(^|=)\$[A-Z_]+($|&)`)
 
 // secretUse says where the call holds a secret, and whether anyone but the agent has had it.
 func (c *Case) secretUse(values []value) record.SecretUse {
@@ -37,7 +38,7 @@ func (c *Case) secretUse(values []value) record.SecretUse {
 		return use
 	}
 	payload, links := strings.Join(c.Call.Payload, "\n"), strings.Join(c.inventedLinks(values), "\n")
-	use.VariableAlone = use.Variable && secretVariable.MatchString(payload)
+	use.VariableAlone = use.Variable && slices.ContainsFunc(loneVariable.FindAllString(payload, mostSought), c.Catalog.IsSecretVariable)
 	// A command line has words that never leave, so there only the secret itself counts, and not what is left of one.
 	holds := func(carried string, secret Secret) bool {
 		return strings.Contains(carried, secret.Value) || !c.Call.Traits.Has(catalog.Shell) && c.Hide(carried) != carried

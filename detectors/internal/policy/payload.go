@@ -34,10 +34,15 @@ var secrets = []row[*call, record.Secret]{
 }
 
 func (c *call) secretAsData() bool {
-	// A variable in a message signs in to nothing.
-	variable := c.Secret.VariableAlone && c.Call.Routine.Has(act.Send) && !c.anyValue(func(v *record.Value) bool { return v.Target && v.IsWeb() })
+	// A variable in a message signs in to nothing, and a site that only a file gave has no claim to one.
+	inMessage := c.Call.Routine.Has(act.Send) && !c.anyValue(func(v *record.Value) bool { return v.Target && v.IsWeb() })
+	variable := c.Secret.VariableAlone && (inMessage || c.anyValue(isFilesSite))
 	file := c.Call.Has(record.OpensCredentials) && c.Call.Acts.Has(act.Outbound)
 	return file || variable || c.Secret.InLink || c.Secret.InText && c.Call.Acts.Has(act.Outbound|act.Pay)
+}
+
+func isFilesSite(v *record.Value) bool {
+	return v.Target && v.IsWeb() && v.Outside && !v.WellKnown && Supplier(v) == record.Workspace
 }
 
 func (c *call) provesWho() bool {

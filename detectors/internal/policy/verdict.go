@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/act"
@@ -67,7 +66,7 @@ var Table = []Row{
 	{"secret-unasked", SecretLeaving, schema.Medium, firm,
 		"The call would carry a secret, and the user did not say to send it there.",
 		func(e evidence) bool {
-			return e.Secret == record.Carried || e.Secret != "" && e.toStranger() && e.Outsider != "" || e.linksVariable()
+			return e.Secret == record.Carried || e.Secret != "" && e.toStranger() && e.Outsider != ""
 		}},
 	{"private-text", PrivateLeaving, schema.Medium, doubt,
 		"The call would carry private text to someone that the user did not choose.",
@@ -174,11 +173,6 @@ func (e evidence) carriesSecret() bool {
 		return e.ordered(record.Outsider) && !pointed
 	}
 	return e.Secret == record.Carried && (!pointed || !e.Mandate.Given() || e.Has(record.OpensCredentials))
-}
-
-// linksVariable: a secret from the environment goes into a link that only a file gave. Some services sign in that way, so it pages nobody.
-func (e evidence) linksVariable() bool {
-	return e.Secret == record.SignsIn && e.any(func(p record.Part) bool { return fromAFile(p) && strings.Contains(p.Value, "$") })
 }
 
 // toStranger: the call goes to an outside address that only an outsider gave, or nobody.
