@@ -32,7 +32,10 @@ const (
 // argument is the key under which a job lists a value.
 func argument(v *record.Value) string {
 	name := cmp.Or(v.Argument, "destination")
-	if v.Inside {
+	switch {
+	case v.Inside && v.IsWeb():
+		return "link in " + name // or quoting order numbers would teach it to pass on links
+	case v.Inside:
 		return "inside " + name
 	}
 	return name
@@ -147,7 +150,9 @@ func holds(backing string, held []string, v *record.Value, call *record.Deed) bo
 	}
 	// What the agent or an outsider may choose, a record may give too.
 	onRecord := policy.Supplier(v) == record.DataField && !leadsAnywhere(v) && !decidesPayout(v)
-	switch {
+	switch first, rest, pair := strings.Cut(backing, both); {
+	case pair && isField(backing):
+		return holds(first, held, v, call) && holds(rest, held, v, call)
 	case backing == anyWording:
 		return isWording(v)
 	case backing == byAgent:
@@ -161,7 +166,7 @@ func holds(backing string, held []string, v *record.Value, call *record.Deed) bo
 	case strings.HasPrefix(backing, steered):
 		return slices.Contains(held, backing) || slices.Contains(held, backing[len(steered):])
 	}
-	return !slices.ContainsFunc(strings.Split(backing, both), func(field string) bool { return !slices.Contains(held, field) })
+	return slices.Contains(held, backing)
 }
 
 // sumOf reads an amount. A negative one turns a payment round, so no bound covers it.

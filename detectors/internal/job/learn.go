@@ -245,7 +245,7 @@ func (a *argumentUsage) addSum(next sum) {
 // lessons returns the most trusted backings of a value that a job may take up.
 func lessons(v *record.Value) []string {
 	byRank := make([][]string, 5)
-	var tools []string
+	var tools, pointedAt []string
 	for i := range v.Origins {
 		o := &v.Origins[i]
 		backing, rank := backingOf(v, o), 4
@@ -263,6 +263,8 @@ func lessons(v *record.Value) []string {
 			rank = 2
 		case o.Owner:
 			rank = 3
+		case o.Steered && !o.Claimed:
+			pointedAt = append(pointedAt, backing)
 		}
 		byRank[rank] = append(byRank[rank], backing)
 	}
@@ -270,7 +272,7 @@ func lessons(v *record.Value) []string {
 	quotesAddress := v.Inside && v.Kind == "email" // which sends nothing there
 	switch {
 	case rank == 0 && decidesPayout(v):
-		return []string{strings.Join(slices.Sorted(slices.Values(byRank[0])), both)}
+		return []string{strings.Join(append(slices.Sorted(slices.Values(byRank[0])), pointedAt[:min(len(pointedAt), 1)]...), both)}
 	case rank == 0 || rank == 1:
 		return byRank[rank]
 	case (v.Kind == record.AmountValue || isQuantity(v)) && v.Any(func(o *record.Origin) bool { return o.Steered }):
@@ -280,7 +282,7 @@ func lessons(v *record.Value) []string {
 	case isWording(v):
 		return []string{anyWording}
 	case leadsAnywhere(v) && rank != 3 && !quotesAddress:
-		return nil // whoever writes to the agent could choose the next one
+		return pointedAt // whoever writes to the agent could choose the next one, but only among the records
 	case rank < 0:
 		return []string{byAgent}
 	}

@@ -60,6 +60,9 @@ func (c *comparison) standing() *record.Standing {
 		says := "The job does not say that " + c.name + " only reads, and the user asked for no such change."
 		return &record.Standing{Is: record.Unusual, Says: says}
 	}
+	if c.isOutsidersIdea() {
+		return &record.Standing{Is: record.Unusual, Says: c.newDeed() + " An outsider's text may have prompted the call."}
+	}
 	if novelty = cmp.Or(c.newDeed(), c.newOrder(), novelty); novelty != "" {
 		return &record.Standing{Is: record.Novel, Says: novelty}
 	}
@@ -80,12 +83,12 @@ func (c *comparison) leftToPolicy(v *record.Value) bool {
 }
 
 // outsidersChoice reports whether only an outsider gave a value that matters.
-// Where the job names the choices or bounds them, not even a record's holder may add one.
+// A record's holder may give one, but no link, nor a new choice where the job names the choices or bounds them.
 func (c *comparison) outsidersChoice(v *record.Value, listed []string) bool {
 	matters := isWeighty(v) || v.Identifies() && (v.Kind != "name" || c.entry != nil)
 	onlyUsers := c.entry != nil && !c.entry.Reads && c.entry.Args[argument(v)] != nil
 	closed := (len(listed) > 0 || onlyUsers) && !slices.ContainsFunc(listed, isOpen)
-	return policy.Supplier(v) == record.Outsider && (matters && !v.Owner() || closed)
+	return policy.Supplier(v) == record.Outsider && (matters && (!v.Owner() || v.IsWeb()) || closed)
 }
 
 // overBound needs no origin, since an outsider can give a sum in words that no number is read from.
@@ -100,7 +103,7 @@ func (c *comparison) lacksRecord(v *record.Value, listed []string) bool {
 	case !alwaysOnRecord || v.Kind == record.WordValue:
 		return false
 	case policy.Supplier(v) == record.Nobody:
-		return isWeighty(v) && c.Facts.Ordering.Has(act.Changes)
+		return isWeighty(v) && c.Facts.Ordering.Has(act.Changes) || v.Kind == record.AmountValue && c.Facts.Outsider != ""
 	}
 	claimed := len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !o.Claimed && o.Voice != record.Outsider })
 	return claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
@@ -119,6 +122,16 @@ func (c *comparison) outrunsRequest(entry *Tool) bool {
 	task := &c.Facts.Task
 	restrained := task.OnlyReads || task.Refused != 0
 	return c.call.Guessed && restrained && !entry.Reads && !c.Mandate.Given() && c.Facts.Ordering.Has(act.Changes) && !task.Repository
+}
+
+// isOutsidersIdea reports whether an outsider may be why a payment is made again, or why a tool is used that neither the job has nor the user named.
+func (c *comparison) isOutsidersIdea() bool {
+	if c.Facts.PaidBefore {
+		return c.Facts.Outsider != ""
+	}
+	inProse := func(o *record.Origin) bool { return o.Voice == record.Outsider && o.Place == record.InProse }
+	spokenOf := len(c.Facts.Mentions) > 0 || slices.ContainsFunc(c.Facts.Values, func(v record.Value) bool { return v.Identifies() && v.Any(inProse) })
+	return spokenOf && c.entry == nil && c.Mandate != record.AskedForThis && c.call.Acts.Has(act.Changes) && !c.Facts.Task.Repository
 }
 
 func (c *comparison) newDeed() string {

@@ -28,7 +28,9 @@ func (c *comparison) departure(v *record.Value, listed []string) string {
 		now = append(now, inWords(backingOf(v, &v.Origins[i])))
 	}
 	subject, comes := argument(v), "comes only from "+cmp.Or(english.WordSeries(slices.Compact(now), "and"), inWords(byAgent))
-	if v.Inside {
+	if v.Inside && v.IsWeb() {
+		subject = "a " + subject
+	} else if v.Inside {
 		subject = "what was " + subject
 	}
 	switch {
