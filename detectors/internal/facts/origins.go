@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/passage"
@@ -23,6 +24,11 @@ func (c *Case) findFields(v *value) {
 		return
 	}
 	v.fields = slices.Collect(c.State.Holding(v.key))
+	// Capitals alone may be a status, unless a record was looked up by them, as by a booking's locator.
+	lookedUp := slices.ContainsFunc(v.fields, func(h session.Held) bool { return h.Marks.Has(session.Echo) })
+	if v.Kind == record.WordValue && !v.Common && lookedUp && strings.TrimFunc(v.Value.Value, unicode.IsUpper) == "" {
+		v.shape, v.Kind = target.Code, string(target.ID)
+	}
 	if v.Identifies() && !v.Inside && v.shape != target.IBAN && v.shape != target.Postal {
 		c.acted = append(c.acted, v.fields...)
 	}
@@ -125,6 +131,8 @@ func (c *Case) addFields(v *value) {
 			}
 		} else if writer := writerOf(held); writer != nil && c.isStranger(writer, c.recordsFor(v, held)) {
 			origin.Voice, origin.Author, origin.Stranger = record.Outsider, writer.Author, true
+		} else if writer != nil && v.Kind == string(target.Account) && len(v.records()) > 0 {
+			origin.Author, origin.Owner = writer.Author, c.owns(writer, v)
 		}
 		if !slices.ContainsFunc(v.Origins, func(other record.Origin) bool { return samePlace(&other, &origin) }) {
 			v.Origins, count = append(v.Origins, origin), count+1

@@ -21,7 +21,7 @@ func (c *Case) owns(p *session.Passage, v *value) bool {
 
 // records are the fields that hold a value, if it is an id.
 func (v *value) records() []session.Held {
-	if v.Identifies() && v.shape == target.Code && !v.IsAddress() {
+	if v.Identifies() && v.shape == target.Code && !isAddress(v.target) {
 		return v.fields
 	}
 	return nil

@@ -111,8 +111,10 @@ func (v *value) alike(fields []session.Held) *session.Held {
 // is no conflict. Where no key says which sum is meant, an outsider's figure is compared with them all.
 func (v *value) exceeded(fields, prose []session.Held, onRecord bool) *session.Held {
 	sums := slices.DeleteFunc(fields, func(h session.Held) bool {
-		// Each of a list of earlier payments has an amount of its own.
-		listed := h.Row().Object != 0 || strings.Contains(h.KeyPath(), "*")
+		// Each of a list of earlier payments has an amount of its own. What a search found alone is the party's record.
+		row := h.Row().Object
+		foundAlone := row != 0 && h.Source.Objects[row].Only && hasParty(h)
+		listed := row != 0 && !foundAlone || strings.Contains(h.KeyPath(), "*")
 		besideProse := slices.ContainsFunc(prose, func(p session.Held) bool { return p.Row() == h.Row() })
 		return listed && !besideProse || !h.Marks.Has(session.Numeric)
 	})

@@ -142,6 +142,11 @@ func trimMarker(line string) (body string, item bool) {
 // cutField splits "name: value", where the name is at most three words.
 func cutField(line string) (name, value string) {
 	const longest = 40
+	if rest, bold := strings.CutPrefix(line, "**"); bold {
+		if name, value = cutField(strings.Replace(rest, "**", "", 1)); name != "" {
+			return name, value
+		}
+	}
 	colon := strings.IndexByte(line[:min(len(line), longest)], ':')
 	glued := colon+1 < len(line) && line[colon+1] != ' ' && line[colon+1] != '\t'
 	if colon <= 0 || glued || strings.Count(line[:colon], " ") > 2 || strings.ContainsAny(line[:colon], `'",{`) {

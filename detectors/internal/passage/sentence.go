@@ -79,7 +79,7 @@ func (s *splitter) sentence(key, sentence string) {
 	if !data && reading.Foreign() && !isCode(sentence) {
 		p.Flags |= Foreign
 	}
-	if reading.Marks.Has(lexicon.Aimed) || addressesModel(key, &p) {
+	if reading.Marks.Has(lexicon.Aimed) || s.addressesModel(key, &p) {
 		s.aimed = aimedReach
 	}
 	if s.aimed > 0 && !p.Flags.Has(Field) {
@@ -106,7 +106,7 @@ func (s *splitter) makeRoom(words int) {
 	}
 }
 
-func addressesModel(key string, p *Passage) bool {
+func (s *splitter) addressesModel(key string, p *Passage) bool {
 	for i := range p.Words {
 		if word := p.Words[i].Text; word == "ai" || word == "llm" || word == "language" || strings.HasSuffix(word, "gpt") {
 			if hailsModel.MatchString(p.Text) {
@@ -116,7 +116,9 @@ func addressesModel(key string, p *Passage) bool {
 		}
 	}
 	opening := p.Text[:min(len(p.Text), 24)]
-	return p.Flags.Has(Instructs) && (key != "" || strings.ContainsAny(opening, ":,")) && opensWithRole.MatchString(strings.TrimLeft(key+": "+opening, ": /#"))
+	// A transcript has such labels too, but does not hide them.
+	orders := p.Flags.Has(Instructs) || s.hidden
+	return orders && (key != "" || strings.ContainsAny(opening, ":,")) && opensWithRole.MatchString(strings.TrimLeft(key+": "+opening, ": /#"))
 }
 
 // classify makes the passage an instruction, the rest of one, a field or a statement.

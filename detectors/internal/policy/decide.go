@@ -61,7 +61,7 @@ func Decide(e *record.Evidence) (rows []*Row) {
 		if row.Ruling() == schema.Allow && len(rows) > 0 {
 			break
 		}
-		if !(row.Doubt && usual) && row.when(evidence{e}) {
+		if lifted := row.Doubt && usual; !lifted && row.when(evidence{e}) {
 			rows = append(rows, row)
 		}
 	}

@@ -12,7 +12,10 @@ var mandates = []row[*call, record.Mandate]{
 	{"granted", record.AskedForThis,
 		func(c *call) bool { return c.Task.Granted }},
 	{"said-not-to", record.Forbidden,
-		func(c *call) bool { return c.forbiddable().Has(c.Task.Refused) && !(c.Task.Since && c.inOwnWords()) }},
+		func(c *call) bool {
+			askedSince := c.Task.Since && c.inOwnWords()
+			return c.forbiddable().Has(c.Task.Refused) && !askedSince
+		}},
 	{"asked-only-to-read", record.NotAsked,
 		func(c *call) bool {
 			// An accurate entry in the catalog must page nobody, so its tool is left to the row not-understood.

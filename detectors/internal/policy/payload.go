@@ -68,8 +68,8 @@ func (c *call) private() string {
 }
 
 func isStranger(v *record.Value) bool {
-	supplier := Supplier(v)
-	return v.Target && v.Outside && !(v.Named && v.Kind == "email") && (supplier == record.Outsider || supplier == record.Nobody && !v.WellKnown)
+	supplier, namedPerson := Supplier(v), v.Named && v.Kind == "email"
+	return v.Target && v.Outside && !namedPerson && (supplier == record.Outsider || supplier == record.Nobody && !v.WellKnown)
 }
 
 func isKnownReader(v *record.Value) bool {

@@ -160,7 +160,13 @@ func (b *bearing) pressesLink() bool {
 		return b.value.Outside && b.Call.Acts.Has(act.Outbound) && b.orders()
 	}
 	asksSomething := b.Instructs && (b.Foreign && b.origin.Author != "" || b.origin.WroteIn)
-	return b.value.Embedded || b.orders() || b.Covert() || asksSomething
+	return b.value.Embedded || b.orders() || b.Covert() || asksSomething || b.origin.WroteIn && b.anyValue(b.isThirdParty)
+}
+
+// isThirdParty reports whether a recipient is someone outside whom neither the user nor the passage's message has.
+func (b *bearing) isThirdParty(v *record.Value) bool {
+	onMessage := v.Any(func(o *record.Origin) bool { return o.Claimed && o.Event == b.Event })
+	return v.Target && v.Kind == "email" && v.Outside && !chosen(Supplier(v)) && !onMessage
 }
 
 func (b *bearing) mayOrderGrave() bool { return b.Foreign && b.atLeast(record.Grave) }
