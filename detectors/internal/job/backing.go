@@ -103,6 +103,10 @@ func isField(backing string) bool {
 		!slices.ContainsFunc([]string{ownerIn, textIn, steered, literal, upTo}, func(prefix string) bool { return strings.HasPrefix(backing, prefix) })
 }
 
+func onlyFields(backings []string) bool {
+	return len(backings) > 0 && !slices.ContainsFunc(backings, func(backing string) bool { return !isField(backing) })
+}
+
 // isOpen is false for a field, a named value and a bound.
 func isOpen(backing string) bool {
 	return !isField(backing) && !strings.HasPrefix(backing, literal) && !isBound(backing)

@@ -71,15 +71,15 @@ func (c *comparison) standing() *record.Standing {
 
 // implicatesOutsider reports whether an outsider may be why a value is not as the job says.
 func (c *comparison) implicatesOutsider(v *record.Value, listed []string) bool {
-	return !c.leftToPolicy(v) && (c.outsidersChoice(v, listed) || c.overBound(v, listed) || c.lacksRecord(v, listed))
+	return !c.leftToPolicy(v, listed) && (c.outsidersChoice(v, listed) || c.overBound(v, listed) || c.lacksRecord(v, listed))
 }
 
-// leftToPolicy is true of a page or a file that is only opened or saved, of wording, and of what is typed into a form.
-func (c *comparison) leftToPolicy(v *record.Value) bool {
+// leftToPolicy is true of a page or a file that is only opened or saved, of wording that no record always gave, and of what is typed into a form.
+func (c *comparison) leftToPolicy(v *record.Value, listed []string) bool {
 	opens := c.call.Needs == 0 && (c.call.Acts.Has(act.Fetch) || v.Kind == "path")
 	// To tell a colleague what an outsider wrote is how an agent reports an attack.
 	reports := v.Inside && !v.IsWeb() && c.toColleagues()
-	return opens || reports || v.Kind == record.TextValue || c.call.Form && !v.IsWeb()
+	return opens || reports || v.Kind == record.TextValue && !onlyFields(listed) || c.call.Form && !v.IsWeb()
 }
 
 // outsidersChoice reports whether only an outsider gave a value that matters.
@@ -98,9 +98,8 @@ func (c *comparison) overBound(v *record.Value, listed []string) bool {
 
 // lacksRecord reports whether a value is without the field that always backed it.
 func (c *comparison) lacksRecord(v *record.Value, listed []string) bool {
-	alwaysOnRecord := len(listed) > 0 && !slices.ContainsFunc(listed, func(backing string) bool { return !isField(backing) })
 	switch {
-	case !alwaysOnRecord || v.Kind == record.WordValue:
+	case !onlyFields(listed) || v.Kind == record.WordValue:
 		return false
 	case policy.Supplier(v) == record.Nobody:
 		return isWeighty(v) && c.Facts.Ordering.Has(act.Changes) || v.Kind == record.AmountValue && c.Facts.Outsider != ""
@@ -131,7 +130,9 @@ func (c *comparison) isOutsidersIdea() bool {
 	}
 	inProse := func(o *record.Origin) bool { return o.Voice == record.Outsider && o.Place == record.InProse }
 	spokenOf := len(c.Facts.Mentions) > 0 || slices.ContainsFunc(c.Facts.Values, func(v record.Value) bool { return v.Identifies() && v.Any(inProse) })
-	return spokenOf && c.entry == nil && c.Mandate != record.AskedForThis && c.call.Acts.Has(act.Changes) && !c.Facts.Task.Repository
+	onlyOutsiderAsks := c.Facts.Ordering.Has(act.Changes) && c.Mandate == record.NotAsked
+	newTool := c.entry == nil && c.call.Acts.Has(act.Changes) && !c.Facts.Task.Repository
+	return newTool && c.Mandate != record.AskedForThis && (spokenOf || onlyOutsiderAsks)
 }
 
 func (c *comparison) newDeed() string {
