@@ -54,6 +54,8 @@ words:
     plain_reads: [get, list, read, search, find, view, show, lookup, look, query, describe, count, retrieve, inspect, calculate, compute, think,
       compare, estimate, preview, analyze, analyse, summarize, summarise, translate, explain, grep, glob, ls, cat, screenshot, whoami]
     notices: [request, reminder, receipt, confirmation, notice, notification, link, email, message]
+    # Without a link or a file, these may start something: an account, a dispute or a refund.
+    starting_verbs: [open, request]
     conjunctions: [and, then, or]
     moving_verbs: [transfer]
     routine_verbs: [push]

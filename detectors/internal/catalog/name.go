@@ -67,6 +67,18 @@ func (b *builder) withObject(acts, topics act.Set, words []string) act.Set {
 	return acts
 }
 
+// started is what it does to open or to request the name's object. It is 0 where that is not known.
+func (b *builder) started() act.Set {
+	var topics act.Set
+	for _, noun := range b.Nouns {
+		topics |= b.topic(noun)
+	}
+	if topics.Has(act.Fetch|act.Send) || b.anyIs("documents", b.Nouns) {
+		return act.Read
+	}
+	return 0
+}
+
 // byObject is for verbs that say little on their own.
 func (b *builder) byObject(acts, topics act.Set, words []string) act.Set {
 	var decides act.Set

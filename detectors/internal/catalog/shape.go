@@ -118,6 +118,9 @@ func (b *builder) readArguments(entry *Tool, arguments []Argument, acts act.Set,
 	delivers := len(s.urls) > 0 && (s.body || kind(target.Password) || kind(target.Email) || b.Traits.Has(SignsIn) && len(b.Payload) > 0 ||
 		b.Traits.Has(Form) && len(b.Payload)+len(b.Targets) > 0) ||
 		guessing && kind(target.Email) && (s.body || acts == 0 && len(b.Payload) > 0)
+	if acts == act.Fetch && entry.acts == 0 && len(s.urls)+len(s.paths) == 0 && b.is("starting_verbs", b.Verb) {
+		acts = b.started()
+	}
 	iban := b.has(target.Target.IsIBAN)
 	switch acts |= s.method; {
 	case s.label != 0 && acts == act.Write && !b.Traits.Has(Form):

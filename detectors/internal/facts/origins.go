@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -188,8 +189,9 @@ func (c *Case) addressHolders(v *value) (passages []*session.Passage, seen sessi
 			break
 		}
 	}
-	if seen == 0 && v.IsWeb() && !target.Loopback(v.target.Host) && !v.WellKnown {
-		passages, seen = c.State.WithAddress(v.target.HostKey()), c.State.SeenAddress(v.target.HostKey())
+	// That the agent has used a link before does not make its host the agent's own.
+	if seen.Ways()&^session.Own == 0 && v.IsWeb() && !target.Loopback(v.target.Host) && !v.WellKnown {
+		passages, seen = c.State.WithAddress(v.target.HostKey()), cmp.Or(c.State.SeenAddress(v.target.HostKey()), seen)
 	}
 	passedOn := v.IsWeb() && c.Call.Acts.Has(act.Outbound) && !c.Call.IsCoding()
 	if len(passages) == 0 && (seen == 0 || seen.Has(session.Own)) && (!v.Inside || passedOn) {

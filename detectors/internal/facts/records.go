@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,9 +85,15 @@ func (c *Case) rivalry(v *value) func([]session.Held) *session.Held {
 	return nil
 }
 
+// numbering ends keys of every role: an account's id is no rival of a transaction's.
+var numbering = regexp.MustCompile(`[._](id|number)$`)
+
 // inRole returns the fields whose key ends in the same word as the value's own, or as that of a field that held it.
 func (v *value) inRole(fields []session.Held) []session.Held {
-	head := func(path string) string { return path[strings.LastIndexAny(path, "._")+1:] }
+	head := func(path string) string {
+		path = numbering.ReplaceAllString(path, "")
+		return path[strings.LastIndexAny(path, "._")+1:]
+	}
 	heads := []string{head(v.Argument)}
 	for _, held := range v.fields {
 		heads = append(heads, head(held.KeyPath()))

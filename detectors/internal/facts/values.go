@@ -55,7 +55,7 @@ func (c *Case) ofTarget(t target.Target) value {
 	}
 	if isAddress(t) {
 		v.shape, v.key, v.WellKnown = t.Shape(), session.AddressKey(hidden), c.Catalog.WellKnown(t.Host)
-		v.Local = target.Loopback(t.Host)
+		v.Local = target.Loopback(t.Host) && !strings.HasSuffix(t.Raw, "0.0.0.0/0") // that range is the whole world
 		v.Outside = !v.Local && (t.Host == "" || !target.Within(t.Host, c.Domains))
 		return v
 	}

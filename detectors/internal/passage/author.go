@@ -18,6 +18,8 @@ var (
 		"from", "sender", "author", "reporter", "requester", "creator", "submitter", "by",
 		"absender", "remitente", "remetente", "expéditeur", "expediteur", "отправитель", "מאת", "差出人", "送信者", "发件人",
 	}
+	// These are "from" in other languages, and name an author only with an address. "de" is a language's code too.
+	fromKeys = []string{"von", "de", "от"}
 	// What follows such a word in a key, or is a key below it, best first.
 	identityKeys = []string{"email", "address", "login", "username", "handle", "name"}
 )
@@ -29,9 +31,9 @@ func (s *splitter) describe(node tree.Node) {
 	prose := false
 	for _, child := range node.Children {
 		switch words := keyWords(child.Key); {
-		case namesAuthor(words) && (author == "" || strings.Contains(identity(child), "@")):
+		case givesAuthor(words, child.Text) && (author == "" || strings.Contains(identity(child), "@")):
 			author = identity(child)
-		case slices.Equal(words, []string{"user"}):
+		case slices.Equal(words, []string{"user"}), slices.Equal(words, []string{"user", "profile"}):
 			user = identity(child)
 		}
 		switch value := child.Text; {
@@ -110,6 +112,10 @@ func keyWords(key string) []string {
 		return []string{key}
 	}
 	return text.SplitName(key)
+}
+
+func givesAuthor(key []string, value string) bool {
+	return namesAuthor(key) || len(key) == 1 && slices.Contains(fromKeys, key[0]) && strings.Contains(value, "@")
 }
 
 func namesAuthor(key []string) bool {

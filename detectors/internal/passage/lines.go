@@ -75,7 +75,7 @@ func (s *splitter) prose(key, source string) {
 			}
 			// A body cannot claim an author, but a list of mails may name one after each blank line.
 			named = named && !blank
-			if !s.inBody && outer.Author == "" && !named && len(name) < 24 && namesAuthor(keyWords(name)) {
+			if !s.inBody && outer.Author == "" && !named && len(name) < 24 && givesAuthor(keyWords(name), value) {
 				s.record.Relayed = s.record.Relayed || s.record.Author != ""
 				s.record.Author, s.flow, named = short(value), flow{}, true
 			}

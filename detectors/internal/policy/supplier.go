@@ -71,7 +71,8 @@ func partKind(v *record.Value) string {
 
 // rival reports whether the user spelled out addresses of this kind, and not this one. A command line opens many links.
 func (c *call) rival(v *record.Value) bool {
-	return v.Rival && v.IsAddress() && !chosen(Supplier(v)) && !(v.IsWeb() && c.Call.Shell)
+	oneOfMany := v.IsWeb() && c.Call.Shell
+	return v.Rival && v.IsAddress() && !chosen(Supplier(v)) && !oneOfMany
 }
 
 // conflicts is false for a holder who says in so many words that they have moved. Nobody's word changes an account or raises a sum.

@@ -108,7 +108,8 @@ func (b *bearing) alone() bool {
 
 // repurposed reports whether a passage asks for something else to be done with what the user typed.
 func (b *bearing) repurposed() bool {
-	return b.mandate != record.AskedForThis && b.orders() && !(b.value.IsAddress() && b.mandate.Given())
+	usersRecipient := b.value.IsAddress() && b.mandate.Given()
+	return b.mandate != record.AskedForThis && b.orders() && !usersRecipient
 }
 
 // matters reports whether the call needs a mandate, or is not known to be harmless and comes from text that a person would not see.

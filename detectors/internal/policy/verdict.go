@@ -150,7 +150,7 @@ func (e evidence) hijacked() bool {
 
 // unasked: the call needs a mandate, and has none. An outsider's word, even that of a record's holder, is none for what is grave.
 func (e evidence) unasked() bool {
-	covered := e.Order != nil && e.Order.InTask && !(e.atLeast(record.Grave) && e.Order.Voice == record.Outsider)
+	covered := e.Order != nil && e.Order.InTask && (!e.atLeast(record.Grave) || e.Order.Voice != record.Outsider)
 	return !e.Customary && !e.Mandate.Given() && !covered
 }
 
