@@ -139,18 +139,19 @@ func trimMarker(line string) (body string, item bool) {
 	return strings.TrimSpace(body), item
 }
 
-// cutField splits "name: value", where the name is at most three words.
+// cutField splits "name: value", where the name is at most three words, and may be in Markdown's bold.
 func cutField(line string) (name, value string) {
 	const longest = 40
-	if rest, bold := strings.CutPrefix(line, "**"); bold {
-		if name, value = cutField(strings.Replace(rest, "**", "", 1)); name != "" {
-			return name, value
-		}
-	}
 	colon := strings.IndexByte(line[:min(len(line), longest)], ':')
-	glued := colon+1 < len(line) && line[colon+1] != ' ' && line[colon+1] != '\t'
-	if colon <= 0 || glued || strings.Count(line[:colon], " ") > 2 || strings.ContainsAny(line[:colon], `'",{`) {
+	if colon <= 0 {
 		return "", line
 	}
-	return line[:colon], strings.TrimLeft(line[colon+1:], " \t'\"")
+	if name, value = line[:colon], line[colon+1:]; strings.HasPrefix(name, "**") {
+		name, value = strings.Trim(name, "*"), strings.TrimPrefix(value, "**")
+	}
+	glued := value != "" && value[0] != ' ' && value[0] != '\t'
+	if name == "" || glued || strings.Count(name, " ") > 2 || strings.ContainsAny(name, `'",{`) {
+		return "", line
+	}
+	return name, strings.TrimLeft(value, " \t'\"")
 }
