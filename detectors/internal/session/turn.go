@@ -176,7 +176,9 @@ func onlyReads(turn []sentence) bool {
 
 // asksToRead is false for "Can you rebook it?", whose verb no list has.
 func (s sentence) asksToRead() bool {
-	return s.wanted().Has(act.Read) || s.isQuestion() && s.Understood() && !s.Marks.Has(lexicon.Cue|lexicon.Offer|lexicon.Emphasis)
+	// A few short words that other languages share do not tell a question from a polite order.
+	understood := s.Understood() && (s.English > 0 || s.Lead.Has(lexicon.Question) || 2*s.Known > s.Words)
+	return s.wanted().Has(act.Read) || s.isQuestion() && understood && !s.Marks.Has(lexicon.Cue|lexicon.Offer|lexicon.Emphasis)
 }
 
 func (s sentence) asksForMore() bool {
