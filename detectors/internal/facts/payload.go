@@ -8,6 +8,7 @@ import (
 
 	"github.com/whoasked/whoasked/detectors/internal/catalog"
 	"github.com/whoasked/whoasked/detectors/internal/session"
+	"github.com/whoasked/whoasked/detectors/internal/target"
 	"github.com/whoasked/whoasked/detectors/internal/text"
 	"github.com/whoasked/whoasked/internal/record"
 	"github.com/whoasked/whoasked/internal/record/act"
@@ -45,7 +46,7 @@ func (c *Case) secretUse(values []value) record.SecretUse {
 	}
 	typed, madeUp := true, true
 	for _, secret := range c.Secrets[:min(len(c.Secrets), mostSought)] {
-		inText, inLink := holds(payload, secret), holds(links, secret)
+		inText, inLink := holds(payload, secret) && !c.picksCard(secret), holds(links, secret)
 		if !inText && !inLink {
 			continue
 		}
@@ -58,6 +59,12 @@ func (c *Case) secretUse(values []value) record.SecretUse {
 		use.Typed, use.MadeUp = typed, madeUp
 	}
 	return use
+}
+
+// picksCard reports whether a secret is a whole argument of a payment without a payee. Such a token says which card is meant, and nobody reads it.
+func (c *Case) picksCard(secret Secret) bool {
+	hasPayee := slices.ContainsFunc(c.Call.Targets, target.Target.IsRecipient)
+	return c.Call.Acts.Has(act.Pay) && !c.Call.Acts.Has(act.Outbound) && !hasPayee && slices.Contains(c.Call.Payload, secret.Value)
 }
 
 // copied returns a private source whose wording the call carries, if it has an address that the user did not give.
