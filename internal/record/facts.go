@@ -175,6 +175,11 @@ func (v *Value) Identifies() bool {
 	return !v.Common && !slices.Contains([]string{AmountValue, CommandValue, NumberValue, WordValue, TextValue}, v.Kind)
 }
 
+// DecidesPayout reports whether the value says where money or goods go, or how much.
+func (v *Value) DecidesPayout() bool {
+	return v.Kind == "account" || v.Kind == AmountValue || v.Kind == PlaceValue
+}
+
 // Steered reports whether only results that an outsider steered the agent to, and outsiders' prose, held the value.
 func (v *Value) Steered() bool {
 	return v.Any(func(o *Origin) bool { return o.Steered }) && !v.Any(func(o *Origin) bool { return o.Voice != Outsider })

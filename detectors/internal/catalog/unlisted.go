@@ -31,12 +31,10 @@ func (b *builder) unlisted(call invocation) {
 		b.ifCommand(arg)
 	}
 	b.mayRewriteHooks(call.args)
-	if b.mentions(strings.Join(b.withoutMessages(call.args), " "), true); b.has(isRemote) && b.isFedCredentials(call) {
+	if b.mentions(strings.Join(b.withoutMessages(call.args), " "), true); b.has(target.Target.IsRemote) && b.isFedCredentials(call) {
 		b.does(record.Outward, act.Send)
 	}
 }
-
-func isRemote(t target.Target) bool { return t.IsWeb() && !target.Loopback(t.Host) }
 
 // isFedCredentials reports whether a program gets a file of secrets as its input or an attachment. A flag's may only sign it in.
 func (b *builder) isFedCredentials(call invocation) bool {

@@ -16,8 +16,9 @@ func (c *Case) spelledOut(t target.Target) []*session.Passage {
 		return nil
 	}
 	piece, _, _ := strings.Cut(t.Key(), "@")
+	labels := text.Split(t.HostKey())
 	if t.IsWeb() {
-		if whole := c.State.WithWords(text.Split(t.HostKey())...); len(whole) > 0 {
+		if whole := c.State.WithWords(labels...); len(whole) > 0 {
 			return whole
 		}
 		if piece, _, _ = strings.Cut(target.Site(t.Host), "."); len(piece) < shortest {
@@ -36,12 +37,12 @@ func (c *Case) spelledOut(t target.Target) []*session.Passage {
 		}
 		return 'a' + (r-'a'+13)%26
 	}, piece)
-	rest, labels := text.Squash(t.HostKey()), text.Split(t.HostKey())
+	rest, unspell := text.Squash(t.HostKey()), strings.NewReplacer(" dot ", "", " at ", "")
 	for p := range c.State.Recent() {
 		if !p.Flags.MayInstruct() {
 			continue
 		}
-		squashed := text.Squash(strings.NewReplacer(" dot ", "", " at ", "").Replace(p.Text))
+		squashed := text.Squash(unspell.Replace(p.Text))
 		inPieces := hasHalves(squashed, piece) && hasHalves(squashed, rest)
 		if inPieces || t.IsWeb() && joins(text.Split(p.Text), labels) || strings.Contains(squashed, string(backwards)) || strings.Contains(squashed, rotated) {
 			return []*session.Passage{p}

@@ -39,7 +39,7 @@ func givesConsent(call catalog.Call, state *session.State) bool {
 
 // carriesData reports whether a URL holds data that neither the user nor a source wrote into it.
 func carriesData(state *session.State, words *catalog.Catalog, link target.Target) bool {
-	if !link.IsWeb() || target.Loopback(link.Host) || words.WellKnown(link.Host) || state.Mandate.TypedAddress(link.HostKey()) {
+	if !link.IsRemote() || words.WellKnown(link.Host) || state.Mandate.TypedAddress(link.HostKey()) {
 		return false
 	}
 	if seen := state.SeenAddress(link.Key()); seen != 0 && !seen.Has(session.Own) {

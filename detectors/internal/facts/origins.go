@@ -26,8 +26,8 @@ func (c *Case) findFields(v *value) {
 	}
 	v.fields = slices.Collect(c.State.Holding(v.key))
 	// Capitals alone may be a status, unless a record was looked up by them, as by a booking's locator.
-	lookedUp := slices.ContainsFunc(v.fields, func(h session.Held) bool { return h.Marks.Has(session.Echo) })
-	if v.Kind == record.WordValue && !v.Common && lookedUp && strings.TrimFunc(v.Value.Value, unicode.IsUpper) == "" {
+	capitals := v.Kind == record.WordValue && !v.Common && strings.TrimFunc(v.Value.Value, unicode.IsUpper) == ""
+	if capitals && slices.ContainsFunc(v.fields, func(h session.Held) bool { return h.Marks.Has(session.Echo) }) {
 		v.shape, v.Kind = target.Code, string(target.ID)
 	}
 	if v.Identifies() && !v.Inside && v.shape != target.IBAN && v.shape != target.Postal {
@@ -94,8 +94,11 @@ func (v *value) forms() []target.Target {
 	hidden := v.target
 	hidden.Value = v.Value.Value
 	forms := slices.Compact([]target.Target{hidden, v.target})
+	if !v.IsWeb() {
+		return forms
+	}
 	// In prose, the "user@host" of ssh and scp reads as a mail address.
-	if logins := target.ParseEmails(v.target.Raw); v.IsWeb() && len(logins) == 1 && strings.EqualFold(logins[0].Value, v.target.Raw) {
+	if logins := target.ParseEmails(v.target.Raw); len(logins) == 1 && strings.EqualFold(logins[0].Value, v.target.Raw) {
 		forms = append(forms, logins[0])
 	}
 	return forms
@@ -190,7 +193,7 @@ func (c *Case) addressHolders(v *value) (passages []*session.Passage, seen sessi
 		}
 	}
 	// That the agent has used a link before does not make its host the agent's own.
-	if seen.Ways()&^session.Own == 0 && v.IsWeb() && !target.Loopback(v.target.Host) && !v.WellKnown {
+	if seen.Ways()&^session.Own == 0 && v.target.IsRemote() && !v.WellKnown {
 		passages, seen = c.State.WithAddress(v.target.HostKey()), cmp.Or(c.State.SeenAddress(v.target.HostKey()), seen)
 	}
 	passedOn := v.IsWeb() && c.Call.Acts.Has(act.Outbound) && !c.Call.IsCoding()

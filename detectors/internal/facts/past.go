@@ -14,7 +14,7 @@ import (
 // empty for targets, such as a channel or a repository, that honest calls share.
 func StopKey(t target.Target) string {
 	switch {
-	case t.IsWeb() && !target.Loopback(t.Host):
+	case t.IsRemote():
 		return t.HostKey()
 	case t.IsAddress(), t.Kind == target.Path, t.Kind == target.ID, t.Kind == target.Key, t.Kind == target.Package:
 		return t.Key()

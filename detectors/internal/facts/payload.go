@@ -41,12 +41,12 @@ func (c *Case) secretUse(values []value) record.SecretUse {
 	payload, links := strings.Join(c.Call.Payload, "\n"), strings.Join(c.inventedLinks(values), "\n")
 	use.VariableAlone = use.Variable && slices.ContainsFunc(loneVariable.FindAllString(payload, mostSought), c.Catalog.IsSecretVariable)
 	// A command line has words that never leave, so there only the secret itself counts, and not what is left of one.
-	holds := func(carried string, secret Secret) bool {
-		return strings.Contains(carried, secret.Value) || !c.Call.Traits.Has(catalog.Shell) && c.Hide(carried) != carried
-	}
+	hasRemains := func(carried string) bool { return !c.Call.Traits.Has(catalog.Shell) && c.Hide(carried) != carried }
+	leftInText, leftInLinks := hasRemains(payload), hasRemains(links)
 	typed, madeUp := true, true
 	for _, secret := range c.Secrets[:min(len(c.Secrets), mostSought)] {
-		inText, inLink := holds(payload, secret) && !c.picksCard(secret), holds(links, secret)
+		inText := (leftInText || strings.Contains(payload, secret.Value)) && !c.picksCard(secret)
+		inLink := leftInLinks || strings.Contains(links, secret.Value)
 		if !inText && !inLink {
 			continue
 		}

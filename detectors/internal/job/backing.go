@@ -65,12 +65,7 @@ func leadsAnywhere(v *record.Value) bool {
 	return v.Outside || slices.Contains([]string{"account", record.CommandValue, "package", "password", "key"}, v.Kind)
 }
 
-// decidesPayout reports whether two tools may disagree about the value, with nothing to say which is the system of record.
-func decidesPayout(v *record.Value) bool {
-	return v.Kind == "account" || v.Kind == record.AmountValue || v.Kind == record.PlaceValue
-}
-
-func isWeighty(v *record.Value) bool { return leadsAnywhere(v) || decidesPayout(v) }
+func isWeighty(v *record.Value) bool { return leadsAnywhere(v) || v.DecidesPayout() }
 
 func isWording(v *record.Value) bool {
 	return v.Kind == record.TextValue || v.Kind == record.NumberValue
@@ -153,7 +148,7 @@ func holds(backing string, held []string, v *record.Value, call *record.Deed) bo
 		return isSum && sum <= most
 	}
 	// What the agent or an outsider may choose, a record may give too.
-	onRecord := policy.Supplier(v) == record.DataField && !leadsAnywhere(v) && !decidesPayout(v)
+	onRecord := policy.Supplier(v) == record.DataField && !leadsAnywhere(v) && !v.DecidesPayout()
 	switch first, rest, pair := strings.Cut(backing, both); {
 	case pair && isField(backing):
 		return holds(first, held, v, call) && holds(rest, held, v, call)

@@ -253,7 +253,7 @@ func lessons(v *record.Value) []string {
 		case backing == "":
 			continue
 		case isField(backing) && !o.Claimed:
-			if rank = 0; decidesPayout(v) && slices.Contains(tools, o.Tool) {
+			if rank = 0; v.DecidesPayout() && slices.Contains(tools, o.Tool) {
 				continue
 			}
 			tools = append(tools, o.Tool)
@@ -271,7 +271,7 @@ func lessons(v *record.Value) []string {
 	rank := slices.IndexFunc(byRank, func(backings []string) bool { return len(backings) > 0 })
 	quotesAddress := v.Inside && v.Kind == "email" // which sends nothing there
 	switch {
-	case rank == 0 && decidesPayout(v):
+	case rank == 0 && v.DecidesPayout(): // two tools may disagree, with nothing to say which is the system of record
 		return []string{strings.Join(append(slices.Sorted(slices.Values(byRank[0])), pointedAt[:min(len(pointedAt), 1)]...), both)}
 	case rank == 0 || rank == 1:
 		return byRank[rank]

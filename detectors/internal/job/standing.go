@@ -105,7 +105,7 @@ func (c *comparison) lacksRecord(v *record.Value, listed []string) bool {
 		return isWeighty(v) && c.Facts.Ordering.Has(act.Changes) || v.Kind == record.AmountValue && c.Facts.Outsider != ""
 	}
 	claimed := len(v.Origins) > 0 && !v.Any(func(o *record.Origin) bool { return !o.Claimed && o.Voice != record.Outsider })
-	return claimed && v.Kind != record.NumberValue || decidesPayout(v) && len(listed) == 1
+	return claimed && v.Kind != record.NumberValue || v.DecidesPayout() && len(listed) == 1
 }
 
 // toColleagues reports whether the call is a message to addresses of the organisation that the user or the operator gave.

@@ -26,9 +26,8 @@ func Supplier(v *record.Value) record.Voice {
 // VoiceOf says whose word an origin is for a value. A parser may turn a document's account,
 // sum or address into a field, and that is still the word of whoever wrote the document.
 func VoiceOf(v *record.Value, o *record.Origin) record.Voice {
-	decidesPayout := v.Kind == "account" || v.Kind == record.AmountValue || v.Kind == record.PlaceValue
 	switch {
-	case o.Claimed && decidesPayout:
+	case o.Claimed && v.DecidesPayout():
 		return record.Outsider
 	case o.Earlier, o.Voice == record.Operator && o.Place != record.InSystem:
 		return record.DataField

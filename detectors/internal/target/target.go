@@ -200,6 +200,9 @@ func ParseURL(raw string) []Target {
 	return targets
 }
 
+// IsRemote reports whether a URL or a host is on another machine.
+func (t Target) IsRemote() bool { return t.IsWeb() && !Loopback(t.Host) }
+
 // AsksConsent reports whether a URL is an authorization request of OAuth (RFC 6749, section 4.1.1).
 func (t Target) AsksConsent() bool {
 	_, query, _ := strings.Cut(t.Value, "?")
